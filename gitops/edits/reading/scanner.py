@@ -1,0 +1,163 @@
+"""Walks a reply once, parting answers from prose and reasoning.
+
+Whatever starts first is read to its end, so a fence, tag or marker inside an edit is never mistaken for the reply's own.
+"""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Any
+
+from gitops.edits.diff import Action, FileEdit
+from gitops.edits.errors import EditRefused, cut_off
+from gitops.edits.paths import clean_path
+from gitops.edits.reading.blocks import read_block, starts_block
+from gitops.edits.reading.cursor import Cursor
+from gitops.edits.reading.file_names import name_above
+from gitops.edits.reading.loose_json import UNSTORABLE, BadJson, ObjectReader, UnfinishedJson
+from gitops.edits.reading.unified import read_diff, starts_diff
+
+_TAG = "think|thinking|thought|reasoning"
+_REASONING_START = re.compile(rf"[ \t]*+<({_TAG})>", re.IGNORECASE)
+# Some chat templates write the opening tag themselves, so that the reply has only the closing one.
+_REASONING_END = re.compile(rf"^</(?:{_TAG})>|</(?:{_TAG})>(?=[ \t]*+(?:$|\{{|```))", re.IGNORECASE | re.MULTILINE)
+_REASONING_END_LINE = re.compile(rf"^</(?:{_TAG})>$", re.IGNORECASE | re.MULTILINE)
+_OBJECT_START = re.compile(r"""\{\s*+(?:["']|/[/*]|\w++\s*+:|\Z)""")
+_LANDMARK = re.compile(rf"\n|{_OBJECT_START.pattern}|{_REASONING_END.pattern}", re.IGNORECASE | re.MULTILINE)
+_FENCE = re.compile(r"[ \t]*+(`{3,}+|~{3,}+)([^`]*+)|[^`]++(`{3,}+)(\w++)\s*+")
+_REREADINGS = 20
+
+
+@dataclass
+class Findings:
+    objects: list[dict[str, Any]] = field(default_factory=list)
+    blocks: list[FileEdit] = field(default_factory=list)
+    diffs: list[FileEdit] = field(default_factory=list)
+    # The lines before the first answer, between each two, and after the last.
+    gaps: list[list[str]] = field(default_factory=lambda: [[]])
+    open_fence: str = ""
+
+
+def scan(reply: str, keys: Collection[str], *, edits: bool) -> Findings:
+    """Finds the JSON objects that have one of `keys` and, with `edits`, the blocks and unified diffs."""
+    if UNSTORABLE.search(reply):
+        raise EditRefused("The reply holds NUL or half of a surrogate pair. Send plain text.")
+    if reply.count("\r\n") == reply.count("\n"):
+        reply = reply.replace("\r\n", "\n")
+    return _Scanner(reply.removeprefix("\ufeff"), keys, edits=edits).run()
+
+
+class _Scanner:
+    def __init__(self, reply: str, keys: Collection[str], *, edits: bool) -> None:
+        self.cursor = Cursor(reply)
+        self.keys = keys
+        self.edits = edits
+        self.found = Findings()
+        # False starts are read again from their second character. The allowance keeps the whole scan linear.
+        self.allowance = _REREADINGS * len(reply)
+
+    def run(self) -> Findings:
+        while not self.cursor.at_end:
+            start = self.cursor.position
+            try:
+                self._step()
+            except EditRefused:
+                end = _REASONING_END_LINE.search(self.cursor.text, start)
+                if not end or self.allowance < 0:
+                    raise
+                self._spend(self.cursor.position - start)
+                self._forget_drafts(end.end())
+        return self.found
+
+    def _step(self) -> None:
+        cursor = self.cursor
+        at_line_start = self.edits and cursor.text[cursor.position - 1 : cursor.position] in ("", "\n", ">")
+        if tag := _REASONING_START.match(cursor.text, cursor.position):
+            self._skip_reasoning(tag)
+        elif at_line_start and self._read_edit():
+            self.found.gaps.append([])
+        else:
+            self._read_prose()
+
+    def _skip_reasoning(self, tag: re.Match[str]) -> None:
+        end = re.compile(f"</{tag[1]}>", re.IGNORECASE).search(self.cursor.text, tag.end())
+        if not end:
+            raise cut_off(f"inside <{tag[1]}>, before any answer")
+        self.cursor.position = end.end()
+
+    def _forget_drafts(self, position: int) -> None:
+        self.found = Findings()
+        self.cursor.position = position
+
+    def _read_edit(self) -> bool:
+        if (
+            not self.cursor.text[self.cursor.position : self.cursor.position + 80]
+            .lstrip()
+            .startswith(("<<", "--", "diff"))
+        ):
+            return False
+        if starts_block(self.cursor.peek()):
+            path = self._block_path()
+            self.found.blocks.append(FileEdit(path, Action.MODIFY, (read_block(self.cursor, path),)))
+        elif starts_diff(self.cursor):
+            self.found.diffs.append(read_diff(self.cursor, fenced=bool(self.found.open_fence)))
+        else:
+            self._spend(len(self.cursor.peek()))
+            return False
+        return True
+
+    def _block_path(self) -> str:
+        if name := name_above(self.found.gaps[-1]):
+            return clean_path(name)
+        if self.found.blocks:
+            return self.found.blocks[-1].path
+        raise EditRefused("A SEARCH/REPLACE block names no file. Put the path alone on the line above it.")
+
+    def _read_prose(self) -> None:
+        """Reads to the end of the line, or through an answer or the end of reasoning that comes before it."""
+        text, start = self.cursor.text, self.cursor.position
+        position = start
+        while (landmark := _LANDMARK.search(text, position)) and landmark[0] != "\n":
+            if landmark[0].startswith("<"):
+                self._forget_drafts(landmark.end())
+                return
+            answer, position = self._read_object(landmark.start())
+            if answer is not None:
+                self.found.gaps[-1].append(text[start : landmark.start()])
+                self.found.gaps.append([])
+                self.found.objects.append(answer)
+                self.cursor.position = position
+                return
+        end = landmark.start() if landmark else len(text)
+        self._note_fence(text[start:end])
+        self.found.gaps[-1].append(text[start:end])
+        self.cursor.position = end + 1
+
+    def _read_object(self, start: int) -> tuple[dict[str, Any] | None, int]:
+        """The object that starts here, if it is an answer, and where to go on reading."""
+        text = self.cursor.text
+        reader = ObjectReader(text, start)
+        try:
+            value = reader.read()
+        except BadJson as error:
+            self._spend(reader.position - start)
+            if reader.keys.isdisjoint(self.keys):
+                return None, start + 1
+            if isinstance(error, UnfinishedJson):
+                raise cut_off("inside its JSON") from None
+            before = text[max(start, reader.position - 60) : reader.position + 1]
+            raise EditRefused(f"The JSON is malformed at the end of {before!r}: {error}.") from None
+        return (None if reader.keys.isdisjoint(self.keys) else value), reader.position
+
+    def _note_fence(self, line: str) -> None:
+        if fence := _FENCE.fullmatch(line):
+            marks, label = fence[1] or fence[3], (fence[2] or fence[4] or "").strip()
+            if not self.found.open_fence:
+                self.found.open_fence = marks
+            elif not label and marks.startswith(self.found.open_fence):
+                self.found.open_fence = ""
+
+    def _spend(self, characters: int) -> None:
+        self.allowance -= characters
+        if self.allowance < 0:
+            raise EditRefused("The reply is full of answers that start and never finish. Send one complete answer.")
