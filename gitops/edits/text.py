@@ -36,11 +36,8 @@ class DecodedText:
 
     def encode(self, text: str) -> bytes:
         """`text` in this file's encoding, after its byte-order mark. Raises EditRefused if it cannot be written."""
-        if self.guessed and (unknown := [char for char in set(text) - set(self.text) if not char.isascii()]):
-            raise EditRefused(
-                f"The file is not UTF-8 and declares no encoding, so {min(unknown)!r} cannot be written safely. "
-                "Use ASCII or an escape sequence."
-            )
+        if self.guessed:
+            refuse_unknown_letters(text, known=self.text)
         try:
             return self.mark + text.encode(self.encoding)
         except UnicodeEncodeError as error:
@@ -71,6 +68,14 @@ def decode_text(data: bytes) -> DecodedText | None:
 def split_lines(text: str) -> list[str]:
     """Lines with their ends, numbered as git does. A lone CR ends a line only in a text that has no LF."""
     return (_LF_LINE if "\n" in text else _CR_LINE).findall(text)
+
+
+def refuse_unknown_letters(text: str, *, known: str) -> None:
+    if unknown := [char for char in set(text) - set(known) if not char.isascii()]:
+        raise EditRefused(
+            f"The file is not UTF-8 and declares no encoding, so {min(unknown)!r} cannot be written safely. "
+            "Use ASCII or an escape sequence."
+        )
 
 
 def _declared_encodings(body: bytes) -> list[str]:

@@ -11,9 +11,12 @@ from gitops.edits.applying.quotes import Quote, quote_of
 from gitops.edits.applying.splicing import splice_for
 from gitops.edits.diff import Hunk
 from gitops.edits.errors import EditRefused
-from gitops.edits.text import DecodedText, decode_text
+from gitops.edits.text import DecodedText, decode_text, refuse_unknown_letters
 
 _MARK = "\ufeff"
+# Both bound the passes over a file that one reply can cause.
+_MOST_HUNKS = 5000
+_MOST_ROUNDS = 300
 
 
 class _Overlap(EditRefused):
@@ -21,6 +24,8 @@ class _Overlap(EditRefused):
 
 
 def apply_hunks(path: str, data: bytes, hunks: Sequence[Hunk]) -> bytes:
+    if len(hunks) > _MOST_HUNKS:
+        raise EditRefused(f"{path} has more than {_MOST_HUNKS} hunks. Merge neighbouring ones.")
     decoded = _decoded(path, data)
     # Line numbers refer to the original file. Hunks without any may also build on one another.
     in_turn = all(hunk.start_line is None and hunk.insert_after is None for hunk in hunks)
@@ -56,6 +61,7 @@ class _Draft:
         self.garbled = garbled
         self.placed: list[tuple[Splice, int]] = []
         self.added_lines: set[str] = set()
+        self.rounds = 0
 
     def add(self, hunk: Hunk, number: int, *, exactly: bool = False) -> None:
         quote = quote_of(hunk, self.document)
@@ -83,6 +89,9 @@ class _Draft:
                 raise refusal from None
 
     def settle(self) -> Document:
+        self.rounds += 1
+        if self.rounds > _MOST_ROUNDS:
+            raise EditRefused("too many hunks build on one another. Quote the original file in each.")
         self.document = self.document.spliced([splice for splice, _ in self.placed])
         self.placed, self.added_lines = [], set()
         return self.document
@@ -108,9 +117,16 @@ class _Draft:
         new = [] if self.document.has_at(after, quote.new) and any(map(str.strip, quote.new)) else quote.new
         return splice_for(self.document, Match(after, replace(quote, new=new), new), hunk.final_newline)
 
+    def _refuse_new_letters(self, splice: Splice) -> None:
+        """In a guessed encoding, only letters that are carried over from the quoted lines have known bytes."""
+        quoted = "".join(self.document.lines[splice.quoted.start : splice.quoted.stop])
+        refuse_unknown_letters("".join(splice.lines), known=quoted)
+
     def _place(self, splice: Splice, number: int) -> None:
         if splice.start == splice.end and not splice.lines and splice.final_newline is None:
             return
+        if self.garbled:
+            self._refuse_new_letters(splice)
         index = bisect_left(self.placed, _order(splice), key=lambda placed: _order(placed[0]))
         for other, other_number in self.placed[max(index - 1, 0) : index + 1]:
             if other == splice and _share_lines(other, splice):

@@ -9,21 +9,36 @@ Shift = Callable[[str], str | None]
 _OPENS_BLOCK = (":", "{", "(", "[", ">", " do", " then")
 
 
+def is_shifted(old: Sequence[str], real: Sequence[str]) -> bool:
+    """Whether the quoted lines have the real ones' shape, at whatever depth."""
+    pairs = _pairs(old, real)
+    return not pairs or bool(_between_tabs_and_spaces(pairs, []) or _uniform(pairs)) or _is_first_line_trimmed(pairs)
+
+
 def reindent(old: Sequence[str], real: Sequence[str], new: Sequence[str]) -> list[str] | None:
     """`new`, shifted as `old` must be to become `real`; None unless one shift plainly explains every line."""
-    pairs = list(zip(_indents(old), _indents(real), strict=False))
+    pairs = _pairs(old, real)
     if all(quoted == actual for quoted, actual in pairs):
         return list(new)
+    if _is_first_line_trimmed(pairs) and new and new[0] == new[0].lstrip() != "":
+        return [pairs[0][1] + new[0], *new[1:]] if all(_indents(new[1:])) else None
     shift = _between_tabs_and_spaces(pairs, _indents(new)) or _uniform(pairs)
     if not shift or _may_be_placed_already(pairs, new):
         return None
     shifted = []
     for line in new:
-        indent = shift(_indent(line)) if line.strip() else _indent(line)
-        if indent is None or (" " in indent and "\t" in indent and not _mixes(pairs) and indent != _indent(line)):
+        written = _indent(line)
+        indent = shift(written) if line.strip() else written
+        if indent is None or (_is_mixed(indent) and not _is_mixed(written) and not _is_mixed(pairs[0][1])):
             return None
-        shifted.append(indent + line.lstrip(" \t"))
+        shifted.append(indent + line.removeprefix(written))
     return shifted
+
+
+def _is_first_line_trimmed(pairs: Pairs) -> bool:
+    """A string often starts at its first word, while the lines after it keep their indents."""
+    (quoted, actual), *rest = pairs
+    return not quoted and bool(actual and rest) and all(one == other != "" for one, other in rest)
 
 
 def _uniform(pairs: Pairs) -> Shift | None:
@@ -71,8 +86,12 @@ def _may_be_placed_already(pairs: Pairs, new: Sequence[str]) -> bool:
     return all(indent.startswith(actual) for indent in rest) and not nests_once
 
 
-def _mixes(pairs: Pairs) -> bool:
-    return any(" " in actual and "\t" in actual for _, actual in pairs)
+def _is_mixed(indent: str) -> bool:
+    return " " in indent and "\t" in indent
+
+
+def _pairs(old: Sequence[str], real: Sequence[str]) -> Pairs:
+    return list(zip(_indents(old), _indents(real), strict=False))
 
 
 def _indents(lines: Iterable[str]) -> list[str]:

@@ -1,18 +1,19 @@
 """Finds the one place in a file that a hunk means."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
-from os.path import commonprefix
 
 from gitops.edits.applying import advice
 from gitops.edits.applying.document import Document, Fold
-from gitops.edits.applying.indentation import reindent
+from gitops.edits.applying.indentation import is_shifted, reindent
 from gitops.edits.applying.quotes import Quote, common_edges, readings
 from gitops.edits.applying.search import MOST_MATCHES, LineSearch
 
 _PLAIN_TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014\u00a0\u202f", "''\"\"--  ", "\u200b\ufeff")
 _NON_ASCII = re.compile(r"[^\x00-\x7f]+")
 _WORD = re.compile(r"\w")
+_ALIKE = 0.7  # The share of their characters that two versions of one text keep at their ends.
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,9 @@ def without_outer_space(line: str) -> str:
 
 
 def without_typography(line: str) -> str:
-    return (line if line.isascii() else line.translate(_PLAIN_TYPOGRAPHY).replace("…", "...")).strip(" \t")
+    if not line.isascii():
+        line = unicodedata.normalize("NFC", line).translate(_PLAIN_TYPOGRAPHY).replace("…", "...")
+    return line.strip(" \t")
 
 
 def without_non_ascii(line: str) -> str:
@@ -54,26 +57,38 @@ def locate(document: Document, quote: Quote, *, garbled: bool, exactly: bool = F
 
 
 def _match(document: Document, quote: Quote, fold: Fold | None) -> Match | None:
-    if quote.hint is not None and document.has_at(quote.hint, quote.old, fold or str):
-        places = [quote.hint]
-    else:
-        places = document.find(quote.old, fold)
-        if places and quote.hint is not None and document.has_at(quote.hint, quote.old, without_typography):
-            # The numbers point at a near copy and the text at another place. Either could be the slip.
-            raise advice.ambiguous(document, sorted([quote.hint, *places])[:MOST_MATCHES], len(quote.old))
-    if len(places) > 1:
-        raise advice.ambiguous(document, places, len(quote.old))
-    if not places:
+    start = quote.hint if document.has_at(quote.hint, quote.old, fold or str) else _only_place(document, quote, fold)
+    if start is None:
         return None
-
-    start = places[0]
     shifted = reindent(quote.old, document.lines[start : start + len(quote.old)], quote.new)
     if shifted is None:
-        reason = (
-            "the indentation differs from the file's, and not by one plain shift. Indent both sides as the file does."
-        )
+        reason = "the indentation differs from the file's, and not by one shift. Indent both sides as the file does."
         raise advice.showing(document, reason, start, len(quote.old))
     return Match(start, quote, shifted)
+
+
+def _only_place(document: Document, quote: Quote, fold: Fold | None) -> int | None:
+    length = len(quote.old)
+    places = document.find(quote.old, fold)
+    if not places:
+        return None
+    if 1 < len(places) < MOST_MATCHES:
+        places = [start for start in places if is_shifted(quote.old, document.lines[start : start + length])] or places
+    if len(places) > 1:
+        raise advice.ambiguous(document, places, length)
+
+    # When the numbers make sense of the hunk at one place and the text at another, either could be the slip.
+    if quote.hint is not None and quote.hint != places[0]:
+        if document.has_at(quote.hint, quote.old, without_typography):
+            raise advice.ambiguous(document, sorted([quote.hint, *places]), length)
+        apart = places[0] + length <= quote.hint or quote.hint + len(quote.new) <= places[0]
+        if apart and _adds_words(quote.old, quote.new) and document.has_at(quote.hint, quote.new):
+            reason = (
+                f"line {quote.hint + 1} has the new text already, and the old text is at line {places[0] + 1}. "
+                "Leave the hunk out, or correct its line number."
+            )
+            raise advice.showing(document, reason, quote.hint, length)
+    return places[0]
 
 
 def _is_already_extended(document: Document, match: Match) -> bool:
@@ -84,7 +99,7 @@ def _is_already_extended(document: Document, match: Match) -> bool:
         return False
     if not any(document.has_at(match.start - offset, match.shifted) for offset in LineSearch(match.shifted).find(real)):
         return False
-    if any(_WORD.search(line) for line in set(match.shifted) - set(real)):
+    if _adds_words(real, match.shifted):
         return True
     if sum(1 for line in match.shifted if _WORD.search(line)) > sum(1 for line in real if _WORD.search(line)):
         reason = "the file has the repeated lines already. If you want still more, quote all that are there."
@@ -94,16 +109,21 @@ def _is_already_extended(document: Document, match: Match) -> bool:
 
 def _is_already_replaced(document: Document, quote: Quote) -> bool:
     """Whether the new text stands where the old one evidently stood. That it occurs somewhere is not enough."""
-    head, tail = common_edges(quote.old, quote.new)
-    adds_words = any(_WORD.search(line) for line in set(quote.new) - set(quote.old))
-    if not (adds_words or (head and tail)):
+    anchored = all(common_edges(quote.old, quote.new))
+    if not (anchored or _adds_words(quote.old, quote.new)):
         return False
-    if [line.strip() for line in quote.old] != [line.strip() for line in quote.new] and document.find(
-        quote.old, without_typography
-    ):
-        return False
-    if document.has_at(quote.hint, quote.new):
-        return True
-    old, new = "\n".join(quote.old).strip(), "\n".join(quote.new).strip()
-    alike = len(commonprefix([old, new])) + len(commonprefix([old[::-1], new[::-1]])) >= 0.7 * max(len(old), len(new))
-    return quote.hint is None and (alike or bool(head and tail)) and len(document.find(quote.new)) == 1
+    if quote.hint is None:
+        is_there = len(document.find(quote.new)) == 1 and (anchored or _are_alike(quote.old, quote.new))
+    else:
+        is_there = document.has_at(quote.hint, quote.new)
+    only_restyles = list(map(without_typography, quote.old)) == list(map(without_typography, quote.new))
+    return is_there and (only_restyles or not document.find(quote.old, without_typography))
+
+
+def _adds_words(old: list[str], new: list[str]) -> bool:
+    return any(map(_WORD.search, set(new) - set(old)))
+
+
+def _are_alike(old: list[str], new: list[str]) -> bool:
+    before, after = "\n".join(old).strip(), "\n".join(new).strip()
+    return sum(common_edges(before, after)) >= _ALIKE * max(len(before), len(after))

@@ -1,6 +1,6 @@
 """What a hunk quotes and offers, as lines, and the other ways in which it may have been meant."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from gitops.edits.applying.artifacts import has_gutter, unescaped, without_gutter
@@ -33,8 +33,8 @@ def readings(quote: Quote) -> Iterator[Quote]:
             yield repaired
 
 
-def common_edges(old: list[str], new: list[str]) -> tuple[int, int]:
-    """How many lines the two share at the start, and how many more at the end."""
+def common_edges(old: Sequence[str], new: Sequence[str]) -> tuple[int, int]:
+    """How many items the two share at the start, and how many more at the end."""
     most = min(len(old), len(new))
     head = next((index for index in range(most) if old[index] != new[index]), most)
     tail = next((index for index in range(most - head) if old[~index] != new[~index]), most - head)
@@ -74,12 +74,18 @@ def _at_true_divider(quote: Quote, document: Document) -> Quote:
         if index and document.find(lines[: index + 1], str.rstrip):
             continue
         old, new = lines[:index], lines[index + 1 :]
-        if _only_underlines(new, document.path):
+        if DIVIDER not in map(str.rstrip, new) or (is_prose(document.path) and _only_underlines(old, new)):
             return replace(quote, old=old, new=new)
         break
     raise EditRefused(f"the block has several {DIVIDER} lines, and it is unclear which divides it. Use the JSON form.")
 
 
-def _only_underlines(lines: list[str], path: str) -> bool:
-    above = [lines[index - 1] if index else "" for index, line in enumerate(lines) if line.rstrip() == DIVIDER]
-    return not above or (is_prose(path) and all(title.strip() for title in above))
+def _only_underlines(old: list[str], new: list[str]) -> bool:
+    """Whether each divider in the new text stands under a title: after a blank line, or where the old text has one."""
+    for index, line in enumerate(new):
+        if line.rstrip() != DIVIDER:
+            continue
+        set_apart = not new[index - 2].strip() if index > 1 else old[1:2] == [DIVIDER] or not old
+        if not (index and new[index - 1].strip() and set_apart):
+            return False
+    return True

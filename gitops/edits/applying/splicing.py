@@ -14,7 +14,7 @@ def splice_for(document: Document, match: Match, final_newline: bool | None = No
     old, new = match.quote.old, match.quote.new
     quoted = range(match.start, match.start + len(old))
     around = document.lines[max(quoted.start - 1, 0) : quoted.stop + 1]
-    refuse_artifacts(document.path, old, new, start=match.start, around=around)
+    refuse_artifacts(document.path, old, match.shifted, start=match.start, around=around)
     refuse_placeholders(document.path, old, new)
 
     head, tail = common_edges(old, new)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from gitops.edits.applying.hunks import apply_content, apply_hunks
 from gitops.edits.applying.names import missing, other_normal_forms, refuse_collisions, refuse_links
@@ -44,15 +45,21 @@ class _File:
     content: str | None = None
     hunks: list[Hunk] = field(default_factory=list)
 
+    def applied_to(self, data: bytes, name: str) -> bytes:
+        if self.content is not None:
+            data = apply_content(name, data, self.content)
+        return apply_hunks(name, data, self.hunks) if self.hunks else data
+
 
 class _Plan:
     def __init__(self, tree: Mapping[str, bytes], links: set[str]) -> None:
         self.tree = tree
         self.links = links
         self.files: dict[str, _File | None] = {}  # None marks a path that has been vacated.
+        self.deleted: set[str] = set()
 
     def add(self, edit: FileEdit) -> None:
-        path = self._resolve(edit.path)
+        path = self._resolve(edit.path, existing=edit.action is Action.MODIFY and any(hunk.old for hunk in edit.hunks))
         if edit.content is not None and edit.hunks:
             raise EditRefused(f'{path}: give "content" or "hunks", not both.')
         match edit.action:
@@ -68,12 +75,16 @@ class _Plan:
     def carry_out(self) -> Applied:
         applied = Applied({}, {})
         for path, file in self.files.items():
-            before = self.tree.get(path)
-            after = self._bytes(file, path, before) if file else None
-            if after != before:
+            if not file:
+                if path in self.tree:
+                    applied.changed[path] = None
+                continue
+            source = b"" if file.origin is None else self.tree[file.origin]
+            after = file.applied_to(source, file.origin or path)
+            if after != (source if file.origin == path else self.tree.get(path)):
                 applied.changed[path] = after
-                if file and file.origin not in (None, path):
-                    applied.renamed[path] = str(file.origin)
+                if file.origin and file.origin != path:
+                    applied.renamed[path] = file.origin
         return applied
 
     def _create(self, path: str, edit: FileEdit) -> None:
@@ -93,6 +104,8 @@ class _Plan:
         self._note_changes(path, edit)
 
     def _delete(self, path: str, edit: FileEdit) -> None:
+        if path in self.deleted and not self._exists(path):
+            return
         if self._open(path) != _File(origin=path):
             raise EditRefused(f"{path} is both changed and deleted. Do one or the other.")
         if edit.hunks:
@@ -100,9 +113,10 @@ class _Plan:
             if not left or left.text.strip():
                 raise EditRefused(f"{path}: the file holds more than the deletion quotes. To remove lines, use MODIFY.")
         self.files[path] = None
+        self.deleted.add(path)
 
     def _rename(self, path: str, edit: FileEdit) -> None:
-        target = self._resolve(edit.new_path or "")
+        target = self._resolve(edit.new_path or "", existing=False)
         file = self._note_changes(path, edit)
         if target != path and self._exists(target):
             raise EditRefused(f"{path} cannot be renamed to {target}, which already exists. Choose another name.")
@@ -132,14 +146,15 @@ class _Plan:
     def _exists(self, path: str) -> bool:
         return self.files[path] is not None if path in self.files else path in self.tree
 
-    def _resolve(self, written: str) -> str:
+    def _resolve(self, written: str, *, existing: bool) -> str:
         path = clean_path(written)
+        path = next((form for form in [path, *other_normal_forms(path)] if self._exists(form)), path)
+        if existing and path.startswith(("a/", "b/")) and not self._exists(path) and self._exists(path[2:]):
+            path = path[2:] if path.startswith(self._unused_prefixes) else path
         refuse_links(path, self.links)
-        return next((form for form in [path, *other_normal_forms(path)] if self._exists(form)), path)
+        return path
 
-    def _bytes(self, file: _File, path: str, before: bytes | None) -> bytes:
-        data = b"" if file.origin is None else before if file.origin == path and before else self.tree[file.origin]
-        name = file.origin or path
-        if file.content is not None:
-            data = apply_content(name, data, file.content)
-        return apply_hunks(name, data, file.hunks) if file.hunks else data
+    @cached_property
+    def _unused_prefixes(self) -> tuple[str, ...]:
+        """Those of a diff's prefixes that are not real folders, and so can only be slips."""
+        return tuple({"a/", "b/"} - {path[:2] for path in self.tree})

@@ -6,49 +6,47 @@ from gitops.edits.paths import has_known_suffix
 
 _LONGEST_LINE = 400
 _FENCE = re.compile(r"(?:```++|~~~++)(.*)")
-_DECORATION = re.compile(r"(?:#+ |[-*>] |// ?|/\* |<!-- ?|--+ |==+ |\d+[.)] )*")
-_LABEL = re.compile(r"(?:new |create |edit )?(?:file ?(?:name|path)?|path)\**:[* ]*", re.IGNORECASE)
+_DECORATION = re.compile(r"\A(?:#+ |[-*>] |// ?|/\* |<!-- ?|--+ |==+ |\d+[.)] )*\**")
+_LABEL = re.compile(r"\A(?:new |create |edit )?(?:file ?(?:name|path)?|path)\**:[* ]*", re.IGNORECASE)
 _REMARK = re.compile(r" (?:\([\w ]+\)|-->|\*/|--+|==+)\Z")
 _SUFFIX = re.compile(r"\w\.[A-Za-z]\w{0,9}\Z")
 _SENTENCE = re.compile(
-    r"[`*,;!?]|: |\. |(?:^| )(?:add|also|and|change|changes|create|edit|finally|fix|for|here|in|inside|modify|next|now"
-    r"|of|the|then|to|update|updated) ",
+    r"[`*,;!?]|: |\. |(?:^| )(?:add|also|and|change[ds]?|create|edit|finally|fix|for|from|here|i|in|inside|is|it|modify"
+    r"|next|now|of|see|that|the|then|this|to|updated?|we)(?: |\Z)",
     re.IGNORECASE,
 )
+_FOLDER_FIRST = re.compile(r"[\w.-]+/[\w/-]+ [^`*,;:]+\Z")
 _MENTION = re.compile(r"`([^`]+)`|([\w./\\~@+-]+)")
 
 
-def name_above(prose: list[str]) -> str | None:
-    """A name on a line of its own or in the fence's label; failing that, the one file that the last sentence names."""
-    lines = [line for line in map(str.strip, prose) if line]
+def names_above(prose: list[str]) -> set[str]:
+    """A name on a line of its own or in the fence's label; failing that, the files that the last sentence names."""
     sentence = None
-    for line in reversed(lines):
+    for line in filter(None, map(str.strip, reversed(prose))):
         if fence := _FENCE.fullmatch(line):
-            if len(names := _mentions(fence[1])) == 1:
-                return names.pop()
+            if names := _mentions(fence[1]):
+                return names
         elif (name := bare_name(line)) and (sentence is None or is_plainly_a_file(name)):
-            return name
-        elif sentence is None:
+            return {name}
+        elif sentence is None or not _mentions(sentence):
             sentence = line
-    names = _mentions(sentence or "")
-    return names.pop() if len(names) == 1 else None
+    return _mentions(sentence or "")
 
 
 def bare_name(line: str) -> str | None:
     """The name, if the line holds nothing else but markup."""
-    if len(line) > _LONGEST_LINE:
+    line = line.strip()
+    if len(line) > _LONGEST_LINE or _FENCE.fullmatch(line):
         return None
-    name = line.strip()
-    for prefix in (_DECORATION, re.compile(r"\**"), _LABEL):
-        if found := prefix.match(name):
-            name = name[found.end() :]
-    name = _REMARK.sub("", name.rstrip(":*")).strip("*`\"': ")
+    name = _REMARK.sub("", _LABEL.sub("", _DECORATION.sub("", line)).rstrip(":*")).strip("*`\"': ")
+    if name.startswith("<") or not re.search(r"\w\Z", name):
+        return None
     if " " in name:
-        return name if _SUFFIX.search(name) and not _SENTENCE.search(name) else None
-    if not re.search(r"\w\Z", name) or name.startswith("<") or line.lstrip().startswith(("```", "~~~")):
-        return None
-    is_lead_in = line.rstrip("* ").endswith(":") and name.isalpha() and not name.endswith("file")
-    return None if is_lead_in and "`" not in line and not _LABEL.search(line) else name
+        return name if _SUFFIX.search(name) and (_FOLDER_FIRST.match(name) or not _SENTENCE.search(name)) else None
+    if name.isalpha() and not name.endswith("file") and f"`{name}`" not in line:
+        is_lead_in = line.rstrip("*").endswith(":") or _SENTENCE.search(name)
+        return None if is_lead_in else name
+    return name
 
 
 def is_plainly_a_file(name: str) -> bool:
@@ -63,4 +61,4 @@ def is_plainly_a_file(name: str) -> bool:
 
 def _mentions(sentence: str) -> set[str]:
     words = (quoted or word.rstrip(".") for quoted, word in _MENTION.findall(sentence[-_LONGEST_LINE:]))
-    return set(filter(is_plainly_a_file, words))
+    return {word for word in words if is_plainly_a_file(word) and not word.startswith(("self.", "this."))}

@@ -11,7 +11,8 @@ from typing import Any
 
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
-_GAP = re.compile(r"(?:\s++|//[^\n]*+|/\*(?:[^*]++|\*(?!/))*+(?:\*/)?)*+")
+# A comment with a quote in it may be the rest of a string whose own quotes were not escaped.
+_GAP = re.compile(r'(?:\s++|//[^\n"]*+(?!")|/\*(?:[^*"]++|\*(?!/))*+\*/)*+')
 _STRING = re.compile(r""""(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'""", re.DOTALL)
 _ESCAPE_OR_QUOTE = re.compile(r'\\.|"', re.DOTALL)
 _WORD = re.compile(r"[\w.+-]+")

@@ -14,7 +14,7 @@ from gitops.edits.reading.structured import read_structured
 _STRAY_MARKER = re.compile(
     r"\s*+(?:<{3,9} ?SEARCH|>{3,9} ?REPLACE|@@ -\d|@@(?: \.\.\. @@| @@)?\s*$|\+\+\+ \S|\*\*\* Begin Patch)"
 )
-_STRAY_CHANGE = re.compile(r"\+|-(?![- ])|-  |--- \S")
+_STRAY_CHANGE = re.compile(r"\+|-(?![- >])|-  |-- \S|--- \S|Binary files |rename (?:from|to) ")
 _STRAY_JSON = re.compile(
     r"""["'](?:files["']\s*+:\s*+\[\s*+\{|oldContent["']\s*+:|action["']\s*+:\s*+["'](?:CREATE|DELETE|RENAME))"""
 )
@@ -30,7 +30,7 @@ def parse_reply(reply: str) -> StructuredDiff:
     found = scan(reply, ["files"], edits=True)
     # A quoted package.json or tsconfig.json has "files" too, but lists names there.
     answers = [answer for answer in found.objects if not _lists_names(answer["files"])]
-    _refuse_strays(found)
+    _refuse_strays(found, beside_json=bool(answers) and not (found.blocks or found.diffs))
     if found.blocks or found.diffs:
         if any(answer["files"] for answer in answers):
             raise EditRefused("The reply mixes JSON with another form of edit. Send every change in the JSON.")
@@ -48,8 +48,7 @@ def find_json_object(reply: str, *keys: str) -> dict[str, Any]:
     found = scan(reply, keys, edits=False)
     wanted = " or ".join(f'"{key}"' for key in keys)
     if not found.objects:
-        prose = "\n".join(found.gaps[0])
-        if _holds_broken_object(prose, keys):
+        if found.has_broken_object:
             raise EditRefused(f"The JSON is malformed or cut off. Send one complete object with {wanted} at its top.")
         raise NoEditFound(f"The reply holds no JSON object with {wanted}. Answer with one.")
     first, *others = found.objects
@@ -58,17 +57,11 @@ def find_json_object(reply: str, *keys: str) -> dict[str, Any]:
     return first
 
 
-def _holds_broken_object(prose: str, keys: tuple[str, ...]) -> bool:
-    return prose.count("{") > prose.count("}") and (
-        '{"' in "".join(prose.split()) or any(f'"{key}"' in prose for key in keys)
-    )
-
-
 def _lists_names(files: object) -> bool:
     return isinstance(files, list) and bool(files) and all(isinstance(item, str) for item in files)
 
 
-def _refuse_strays(found: Findings) -> None:
+def _refuse_strays(found: Findings, *, beside_json: bool) -> None:
     """A piece of an edit among the prose means that applying the rest would apply half."""
     for index, gap in enumerate(found.gaps):
         if _STRAY_JSON.search("\n".join(gap)):
@@ -78,7 +71,7 @@ def _refuse_strays(found: Findings) -> None:
             )
         after_diff = bool(found.diffs) and index > 0
         for line in gap:
-            if (_STRAY_MARKER.match(line) and not found.objects) or (after_diff and _STRAY_CHANGE.match(line)):
+            if (_STRAY_MARKER.match(line) and not beside_json) or (after_diff and _STRAY_CHANGE.match(line)):
                 raise EditRefused(
                     f"The line {excerpt(line)!r} belongs to no complete edit. A block needs a path and all three "
                     "markers; a diff needs ---, +++ and @@ lines, and then a space, + or - at the start of every line."

@@ -1,6 +1,6 @@
 """Walks a reply once, parting answers from prose and reasoning.
 
-Whatever starts first is read to its end, so a fence, tag or marker inside an edit is never mistaken for the reply's own.
+Whatever starts first is read to its end, so a fence, tag or marker inside an edit stays part of that edit.
 """
 
 import re
@@ -13,7 +13,7 @@ from gitops.edits.errors import EditRefused, cut_off
 from gitops.edits.paths import clean_path
 from gitops.edits.reading.blocks import read_block, starts_block
 from gitops.edits.reading.cursor import Cursor
-from gitops.edits.reading.file_names import name_above
+from gitops.edits.reading.file_names import names_above
 from gitops.edits.reading.loose_json import UNSTORABLE, BadJson, ObjectReader, UnfinishedJson
 from gitops.edits.reading.unified import read_diff, starts_diff
 
@@ -23,8 +23,14 @@ _REASONING_START = re.compile(rf"[ \t]*+<({_TAG})>", re.IGNORECASE)
 _REASONING_END = re.compile(rf"^</(?:{_TAG})>|</(?:{_TAG})>(?=[ \t]*+(?:$|\{{|```))", re.IGNORECASE | re.MULTILINE)
 _REASONING_END_LINE = re.compile(rf"^</(?:{_TAG})>$", re.IGNORECASE | re.MULTILINE)
 _OBJECT_START = re.compile(r"""\{\s*+(?:["']|/[/*]|\w++\s*+:|\Z)""")
-_LANDMARK = re.compile(rf"\n|{_OBJECT_START.pattern}|{_REASONING_END.pattern}", re.IGNORECASE | re.MULTILINE)
+_REASONING_AFTER_PROSE = rf"(?<=[.:!] )<(?:{_TAG})>(?! )|<(?:{_TAG})>$"
+_LANDMARK = re.compile(
+    rf"\n|{_OBJECT_START.pattern}|(?P<end>{_REASONING_END.pattern})|(?P<start>{_REASONING_AFTER_PROSE})",
+    re.IGNORECASE | re.MULTILINE,
+)
+_SKETCH = re.compile(r'\{\s*+"\w++"\s*+:[\s\[{]*+(?:\.\.\.|…)')  # {"files": [...]} describes the form and is no answer.
 _FENCE = re.compile(r"[ \t]*+(`{3,}+|~{3,}+)([^`]*+)|[^`]++(`{3,}+)(\w++)\s*+")
+_EDIT_START = re.compile(r"[ \t]*+(?:<<|--|diff)")
 _REREADINGS = 20
 
 
@@ -36,6 +42,7 @@ class Findings:
     # The lines before the first answer, between each two, and after the last.
     gaps: list[list[str]] = field(default_factory=lambda: [[]])
     open_fence: str = ""
+    has_broken_object: bool = False
 
 
 def scan(reply: str, keys: Collection[str], *, edits: bool) -> Findings:
@@ -90,11 +97,7 @@ class _Scanner:
         self.cursor.position = position
 
     def _read_edit(self) -> bool:
-        if (
-            not self.cursor.text[self.cursor.position : self.cursor.position + 80]
-            .lstrip()
-            .startswith(("<<", "--", "diff"))
-        ):
+        if not _EDIT_START.match(self.cursor.text, self.cursor.position):
             return False
         if starts_block(self.cursor.peek()):
             path = self._block_path()
@@ -102,23 +105,30 @@ class _Scanner:
         elif starts_diff(self.cursor):
             self.found.diffs.append(read_diff(self.cursor, fenced=bool(self.found.open_fence)))
         else:
-            self._spend(len(self.cursor.peek()))
+            self._spend(len(self.cursor.peek()) + len(self.cursor.peek(1)))
             return False
         return True
 
     def _block_path(self) -> str:
-        if name := name_above(self.found.gaps[-1]):
-            return clean_path(name)
-        if self.found.blocks:
+        names = names_above(self.found.gaps[-1])
+        if len(names) == 1:
+            return clean_path(names.pop())
+        if not names and self.found.blocks:
             return self.found.blocks[-1].path
-        raise EditRefused("A SEARCH/REPLACE block names no file. Put the path alone on the line above it.")
+        raise EditRefused(
+            "It is unclear which file a SEARCH/REPLACE block is for. Put the path alone on the line above."
+        )
 
     def _read_prose(self) -> None:
-        """Reads to the end of the line, or through an answer or the end of reasoning that comes before it."""
+        """Reads to the end of the line, or as far as an answer or a reasoning tag that comes before it."""
         text, start = self.cursor.text, self.cursor.position
         position = start
         while (landmark := _LANDMARK.search(text, position)) and landmark[0] != "\n":
-            if landmark[0].startswith("<"):
+            if landmark["start"]:
+                self.found.gaps[-1].append(text[start : landmark.start()])
+                self.cursor.position = landmark.start()
+                return
+            if landmark["end"]:
                 self._forget_drafts(landmark.end())
                 return
             answer, position = self._read_object(landmark.start())
@@ -141,13 +151,19 @@ class _Scanner:
             value = reader.read()
         except BadJson as error:
             self._spend(reader.position - start)
-            if reader.keys.isdisjoint(self.keys):
-                return None, start + 1
-            if isinstance(error, UnfinishedJson):
+            is_answer = not reader.keys.isdisjoint(self.keys) and not _SKETCH.match(text, start)
+            if isinstance(error, UnfinishedJson) and (is_answer or self._ends_in_first_key(start)):
                 raise cut_off("inside its JSON") from None
+            if not is_answer:
+                self.found.has_broken_object |= bool(reader.keys) and '"' in text[start : reader.position]
+                return None, start + 1
             before = text[max(start, reader.position - 60) : reader.position + 1]
             raise EditRefused(f"The JSON is malformed at the end of {before!r}: {error}.") from None
         return (None if reader.keys.isdisjoint(self.keys) else value), reader.position
+
+    def _ends_in_first_key(self, start: int) -> bool:
+        rest = self.cursor.text[start + 1 :].strip()
+        return bool(rest) and any(f'"{key}"'.startswith(rest) for key in self.keys)
 
     def _note_fence(self, line: str) -> None:
         if fence := _FENCE.fullmatch(line):

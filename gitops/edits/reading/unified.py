@@ -16,6 +16,7 @@ _GIT_HEADER = re.compile(
 )
 _TIMESTAMP = re.compile(r" \d{4}-\d\d-\d\d[ T]\d\d:\d\d")
 _QUOTED = re.compile(r'"((?:[^"\\]|\\[0-3][0-7]{2}|\\[abfnrtv"\\])*+)"')
+_OTHER_PREFIXES = {("c", "i"), ("c", "w"), ("i", "w"), ("old", "new"), ("original", "modified")}
 _LINK_MODES = ("120000", "160000")
 
 
@@ -93,7 +94,7 @@ def _name(written: str) -> str:
             return escaped.decode()
         except UnicodeDecodeError:
             raise EditRefused(f"The path {excerpt(written)} is not UTF-8.") from None
-    name = _TIMESTAMP.split(written.partition("\t")[0])[0].strip().replace("\\", "/")
+    name = _TIMESTAMP.split(written.partition("\t")[0])[0].strip().replace("\\", "/").removeprefix("./")
     return _NO_FILE if name in ("a/dev/null", "b/dev/null", "dev/null") else name
 
 
@@ -103,6 +104,9 @@ def _without_prefixes(old: str, new: str) -> tuple[str, str]:
         return new, new
     if new in (f"b/{old}", f"{old}.new") and not old.startswith("a/"):
         return old, old
+    (old_top, _, old_rest), (new_top, _, new_rest) = old.partition("/"), new.partition("/")
+    if (old_top, new_top) in _OTHER_PREFIXES and old_rest == new_rest:
+        return old_rest, new_rest
     if old.startswith(("a/", _NO_FILE)) and new.startswith(("b/", _NO_FILE)):
         return old.removeprefix("a/"), new.removeprefix("b/")
     return old, new

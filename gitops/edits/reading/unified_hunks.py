@@ -1,4 +1,4 @@
-"""Reads the hunks of a unified diff. Models miscount, so a body ends where it looks to, and counts only settle doubts."""
+"""Reads the hunks of a unified diff. Models miscount, so counts only settle doubts about where a body ends."""
 
 import re
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ _NEVER_BODY = ("@@", "```", "~~~", "diff --git ", "diff -u", "diff -r", "diff -N
 _MARKS = (" ", "+", "-", "\\")
 _BLANK_LINES = re.compile(r"(?:\r?\n)*+")
 # What follows a diff and looks like more of it: a bulleted list after a blank line, or a mailed patch's signature.
-_AFTERWORD = re.compile(r"\n++(?:---\n|(?:- [\w`*][^\n]*+(?:\n|\Z)){1,50}+)(?![-+ @])|-- \n\d")
+_AFTERWORD = re.compile(r"\n++(?:---\n|(?:- (?:[\w`]|\*\*)[^\n]*+(?:\n|\Z)){1,50}+)(?![-+ @])|-- \n\d")
 
 
 @dataclass
@@ -23,7 +23,12 @@ class _Body:
     old: list[str] = field(default_factory=list)
     new: list[str] = field(default_factory=list)
     last_mark: str = ""
-    final_newline: bool | None = None
+    unended: set[str] = field(default_factory=set)  # The marks of the lines said to have no newline.
+
+    @property
+    def final_newline(self) -> bool | None:
+        """What the hunk changes about the file's last line ending, if anything."""
+        return "-" in self.unended if self.unended in ({"-"}, {"+"}) else None
 
     @property
     def is_complete(self) -> bool:
@@ -36,7 +41,7 @@ class _Body:
     def add(self, line: str) -> None:
         mark, text = (line[0], line[1:]) if line.startswith(_MARKS) else (" ", line)
         if line.startswith("\\ "):  # "\ No newline at end of file", about the line before it
-            self.final_newline = self.last_mark == "-" and self.final_newline is not False
+            self.unended.add(self.last_mark)
             return
         if mark == "\\":
             mark, text = " ", line
@@ -59,8 +64,8 @@ def read_hunks(cursor: Cursor, path: str, *, fenced: bool) -> tuple[Hunk, ...]:
         ranges = _RANGES.match(cursor.take())
         body = _Body(counts=(int(ranges[2] or 1), int(ranges[4] or 1)) if ranges else None)
         _read_body(cursor, body, fenced=fenced)
-        if cursor.at_end and _may_be_cut(body, mid_line=not cursor.text.endswith("\n")):
-            raise cut_off(f"in hunk {len(hunks) + 1} for {path}, or lacks the closing fence that would show otherwise")
+        if _may_be_cut(body, cursor):
+            raise cut_off(f"in hunk {len(hunks) + 1} for {path}, going by its counts or its unended last line")
         if not body.old and not body.new:
             raise EditRefused(f"{path}, hunk {len(hunks) + 1}: no lines follow the @@ header.")
         hunks.append(_hunk(body, ranges, growth))
@@ -85,22 +90,30 @@ def _at_body_end(cursor: Cursor, body: _Body, *, fenced: bool) -> bool:
     line = cursor.peek()
     if cursor.at_end or line.startswith(_NEVER_BODY):
         return True
-    if at_file_names(cursor):
+    if at_file_names(cursor) and (cursor.peek(2) or cursor.peek(3)).startswith("@@"):
         # Removing "-- a" and adding "++ b" looks just like the next file's header.
-        completes_body = body.counts == (len(body.old) + 1, len(body.new) + 1) and not line.startswith(
-            ("--- a/", "--- /")
-        )
-        return not completes_body if cursor.peek(2).startswith("@@") else not body.is_short
+        completes_body = body.counts == (len(body.old) + 1, len(body.new) + 1)
+        return not completes_body or line.startswith(("--- a/", "--- /dev/null"))
     if line.startswith(_MARKS):
         return False
-    # Inside a fence this is no prose, but context without its space; matching the file will confirm that.
-    return not fenced or body.is_complete
+    # This is prose, or context without its space. Taking it for context is safe: the file must then confirm it.
+    return body.is_complete or not (fenced or (body.is_short and cursor.peek(1).startswith(_MARKS)))
 
 
-def _may_be_cut(body: _Body, *, mid_line: bool) -> bool:
-    return body.is_short or (
-        mid_line and (body.last_mark == "+" or not body.is_complete) and body.final_newline is None
-    )
+def _may_be_cut(body: _Body, cursor: Cursor) -> bool:
+    if not cursor.at_end:
+        return body.is_short and body.last_mark != " " and _stops_midway(body)
+    if cursor.text.endswith("\n") or body.last_mark in body.unended:
+        return body.is_short
+    return body.last_mark == "+" or not body.is_complete
+
+
+def _stops_midway(body: _Body) -> bool:
+    """Tells a body that lost its end from one that was miscounted: brackets are left open, or nothing replaces."""
+    if body.last_mark == "-" and body.counts and body.counts[0] == len(body.old):
+        return True
+    old, new = "".join(body.old), "".join(body.new)
+    return any(old.count(a) - old.count(b) < new.count(a) - new.count(b) for a, b in ("()", "[]", "{}"))
 
 
 def _hunk(body: _Body, ranges: re.Match[str] | None, growth: int) -> Hunk:
