@@ -10,7 +10,7 @@ _CODE = re.compile(
 )
 _PROSE = re.compile(r"\.(?:adoc|markdown|md|mdx|rst|txt)\Z")
 _OTHER = re.compile(r"\.(?:cfg|conf|csv|gradle|html|ini|json|lock|mod|properties|sh|svelte|tf|toml|vue|xml|ya?ml)\Z")
-_OUTSIDE = re.compile(r"/|~\w*/|[A-Za-z]:")
+_OUTSIDE = re.compile(r"/|~\w*/|[A-Za-z]:|\w+://")
 _INVISIBLE = {"Cc", "Cf", "Cs", "Zl", "Zp"}
 _LONGEST_PATH = 1024
 _LONGEST_NAME = 255

@@ -50,8 +50,10 @@ def refuse_artifacts(path: str, old: Sequence[str], new: Sequence[str], *, start
     """Refuses new lines that bear marks which the file's lines, at and `around` the hunk, do not."""
     if _is_numbered(path, old, new, start) and not any(map(has_gutter, around)):
         raise EditRefused("the new text starts its lines with line numbers. Send the code without them.")
-    if len(new) == 1 and _has_escaped_breaks(path, old, new[0]):
-        raise EditRefused("the new text has a literal backslash-n where a line break belongs. Escape it only once.")
+    if len(new) == 1 and _has_escaped_spacing(path, old, new[0]):
+        raise EditRefused(
+            "the new text has a literal backslash-n or backslash-t outside any string. Escape it only once."
+        )
     if len(new) == 1 and is_code(path) and _has_escaped_quotes(around, new[0]):
         raise EditRefused("the new text has a backslash before every quote. Escape it only once.")
     if _is_fenced(path, new) and not any("```" in line for line in around):
@@ -77,7 +79,9 @@ def _is_numbered(path: str, old: Sequence[str], new: Sequence[str], start: int) 
     return barred and (repeats_old or (counts_up and is_code(path)))
 
 
-def _has_escaped_breaks(path: str, old: Sequence[str], line: str) -> bool:
+def _has_escaped_spacing(path: str, old: Sequence[str], line: str) -> bool:
+    if is_code(path) and line.startswith("\\t") and any(known.startswith("\t") for known in old):
+        return True
     if "\\n" not in line or path.endswith(_TEX) or any("\\n" in _LITERAL.sub("", known) for known in old):
         return False
     first, *_, last = pieces = line.split("\\n")

@@ -60,25 +60,31 @@ class _Draft:
         self.document = document
         self.garbled = garbled
         self.placed: list[tuple[Splice, int]] = []
-        self.added_lines: set[str] = set()
+        self.fresh_lines: set[str] = set()  # Added by a pending splice, or given a new neighbour by its removal.
         self.rounds = 0
 
-    def add(self, hunk: Hunk, number: int, *, exactly: bool = False) -> None:
+    def add(self, hunk: Hunk, number: int, *, exactly: bool = False) -> bool:
+        """Places the hunk. False means that the edit is there already."""
         quote = quote_of(hunk, self.document)
         if not self.document.lines and not any(quote.old):
-            self._place(self._first_lines(hunk, quote), number)
+            splice = self._first_lines(hunk, quote)
         elif not quote.old:
-            self._place(self._insertion(hunk, quote), number)
+            splice = self._insertion(hunk, quote)
         elif match := locate(self.document, quote, garbled=self.garbled, exactly=exactly):
-            self._place(splice_for(self.document, match, hunk.final_newline), number)
+            splice = splice_for(self.document, match, hunk.final_newline)
+        else:
+            return False
+        self._place(splice, number)
+        return True
 
     def add_in_turn(self, hunk: Hunk, number: int) -> None:
         """Reads the hunk against the text before the pending hunks if it fits there, and after them if not."""
         old = self.document.lines_of(hunk.old)
-        if not self.added_lines.isdisjoint(map(str.strip, old)) and not self.document.find(old):
+        if not self.fresh_lines.isdisjoint(map(str.strip, old)) and not self.document.find(old):
             self.settle()
         try:
-            self.add(hunk, number)
+            if self.add(hunk, number) or not self.placed:
+                return
         except EditRefused as refusal:
             if not self.placed or not old or self._rewrites_again(old):
                 raise
@@ -87,13 +93,17 @@ class _Draft:
                 self.add(hunk, number, exactly=isinstance(refusal, _Overlap))
             except EditRefused:
                 raise refusal from None
+        else:
+            # What seemed to be there already may be what a pending hunk removes.
+            self.settle()
+            self.add(hunk, number)
 
     def settle(self) -> Document:
         self.rounds += 1
         if self.rounds > _MOST_ROUNDS:
             raise EditRefused("too many hunks build on one another. Quote the original file in each.")
         self.document = self.document.spliced([splice for splice, _ in self.placed])
-        self.placed, self.added_lines = [], set()
+        self.placed, self.fresh_lines = [], set()
         return self.document
 
     def _rewrites_again(self, old: list[str]) -> bool:
@@ -137,7 +147,8 @@ class _Draft:
                     "Merge the two into one hunk."
                 )
         self.placed.insert(index, (splice, number))
-        self.added_lines.update(filter(None, map(str.strip, splice.lines)))
+        fresh = splice.lines or self.document.lines[splice.end : splice.end + 1]
+        self.fresh_lines.update(filter(None, map(str.strip, fresh)))
 
 
 def _order(splice: Splice) -> tuple[int, int, int]:

@@ -93,18 +93,19 @@ def _only_place(document: Document, quote: Quote, fold: Fold | None) -> int | No
 
 def _is_already_extended(document: Document, match: Match) -> bool:
     """Whether the hunk only adds lines around the old ones, and those lines are there."""
-    length = len(match.quote.old)
-    real = document.lines[match.start : match.start + length]
-    if len(match.shifted) <= length:
+    new = match.shifted
+    real = document.lines[match.start : match.start + len(match.quote.old)]
+    if len(new) <= len(real):
         return False
-    if not any(document.has_at(match.start - offset, match.shifted) for offset in LineSearch(match.shifted).find(real)):
+    if not any(document.has_at(match.start - offset, new) for offset in LineSearch(new).find(real)):
         return False
-    if _adds_words(real, match.shifted):
-        return True
-    if sum(1 for line in match.shifted if _WORD.search(line)) > sum(1 for line in real if _WORD.search(line)):
-        reason = "the file has the repeated lines already. If you want still more, quote all that are there."
-        raise advice.showing(document, reason, match.start, length)
-    return False  # One more blank line or bracket beside another is an ordinary edit.
+    if len(list(filter(_WORD.search, new))) == len(list(filter(_WORD.search, real))):
+        return False  # One more blank line or bracket beside another is an ordinary edit.
+    may_be_a_copy = not _adds_words(real, new) or (len(real) > 1 and (new[0], new[-1]) == (real[0], real[-1]))
+    if may_be_a_copy:
+        reason = "the file has the repeated lines already. Leave the hunk out or, for one more copy, quote them all."
+        raise advice.showing(document, reason, match.start, len(new))
+    return True
 
 
 def _is_already_replaced(document: Document, quote: Quote) -> bool:

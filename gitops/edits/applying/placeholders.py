@@ -17,7 +17,7 @@ _DOTS = re.compile(r"\.\.\.|…")
 _STRING = re.compile(r"""(?<!["\w])"(?!")[^"]*+"|(?<!['\w])'(?!')[^']*+'""")
 _COMMENT = re.compile(
     r"""^(?: [\#;%'!]+ | \*+[ ] | //+ | --+ | :: | \.\.[ ] | @?rem\b | \"\"\" | \{[\#%-] | \{\{[!/*-]+ | \{/\*
-           | <%[\#-]+ | @\* | \(\* | <\# | (?=[\[(<]?(?:\.\.\.|…)(?:[ ]|.*(?:\.\.\.|…))) )
+           | <%[\#-]+ | @\* | \(\* | <\# | (?=[\[(<]?(?:\.\.\.|…)(?:[ ](?![ ])|\S.*(?:\.\.\.|…))) )
     | \s(?:\#|//|--)\s | /\*+ | <!--""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -64,11 +64,11 @@ def refuse_placeholders(path: str, old: Sequence[str], new: Sequence[str]) -> No
     removed = [line for line in (before - after).elements() if not line.startswith(_STUB_BODY)]
     if is_prose(path) and not removed:
         return  # Documentation abridges its examples on purpose.
-    stubs = path.endswith(".pyi") or any(map(_DECLARES_STUBS.search, new))
+    for_dots = _loss_that_convicts_dots(path, new)
     suspects = {
         line: needed
         for line in added
-        if len(line) <= _LONGEST and (needed := _loss_that_convicts(line, path, stubs=stubs)) is not None
+        if len(line) <= _LONGEST and (needed := _loss_that_convicts(line, path, for_dots)) is not None
     }
     if not suspects:
         return
@@ -82,11 +82,11 @@ def refuse_placeholders(path: str, old: Sequence[str], new: Sequence[str]) -> No
             )
 
 
-def _loss_that_convicts(line: str, path: str, *, stubs: bool) -> _Loss | None:
+def _loss_that_convicts(line: str, path: str, for_dots: _Loss | None) -> _Loss | None:
     """The least loss at which this line counts as a placeholder, or None if it never does."""
     line = _STRING.sub('""', line)
     if _ONLY_DOTS.fullmatch(line):
-        return None if stubs else _Loss.NET
+        return for_dots
     opener = _COMMENT.search(line)
     if line.endswith("{") or not (opener or _BRACKETED.fullmatch(line)):
         return None
@@ -107,6 +107,20 @@ def _loss_that_convicts(line: str, path: str, *, stubs: bool) -> _Loss | None:
     if is_heading or opens_with_dots or _STRONG_HINT.search(words) or (dots and _HINT.match(words)):
         return _Loss.NET
     return None
+
+
+def _loss_that_convicts_dots(path: str, new: Sequence[str]) -> _Loss | None:
+    """In Python three dots are code, where they are a whole body."""
+    if not path.endswith((".py", ".pyi")):
+        return _Loss.SOME
+    if path.endswith(".pyi") or any(map(_DECLARES_STUBS.search, new)):
+        return None
+    lines = ["", *filter(str.strip, new), ""]
+    for above, line, below in zip(lines, lines[1:], lines[2:], strict=False):
+        goes_on = below.startswith(line.partition(".")[0] or " ")
+        if line.strip() == "..." and (goes_on or not above.rstrip().endswith((":", '"""'))):
+            return _Loss.SOME
+    return _Loss.NET
 
 
 def _is_hollow(line: str) -> bool:

@@ -99,7 +99,8 @@ class _Plan:
         if edit.content is None and not edit.hunks:
             raise EditRefused(f'{path}: MODIFY needs "hunks". Leave out a file that does not change.')
         # An empty SEARCH is how a block asks for a new file.
-        if edit.hunks and not edit.hunks[0].old and edit.hunks[0].start_line is None and not self._exists(path):
+        first = edit.hunks[0] if edit.hunks else None
+        if first and first.old in ("", "\n") and first.start_line is None and not self._exists(path):
             self.files[path] = _File(origin=None)
         self._note_changes(path, edit)
 
@@ -125,14 +126,14 @@ class _Plan:
 
     def _note_changes(self, path: str, edit: FileEdit) -> _File:
         file = self._open(path)
-        rewritten = file.content is not None and file.origin is not None
-        if (edit.hunks and rewritten) or (
-            edit.content is not None and (file.hunks or file.content not in (None, edit.content))
-        ):
+        if edit.content is None:
+            conflicts = bool(edit.hunks and file.origin) and file.content is not None
+        else:
+            conflicts = bool(file.hunks) or file.content not in (None, edit.content)
+            file.content = edit.content
+        if conflicts:
             raise EditRefused(f"{path} is both replaced whole and edited again. Give it one entry.")
         file.hunks += edit.hunks
-        if edit.content is not None:
-            file.content = edit.content
         return file
 
     def _open(self, path: str) -> _File:

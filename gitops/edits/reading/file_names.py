@@ -6,7 +6,7 @@ from gitops.edits.paths import has_known_suffix
 
 _LONGEST_LINE = 400
 _FENCE = re.compile(r"(?:```++|~~~++)(.*)")
-_DECORATION = re.compile(r"\A(?:#+ |[-*>] |// ?|/\* |<!-- ?|--+ |==+ |\d+[.)] )*\**")
+_DECORATION = re.compile(r"\A(?:#+ |[-*>] |// |/\* |<!-- ?|--+ |==+ |\d+[.)] )*\**")
 _LABEL = re.compile(r"\A(?:new |create |edit )?(?:file ?(?:name|path)?|path)\**:[* ]*", re.IGNORECASE)
 _REMARK = re.compile(r" (?:\([\w ]+\)|-->|\*/|--+|==+)\Z")
 _SUFFIX = re.compile(r"\w\.[A-Za-z]\w{0,9}\Z")

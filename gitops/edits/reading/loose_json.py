@@ -11,8 +11,7 @@ from typing import Any
 
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
-# A comment with a quote in it may be the rest of a string whose own quotes were not escaped.
-_GAP = re.compile(r'(?:\s++|//[^\n"]*+(?!")|/\*(?:[^*"]++|\*(?!/))*+\*/)*+')
+_GAP = re.compile(r"(?:\s++|//[^\n]*+|/\*(?:[^*]++|\*(?!/))*+(?:\*/)?)*+")
 _STRING = re.compile(r""""(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'""", re.DOTALL)
 _ESCAPE_OR_QUOTE = re.compile(r'\\.|"', re.DOTALL)
 _WORD = re.compile(r"[\w.+-]+")
@@ -109,6 +108,9 @@ class ObjectReader:
     def _next(self) -> str:
         if gap := _GAP.match(self.text, self.position):
             self.position = gap.end()
+            # Such a comment may be the rest of a string whose own quotes were not escaped.
+            if '"' in gap[0]:
+                raise BadJson("a comment holds a quote; leave comments out, and escape quotes inside strings")
         if self.position >= len(self.text):
             raise UnfinishedJson
         return self.text[self.position]

@@ -20,7 +20,9 @@ from gitops.edits.reading.unified import read_diff, starts_diff
 _TAG = "think|thinking|thought|reasoning"
 _REASONING_START = re.compile(rf"[ \t]*+<({_TAG})>", re.IGNORECASE)
 # Some chat templates write the opening tag themselves, so that the reply has only the closing one.
-_REASONING_END = re.compile(rf"^</(?:{_TAG})>|</(?:{_TAG})>(?=[ \t]*+(?:$|\{{|```))", re.IGNORECASE | re.MULTILINE)
+_REASONING_END = re.compile(
+    rf"^</(?:{_TAG})>|(?<! )</(?:{_TAG})>(?=[ \t]*+(?:$|\{{|```))", re.IGNORECASE | re.MULTILINE
+)
 _REASONING_END_LINE = re.compile(rf"^</(?:{_TAG})>$", re.IGNORECASE | re.MULTILINE)
 _OBJECT_START = re.compile(r"""\{\s*+(?:["']|/[/*]|\w++\s*+:|\Z)""")
 _REASONING_AFTER_PROSE = rf"(?<=[.:!] )<(?:{_TAG})>(?! )|<(?:{_TAG})>$"
@@ -31,7 +33,9 @@ _LANDMARK = re.compile(
 _SKETCH = re.compile(r'\{\s*+"\w++"\s*+:[\s\[{]*+(?:\.\.\.|…)')  # {"files": [...]} describes the form and is no answer.
 _FENCE = re.compile(r"[ \t]*+(`{3,}+|~{3,}+)([^`]*+)|[^`]++(`{3,}+)(\w++)\s*+")
 _EDIT_START = re.compile(r"[ \t]*+(?:<<|--|diff)")
-_REREADINGS = 20
+_COST_OF_A_FALSE_START = 50
+_REREADINGS = 3
+_REREAD_FREELY = 100_000
 
 
 @dataclass
@@ -61,7 +65,7 @@ class _Scanner:
         self.edits = edits
         self.found = Findings()
         # False starts are read again from their second character. The allowance keeps the whole scan linear.
-        self.allowance = _REREADINGS * len(reply)
+        self.allowance = _REREADINGS * len(reply) + _REREAD_FREELY
 
     def run(self) -> Findings:
         while not self.cursor.at_end:
@@ -150,7 +154,7 @@ class _Scanner:
         try:
             value = reader.read()
         except BadJson as error:
-            self._spend(reader.position - start)
+            self._spend(reader.position - start + _COST_OF_A_FALSE_START)
             is_answer = not reader.keys.isdisjoint(self.keys) and not _SKETCH.match(text, start)
             if isinstance(error, UnfinishedJson) and (is_answer or self._ends_in_first_key(start)):
                 raise cut_off("inside its JSON") from None

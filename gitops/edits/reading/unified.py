@@ -56,7 +56,7 @@ def read_diff(cursor: Cursor, *, fenced: bool) -> FileEdit:
 
 
 def _refuse_unsupported(headers: dict[str, str], git_line: str) -> None:
-    if "Binary files" in headers or "GIT binary" in headers:
+    if "GIT binary" in headers or ("Binary files" in headers and "deleted file mode" not in headers):
         fault = "binary files cannot be edited"
     elif "copy from" in headers:
         fault = "a file cannot be copied; create the new one with its whole content"

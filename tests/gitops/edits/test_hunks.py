@@ -93,6 +93,8 @@ REFUSES = {
     "escaped twice, but not the string": ("a\nb\n", "a\\nb", 'a\\nb("\\n")', "not in the file"),
     "fenced": ("a\n", "a", "```python\nb\n```", "Markdown fence"),
     "spaces among tabs": ("if a:\n\tb\n", "\tb", "\tb\n    c", "Use tabs"),
+    "a copy of the next lines": ("a\nb\nx\nb\n", "a\nb", "a\nb\nx\nb", "repeated lines"),
+    "tab escaped twice in new only": ("\ta\n", "\ta", "\\tb", "backslash-t"),
     "empty old": ("a\n", "", "b", "no place"),
     "stale, new text elsewhere": ("return 1\nreturn None\n", "return total", "return None", "not in the file"),
     "stale removal": ("a\nb2\n", "a\nb", "a", "not in the file"),
@@ -171,6 +173,9 @@ class TestSeveralHunks:
         ("a\nb\nc\n", [("b", ""), ("a\nc", "d")], "d\n"),
         ("a\n  b\n", [("a", "b"), ("b", "c")], "c\n  b\n"),
         ("a\nb\n", [("a\nb", "x\nb"), ("b", "y")], "x\ny\n"),
+        ("a\nb\n", [("b", ""), ("a", "a\nb\nc")], "a\nb\nc\n"),
+        ("a\nb\n", [("b", "x"), ("a", "a\nb")], "a\nb\nx\n"),
+        ("a\nx\nb\n a\n b\n", [("x", ""), ("a\nb", "c")], "c\n a\n b\n"),
         ("a\n", [("a", "a\nb"), ("b", "b\nc")], "a\nb\nc\n"),
     ],
 )

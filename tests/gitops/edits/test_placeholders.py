@@ -54,6 +54,7 @@ REAL = [
     "f(args...)",
     "# Loading...",
     "(rest items)",
+    "...     ...",
 ]
 
 
@@ -66,7 +67,7 @@ def test_a_placeholder_never_replaces_code(form, line):
     assert "in place of real content" in str(refusal({"f.py": BODY}, reply))
 
 
-@pytest.mark.parametrize("line", PLAIN)
+@pytest.mark.parametrize("line", [*PLAIN, "..."])
 def test_added_code_does_not_hide_one(line):
     reply = as_json("f.py", (BODY, f"start\n{line}\n1\n2\n3\n4\n5\nend"))
     assert "in place of real content" in str(refusal({"f.py": BODY}, reply))

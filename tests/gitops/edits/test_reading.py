@@ -37,6 +37,7 @@ JSON = as_json("src/app.py", ("a", "b"))
         'With {x}, {"a": 1}, {"open and {\'b\n\nANSWER\nSee {"files": ["dist"]}.',
         "Before:\n```py\nx = {a: 1}\n```\n\nANSWER\n\n- one\n- two\n\n---\nRun:\n```sh\npytest\n--verbose\n```",
         'I answer as {"files": [...]} below.\nANSWER',
+        "ANSWER\nThat handles </think>",
         "ANSWER\nAgain:\nANSWER",
         "ANSWER\nI changed src/app.py",
     ],

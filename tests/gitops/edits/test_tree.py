@@ -12,7 +12,21 @@ EDIT = hunk("1", "9", 1)
 @pytest.mark.parametrize(
     "path",
     [
-        *["", ".", "new/", "/tmp/x", "../x", "docs/../../x", "..\\x", "C:\\x", "./C:x", "\\\\host\\x", "~/x", ".. /x"],
+        *[
+            "",
+            ".",
+            "new/",
+            "/tmp/x",
+            "../x",
+            "docs/../../x",
+            "..\\x",
+            "C:\\x",
+            "./C:x",
+            "\\\\host\\x",
+            "~/x",
+            "file:///x",
+            ".. /x",
+        ],
         *[
             ".git",
             ".GIT/config",

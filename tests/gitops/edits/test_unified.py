@@ -106,6 +106,7 @@ def test_what_git_itself_writes(tmp_path):
         "moved": long,
         "old name": b"same\n",
         "gone": b"x\n",
+        "gone.png": b"\0",
         "a/b": b"1\n",
     }
     after = {
