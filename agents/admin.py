@@ -1,0 +1,5 @@
+"""Each part of the app keeps its own admin pages. Django finds them through this module."""
+
+import agents.gateway.admin
+import agents.money.admin
+import agents.review.admin

@@ -1,0 +1,1 @@
+"""The one module that imports litellm. Only workers import it, because that takes seconds."""

@@ -1,0 +1,50 @@
+"""What a model is asked, in parts that say where they came from, so that the gateway can apply its rules to each."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Part:
+    text: str
+    # In a word or two, for the call's page: "instructions", "rules", "map", "ticket", "code", "history", ...
+    source: str
+    # Set when the text is quoted from one file of the repository.
+    path: str = ""
+    start_line: int = 0
+    end_line: int = 0
+    # Other files whose content went into the text. It inherits their restrictions.
+    derived_from: tuple[str, ...] = ()
+    # The same from call to call, and so worth caching. Such parts come first.
+    is_stable: bool = False
+    # May be left out, last one first, when the prompt does not fit.
+    is_optional: bool = False
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return (self.path, *self.derived_from) if self.path else self.derived_from
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["system", "user", "assistant"]
+    parts: tuple[Part, ...]
+
+
+@dataclass(frozen=True)
+class Prompt:
+    messages: tuple[Message, ...]
+    # What the code in this prompt would have cost as the ten best files sent whole, if it has any.
+    baseline_tokens: int = 0
+
+    @classmethod
+    def of(cls, system: list[Part], user: list[Part], baseline_tokens: int = 0) -> "Prompt":
+        return cls((Message("system", tuple(system)), Message("user", tuple(user))), baseline_tokens)
+
+    @property
+    def parts(self) -> list[Part]:
+        return [part for message in self.messages for part in message.parts]
+
+    def continued(self, reply: Part, *follow_up: Part) -> "Prompt":
+        more = (Message("assistant", (reply,)), Message("user", follow_up))
+        return Prompt(self.messages + more, self.baseline_tokens)

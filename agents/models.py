@@ -1,0 +1,9 @@
+"""Each part of the app keeps its own models. Django finds them through this module."""
+
+import agents.chat.models
+import agents.gateway.models
+import agents.money.models
+import agents.pipelines.models
+import agents.refactoring.models
+import agents.review.models
+import agents.search.models

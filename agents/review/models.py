@@ -1,0 +1,34 @@
+from django.db import models
+
+from agents.gateway.models import Run
+from gitops.models import Change, Repository
+from quad.models import Organization
+
+
+class AgentRules(models.Model):
+    organization = models.ForeignKey(Organization, models.CASCADE, related_name="agent_rules")
+    repository = models.ForeignKey(
+        Repository, models.CASCADE, null=True, blank=True, help_text="Leave it empty for every repository."
+    )
+    text = models.TextField("rules", help_text="Sent with every analysis and implementation, so keep them short.")
+
+    class Meta:
+        verbose_name = verbose_name_plural = "agent rules"
+
+    def __str__(self) -> str:
+        return f"Rules for {self.repository or self.organization}"
+
+
+class Suggestion(models.Model):
+    """Where a change came from."""
+
+    change = models.OneToOneField(Change, models.CASCADE, related_name="suggestion")
+    run = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="suggestions")
+    # What the model said beside the diff, such as its decisions and confidence. Claims, not facts.
+    claims = models.JSONField(default=dict)
+    # The files whose content the model had seen. What it wrote inherits their restrictions.
+    derived_from = models.JSONField(default=list)
+    is_recorded = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return str(self.change)

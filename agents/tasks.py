@@ -1,0 +1,8 @@
+"""Each part of the app keeps its own jobs. They are registered through this module."""
+
+import agents.chat.tasks
+import agents.gateway.tasks
+import agents.pipelines.tasks
+import agents.refactoring.tasks
+import agents.review.tasks
+import agents.search.tasks

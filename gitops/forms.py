@@ -1,0 +1,114 @@
+from typing import Any
+
+from django import forms
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from gitops.models import Repository
+from gitops.repositories import check_connection, guess_forge, set_url
+from gitops.tasks import start_sync
+from quad import audit
+from quad.accounts.models import validate_project_key
+from quad.encryption import Secret
+from quad.errors import InvalidInput
+from quad.forms import secret_input
+from quad.models import Membership, Project
+
+
+class RepositoryForm(forms.ModelForm[Repository]):
+    new_token = forms.CharField(
+        label="Access token",
+        required=False,
+        widget=secret_input(),
+        help_text="Needs to read and write contents and pull requests. Stored encrypted, and never shown again.",
+    )
+
+    class Meta:
+        model = Repository
+        fields = ["url", "forge", "branch", "api_url"]
+        widgets = {"url": forms.TextInput({"placeholder": "https://github.com/acme/shop"})}
+        help_texts = {
+            "url": "An https URL. The operator may also give an ssh address or a path on this machine.",
+            "forge": "With plain git, QUAD keeps pull requests itself.",
+            "branch": "Pull requests go into it. Leave it empty for the repository's default.",
+            "api_url": "Only for a forge whose API is not at its usual place.",
+        }
+
+    def __init__(self, *args: Any, actor: Membership, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.actor = actor
+        if self.instance.token:
+            self.fields["new_token"].widget.attrs["placeholder"] = "Leave empty to keep the stored one"
+
+    def _check(self) -> None:
+        """Nothing is saved unless the connection works."""
+        repository, token = self.instance, self.cleaned_data["new_token"]
+        if not token.isascii() or not token.isprintable():
+            raise InvalidInput("The token has a character that no token has. Copy it again.", field="new_token")
+        if {"url", "api_url"} & set(self.changed_data) or (repository.pk and "forge" in self.changed_data):
+            repository.token = Secret()  # A stored token goes only to the address that it was given for.
+            repository.operator_approved = self.actor.user.is_superuser
+        if token:
+            repository.token = Secret.of(token)
+        set_url(repository, repository.url)
+        check_connection(repository)
+
+    def connect(self) -> Repository:
+        self._check()
+        with transaction.atomic():
+            repository = self._store()
+            audit.record(self.actor, "repository.saved", repository, ", ".join(self.changed_data))
+            start_sync(repository, self.actor)
+        return repository
+
+    def _store(self) -> Repository:
+        return self.save()
+
+
+class NewRepositoryForm(RepositoryForm):
+    project_key = forms.CharField(
+        label="Ticket prefix", max_length=10, help_text="SHOP gives SHOP-1, SHOP-2 and so on."
+    )
+
+    class Meta(RepositoryForm.Meta):
+        fields = ["name", *RepositoryForm.Meta.fields]
+
+    def __init__(self, *args: Any, actor: Membership, **kwargs: Any) -> None:
+        super().__init__(*args, actor=actor, instance=Repository(organization=actor.organization), **kwargs)
+
+    def clean_name(self) -> str:
+        name: str = self.cleaned_data["name"]
+        if self.actor.organization.repositories.filter(name=name).exists():
+            raise ValidationError(f"{name} is connected already. Choose another name.")
+        return name
+
+    def clean_project_key(self) -> str:
+        key: str = self.cleaned_data["project_key"].upper()
+        validate_project_key(key)
+        return key
+
+    def clean_forge(self) -> str:
+        forge: str = self.cleaned_data["forge"]
+        return (
+            guess_forge(self.data.get("url", ""))
+            if forge == Repository.Forge.GIT and self.data.get("new_token")
+            else forge
+        )
+
+    def _store(self) -> Repository:
+        projects = Project.objects.filter(organization=self.actor.organization)
+        self.instance.project, _ = projects.get_or_create(
+            organization=self.actor.organization, key=self.cleaned_data["project_key"]
+        )
+        return self.save()
+
+
+class PathRulesForm(forms.ModelForm[Repository]):
+    class Meta:
+        model = Repository
+        fields = ["never_send", "local_only"]
+        widgets = dict.fromkeys(fields, forms.Textarea({"rows": 7, "class": "mono"}))
+        help_texts = {
+            "never_send": "No model sees these files, and test runs do not get them.",
+            "local_only": "Only providers marked as local see these files, or anything derived from them.",
+        }

@@ -1,0 +1,91 @@
+"""The one place that runs the git program."""
+
+import base64
+import os
+import signal
+import subprocess
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from django.conf import settings
+
+from quad.errors import UpstreamFailed
+from quad.masking import mask
+
+# Of the server's environment, git needs only what finds programs, certificates, proxies and ssh keys.
+_INHERITED = ("PATH", "HOME", "TMPDIR", "SSH_AUTH_SOCK", "GIT_SSH_COMMAND", "GIT_SSL_CAINFO", "SSL_CERT_FILE")
+_PROXIES = ("http_proxy", "https_proxy", "all_proxy", "no_proxy")
+_CONFIG = {"core.hooksPath": os.devnull, "gc.auto": "0", "maintenance.auto": "false", "core.ignoreCase": "false"}
+
+
+class GitError(UpstreamFailed):
+    code = "git_failed"
+
+
+def basic_credentials(token: str) -> str:
+    return base64.b64encode(f"x-access-token:{token}".encode()).decode()
+
+
+def _environment(config: Mapping[str, str]) -> dict[str, str]:
+    env = {name: value for name, value in os.environ.items() if name in _INHERITED or name.lower() in _PROXIES}
+    env.setdefault("GIT_SSH_COMMAND", "ssh -o BatchMode=yes -o ConnectTimeout=20")
+    env |= {
+        "LC_ALL": "C",
+        "GIT_TERMINAL_PROMPT": "0",
+        "GIT_CONFIG_GLOBAL": os.devnull,
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "GIT_LITERAL_PATHSPECS": "1",
+        "GIT_ALLOW_PROTOCOL": "file:git:http:https:ssh",
+    }
+    # Settings travel in the environment, because other users can read a process's arguments.
+    for number, (key, value) in enumerate({**_CONFIG, **config}.items()):
+        env |= {
+            "GIT_CONFIG_COUNT": str(number + 1),
+            f"GIT_CONFIG_KEY_{number}": key,
+            f"GIT_CONFIG_VALUE_{number}": value,
+        }
+    return env
+
+
+def start_git(
+    folder: Path, *arguments: str, config: Mapping[str, str] | None = None, env: Mapping[str, str] | None = None
+) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        ["git", f"--git-dir={folder}", *arguments],
+        cwd=folder,
+        env=_environment(config or {}) | dict(env or {}),
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        process_group=0,
+    )
+
+
+def run_git(
+    folder: Path,
+    *arguments: str,
+    stdin: bytes = b"",
+    config: Mapping[str, str] | None = None,
+    env: Mapping[str, str] | None = None,
+    timeout: float | None = None,
+    check: bool = True,
+) -> subprocess.CompletedProcess[bytes]:
+    timeout = timeout or settings.GIT_TIMEOUT_SECONDS
+    with start_git(folder, *arguments, config=config, env=env) as process:
+        try:
+            output, errors = process.communicate(stdin, timeout)
+        except subprocess.TimeoutExpired:
+            raise GitError(f"git {arguments[0]} did not finish within {timeout} s. Try again.") from None
+        finally:
+            if process.poll() is None:
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)  # With its ssh or http helper.
+    if check and process.returncode:
+        raise GitError(f"git {arguments[0]} failed: {complaint(errors)}")
+    return subprocess.CompletedProcess(arguments, process.returncode, output, errors)
+
+
+def complaint(errors: bytes) -> str:
+    lines = (line.strip() for line in mask(errors.decode(errors="replace")).splitlines())
+    return " ".join(line for line in lines if line and not line.startswith(("hint:", "To ")))[:600]

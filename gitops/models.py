@@ -1,0 +1,216 @@
+import uuid
+
+from django.core.validators import RegexValidator
+from django.db import models
+from django.urls import reverse
+
+from gitops.path_rules import DEFAULT_NEVER_SEND, PathRules, validate_patterns
+from quad.encryption import SecretField
+from quad.models import Organization, Project, User
+
+validate_repository_name = RegexValidator(
+    r"\A[A-Za-z0-9][A-Za-z0-9._-]*\Z", "Use letters, digits, dots, dashes and underscores, such as shop-api."
+)
+
+
+class Repository(models.Model):
+    class Forge(models.TextChoices):
+        GIT = "git", "Plain git"
+        GITHUB = "github", "GitHub"
+        GITEA = "gitea", "Gitea"
+
+    class Status(models.TextChoices):
+        FETCHING = "fetching"
+        READY = "ready"
+        FAILED = "failed"
+
+    organization = models.ForeignKey(Organization, models.CASCADE, related_name="repositories")
+    project = models.ForeignKey(Project, models.RESTRICT, related_name="repositories")
+    name = models.CharField(max_length=100, validators=[validate_repository_name])
+    url = models.CharField("URL", max_length=1000)
+    branch = models.CharField(max_length=200, blank=True, help_text="Indexed, and the target of pull requests.")
+    forge = models.CharField(max_length=10, choices=Forge, default=Forge.GIT)
+    api_url = models.CharField("API URL", max_length=1000, blank=True, help_text="Worked out from the URL if empty.")
+    token = SecretField()
+    webhook_secret = SecretField()
+    never_send = models.TextField(blank=True, default=DEFAULT_NEVER_SEND, validators=[validate_patterns])
+    local_only = models.TextField("local providers only", blank=True, validators=[validate_patterns])
+    # The operator chose this address, so it may be local, private or reached with the server's ssh keys.
+    operator_approved = models.BooleanField(default=False, editable=False)
+    is_sample = models.BooleanField(default=False, editable=False)
+
+    # Names this repository's caches. Unlike the id, it cannot come back for another repository in a new database.
+    cache_key = models.UUIDField(default=uuid.uuid4, editable=False)
+    status = models.CharField(max_length=10, choices=Status, default=Status.FETCHING, editable=False)
+    problem = models.TextField(blank=True, editable=False)
+    head_commit = models.CharField(max_length=64, blank=True, editable=False)
+    remote_default_branch = models.CharField(max_length=200, blank=True, editable=False)
+    fetched_at = models.DateTimeField(null=True, editable=False)
+
+    class Meta:
+        verbose_name_plural = "repositories"
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["organization", "name"], name="one_repository_per_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("gitops:repository", args=[self.organization.slug, self.name])
+
+    @property
+    def job_subject(self) -> str:
+        return f"repository:{self.pk}"
+
+    @property
+    def path_rules(self) -> PathRules:
+        return PathRules(self.never_send, self.local_only)
+
+
+class Change(models.Model):
+    """Files proposed on top of a base. Only its state ever alters: an edit or a rebase makes a new revision."""
+
+    class State(models.TextChoices):
+        PROPOSED = "proposed", "Awaiting review"
+        PUSHING = "pushing"
+        APPROVED = "approved"
+        REJECTED = "rejected"
+        SUPERSEDED = "superseded"
+        STALE = "stale"  # What it was built on has been replaced.
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    repository = models.ForeignKey(Repository, models.CASCADE, related_name="changes")
+    base_branch = models.CharField(max_length=250)
+    base_commit = models.CharField(max_length=64)
+    parent = models.ForeignKey("self", models.RESTRICT, null=True, related_name="children")
+    base_tree = models.CharField(max_length=64)
+    tree = models.CharField(max_length=64)
+
+    previous = models.ForeignKey("self", models.RESTRICT, null=True, related_name="revisions")
+    revision = models.PositiveIntegerField(default=1)
+    revision_note = models.TextField(blank=True)
+
+    title = models.CharField(max_length=300)
+    explanation = models.TextField(blank=True)
+    validation_steps = models.JSONField(default=list)
+    commit_message = models.TextField(blank=True)
+
+    state = models.CharField(max_length=12, choices=State, default=State.PROPOSED)
+    state_reason = models.TextField(blank=True)
+    created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-created_at"]
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return reverse("agents:review", args=[self.repository.organization.slug, self.pk])
+
+    @property
+    def job_subject(self) -> str:
+        return f"change:{self.pk}"
+
+    @property
+    def is_open(self) -> bool:
+        return self.state in (self.State.PROPOSED, self.State.STALE)
+
+
+class ChangeFile(models.Model):
+    """Both sides are kept, so that any machine can show the diff without a mirror."""
+
+    change = models.ForeignKey(Change, models.CASCADE, related_name="files")
+    path = models.TextField()
+    old_path = models.TextField()
+    mode = models.CharField(max_length=6, blank=True)  # Empty for a deleted file.
+    old_mode = models.CharField(max_length=6, blank=True)  # Empty for a new file.
+    content = models.BinaryField()
+    old_content = models.BinaryField()
+
+    class Meta:
+        ordering = ["path"]
+
+    def __str__(self) -> str:
+        return self.path
+
+    @property
+    def action(self) -> str:
+        if not (self.mode and self.old_mode):
+            return "CREATE" if self.mode else "DELETE"
+        return "MODIFY" if self.path == self.old_path else "RENAME"
+
+
+class LineComment(models.Model):
+    class Side(models.TextChoices):
+        OLD = "old"
+        NEW = "new"
+
+    file = models.ForeignKey(ChangeFile, models.CASCADE, related_name="comments")
+    side = models.CharField(max_length=3, choices=Side)
+    line = models.PositiveIntegerField()
+    body = models.TextField()
+    author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.body
+
+
+class Approval(models.Model):
+    """All that decides the commit, stored before pushing, so that a retry makes the very same one."""
+
+    change = models.OneToOneField(Change, models.CASCADE, related_name="approval")
+    approver = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    author_name = models.CharField(max_length=254)
+    author_email = models.CharField(max_length=254)
+    approved_at = models.DateTimeField()
+    branch = models.CharField(max_length=250)
+    parent_commit = models.CharField(max_length=64)
+    message = models.TextField()
+    commit_sha = models.CharField(max_length=64)
+    override_reason = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return f"{self.commit_sha[:10]} on {self.branch}"
+
+
+class PullRequest(models.Model):
+    class State(models.TextChoices):
+        OPEN = "open"
+        MERGED = "merged"
+        CLOSED = "closed"
+
+    repository = models.ForeignKey(Repository, models.CASCADE, related_name="pull_requests")
+    number = models.PositiveIntegerField()
+    forge_url = models.TextField(blank=True)  # Empty when QUAD keeps the pull request itself.
+    title = models.CharField(max_length=300)
+    body = models.TextField(blank=True)
+    head_branch = models.CharField(max_length=250)
+    base_branch = models.CharField(max_length=250)
+    head_commit = models.CharField(max_length=64)
+    base_commit = models.CharField(max_length=64)  # Where the branch left its base.
+    state = models.CharField(max_length=8, choices=State, default=State.OPEN)
+    merge_commit = models.CharField(max_length=64, blank=True)
+    opened_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+    closed_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["-created_at"]
+        constraints = [models.UniqueConstraint(fields=["repository", "number"], name="one_pull_request_per_number")]
+
+    def __str__(self) -> str:
+        return f"{self.repository} #{self.number}"
+
+    def get_absolute_url(self) -> str:
+        repository = self.repository
+        return reverse("gitops:pull_request", args=[repository.organization.slug, repository.name, self.number])
+
+    @property
+    def job_subject(self) -> str:
+        return f"pull-request:{self.pk}"

@@ -1,0 +1,98 @@
+"""Connecting a repository, and keeping up with it."""
+
+import re
+from urllib.parse import unquote, urlsplit, urlunsplit
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from gitops.forges import forge_for
+from gitops.mirror import Mirror
+from gitops.models import Repository
+from gitops.remote import Listing, Remote, is_local, is_web_url
+from gitops.signals import branch_moved
+from quad.encryption import Secret
+from quad.errors import Conflict, InvalidInput, QuadError, TooLarge
+from quad.locks import exclusive
+from quad.network import require_web_address
+
+_SSH_OR_GIT = re.compile(r"(ssh|git)://\w\S*|(\w[\w.-]*@)?\w[\w.-]*:(?!:|//)\S+")
+
+
+def set_url(repository: Repository, url: str) -> None:
+    """Check the address's form. A password inside it becomes the token, so that it is stored encrypted."""
+    url = url.strip()
+    if not url.isprintable() or not (is_web_url(url) or is_local(url) or _SSH_OR_GIT.fullmatch(url)):
+        raise InvalidInput(
+            "That is not a git address. Give an https URL, an ssh address or an absolute path.", field="url"
+        )
+    if is_web_url(url):
+        require_web_address(url)
+        parts = urlsplit(url)
+        if parts.password and not repository.token:
+            repository.token = Secret.of(unquote(parts.password))
+        url = urlunsplit(parts._replace(netloc=parts.netloc.rpartition("@")[2]))
+    repository.url = url
+
+
+def guess_forge(url: str) -> Repository.Forge:
+    on_github = re.match(r"(https://|(ssh://)?git@)github\.com[/:]", url)
+    return Repository.Forge.GITHUB if on_github else Repository.Forge.GIT
+
+
+def _choose_branch(repository: Repository, listing: Listing) -> str:
+    if not listing.branches:
+        raise Conflict(
+            f"{repository.name} is empty. Push a first commit to it, then try again.", code="empty_repository"
+        )
+    likely = [name for name in (listing.default_branch, "main", "master") if name in listing.branches]
+    branch = repository.branch or (likely or sorted(listing.branches))[0]
+    if branch not in listing.branches:
+        some = ", ".join(sorted(listing.branches)[:8])
+        raise Conflict(
+            f"{repository.name} has no branch {branch}. Choose one that it has: {some}.",
+            code="branch_missing",
+            field="branch",
+        )
+    return branch
+
+
+def check_connection(repository: Repository) -> None:
+    """Raise unless QUAD can read the repository and, on a forge, the token may push and open pull requests."""
+    forge_for(repository).check()
+    _choose_branch(repository, Remote(repository).list_branches())
+
+
+def _fetch(repository: Repository) -> str:
+    listing, mirror = Remote(repository).list_branches(), Mirror(repository)
+    repository.branch, repository.remote_default_branch = _choose_branch(repository, listing), listing.default_branch
+    if not mirror.folder.exists() or mirror.branches() != listing.branches:
+        mirror.fetch()
+    head = mirror.branch_head(repository.branch) or listing.branches[repository.branch]
+    if head != repository.head_commit and len(mirror.tree(head).entries) > settings.MAX_REPOSITORY_FILES:
+        raise TooLarge(
+            f"{repository.name} has more than {settings.MAX_REPOSITORY_FILES:,} files (QUAD_MAX_REPOSITORY_FILES)."
+        )
+    return head
+
+
+def sync_repository(repository: Repository) -> str:
+    """Fetch, record how that went, tell the other apps if the branch has moved, and return its head."""
+    row = Repository.objects.filter(pk=repository.pk)
+    with exclusive(f"sync {repository.job_subject}"):
+        repository.refresh_from_db()
+        try:
+            head = _fetch(repository)
+        except QuadError as error:
+            row.update(status=Repository.Status.FAILED, problem=error.message)
+            raise
+        has_moved = head != repository.head_commit
+        repository.head_commit, repository.fetched_at = head, timezone.now()
+        repository.status, repository.problem = Repository.Status.READY, ""
+        with transaction.atomic():
+            row.filter(branch="").update(branch=repository.branch)
+            repository.save(update_fields=["head_commit", "fetched_at", "status", "problem", "remote_default_branch"])
+            if has_moved:
+                branch_moved.send(Repository, repository=repository, branch=repository.branch, commit=head)
+    return head

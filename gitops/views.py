@@ -1,0 +1,111 @@
+"""Pages for repositories and pull requests."""
+
+from django.contrib import messages
+from django.db.models import RestrictedError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from gitops.access import access_pull_request, access_repository
+from gitops.changes import files_between
+from gitops.diff_view import diff_context
+from gitops.forms import NewRepositoryForm, PathRulesForm, RepositoryForm
+from gitops.mirror import Mirror
+from gitops.models import PullRequest
+from gitops.tasks import start_merge, start_sync
+from quad import audit
+from quad.errors import Conflict, QuadError
+from quad.forms import errors_shown_on
+from quad.jobs.services import jobs_about
+from quad.models import Membership, Role
+from quad.pages import action, form_page, page, paginate, redirect_back, submitted
+
+
+@page
+def repositories(request: HttpRequest, member: Membership) -> HttpResponse:
+    rows = member.organization.repositories.select_related("project")
+    return render(request, "gitops/repositories.html", {"repositories": rows})
+
+
+@form_page(Role.MAINTAINER)
+def connect(request: HttpRequest, member: Membership) -> HttpResponse:
+    form = NewRepositoryForm(submitted(request), actor=member)
+    if form.is_valid():
+        with errors_shown_on(form):
+            repository = form.connect()
+            messages.success(request, f"{repository} is connected.")
+            return (
+                redirect("agents:guide", member.organization.slug) if "guide" in request.GET else redirect(repository)
+            )
+    return render(request, "gitops/connect.html", {"form": form})
+
+
+@form_page(Role.MAINTAINER)
+def repository_settings(request: HttpRequest, member: Membership, repository: str) -> HttpResponse:
+    found, is_rules = access_repository(member, repository), "save_rules" in request.POST
+    # Each form gets its own copy, because validating one writes to its instance.
+    connection = RepositoryForm(
+        None if is_rules else submitted(request), actor=member, instance=access_repository(member, repository)
+    )
+    rules = PathRulesForm(request.POST if is_rules else None, instance=access_repository(member, repository))
+    if rules.is_valid():
+        rules.instance.save(update_fields=PathRulesForm.Meta.fields)
+        audit.record(member, "repository.path_rules_changed", found)
+        messages.success(request, "Saved.")
+        return redirect(request.path)
+    if connection.is_valid():
+        with errors_shown_on(connection):
+            connection.connect()
+            messages.success(request, "Saved. The connection works.")
+            return redirect(request.path)
+    return render(request, "gitops/settings.html", {"repository": found, "form": connection, "rules_form": rules})
+
+
+@action(Role.MAINTAINER)
+def disconnect(request: HttpRequest, member: Membership, repository: str) -> HttpResponse:
+    try:
+        access_repository(member, repository).delete()
+    except RestrictedError:
+        raise Conflict(f"{repository} has tickets, so it stays. You can point it at another URL instead.") from None
+    audit.record(member, "repository.disconnected", repository)
+    return redirect("gitops:repositories", member.organization.slug)
+
+
+@action(Role.DEVELOPER)
+def fetch(request: HttpRequest, member: Membership, repository: str) -> HttpResponse:
+    found = access_repository(member, repository)
+    start_sync(found, member)
+    return redirect_back(request, found)
+
+
+@page
+def pull_requests(request: HttpRequest, member: Membership) -> HttpResponse:
+    rows = PullRequest.objects.filter(repository__organization=member.organization)
+    rows = rows.select_related("repository__organization", "opened_by").defer("body")
+    closed = request.GET.get("state") == "closed"
+    rows = rows.exclude(state=PullRequest.State.OPEN) if closed else rows.filter(state=PullRequest.State.OPEN)
+    return render(request, "gitops/pull_requests.html", {"page": paginate(request, rows), "closed": closed})
+
+
+@page
+def pull_request(request: HttpRequest, member: Membership, repository: str, number: int) -> HttpResponse:
+    found = access_pull_request(member, repository, number)
+    mirror = Mirror(found.repository)
+    try:
+        head = mirror.tree(found.head_commit)
+        is_open = found.state == PullRequest.State.OPEN
+        fork = mirror.merge_base(found.repository.head_commit, found.head_commit) if is_open else found.base_commit
+        shown = diff_context(request, files_between(mirror.tree(fork), head))
+    except QuadError as error:
+        shown = {"diff_problem": error.message}
+    fetching = jobs_about(member.organization, found.repository.job_subject).first()
+    job = jobs_about(member.organization, found.job_subject).first()
+    return render(
+        request, "gitops/pull_request.html", {"pull_request": found, "job": job, "fetching": fetching, **shown}
+    )
+
+
+@action(Role.MAINTAINER)
+def merge(request: HttpRequest, member: Membership, repository: str, number: int) -> HttpResponse:
+    found = access_pull_request(member, repository, number)
+    start_merge(pull_request=found, head_commit=request.POST.get("head_commit", ""), actor=member)
+    return redirect(found)

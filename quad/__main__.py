@@ -1,0 +1,3 @@
+from quad.cli import main
+
+main()

@@ -1,0 +1,67 @@
+from typing import Any
+
+from django import forms
+from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm
+from django.contrib.auth.password_validation import validate_password
+from django.http import HttpRequest
+
+from quad.accounts.models import Role, User
+from quad.text import storable
+
+
+def attempted_email(request: HttpRequest, credentials: dict[str, Any] | None = None) -> str:
+    """What failed sign-ins are counted under, so that changing the letter case earns no more tries."""
+    return str(User.normalize_username(storable((credentials or request.POST).get("username") or "")))
+
+
+class AddressField(forms.EmailField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(max_length=254, **options)
+
+    def to_python(self, value: Any) -> str:
+        return str(User.normalize_username(value or ""))
+
+
+class SignInForm(AuthenticationForm):
+    username = AddressField(label="Email", widget=forms.EmailInput({"autofocus": True, "autocomplete": "username"}))
+    error_messages = AuthenticationForm.error_messages | {"invalid_login": "That email and password do not match."}
+
+
+class NewPasswordForm(forms.Form):
+    password = forms.CharField(
+        strip=False,
+        validators=[validate_password],
+        help_text="At least ten characters.",
+        widget=forms.PasswordInput({"autocomplete": "new-password"}, render_value=True),
+    )
+
+
+class JoinForm(NewPasswordForm):
+    name = forms.CharField(label="Your name", max_length=100, widget=forms.TextInput({"autofocus": True}))
+    field_order = ["name", "password"]
+
+
+class SetupForm(JoinForm):
+    email = AddressField()
+    organization_name = forms.CharField(label="Organization", max_length=100, help_text="Your team or company.")
+    field_order = ["name", "email", "password", "organization_name"]
+
+
+class InvitationForm(forms.Form):
+    email = AddressField()
+    role = forms.ChoiceField(choices=Role.choices, initial=Role.DEVELOPER)
+
+
+class ProfileForm(forms.ModelForm[User]):
+    class Meta:
+        model = User
+        fields = ["name"]
+        help_texts = {"name": "Commits that you approve carry this name."}
+
+
+class ChangePasswordForm(PasswordChangeForm):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        del self.fields["old_password"].widget.attrs["autofocus"]
+        self.fields["new_password1"].help_text = "At least ten characters."
+        self.fields["new_password2"].help_text = ""

@@ -1,0 +1,164 @@
+import uuid
+from typing import Any, ClassVar
+
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.core.validators import RegexValidator
+from django.db import models
+from django.urls import reverse
+from django.utils.functional import cached_property
+
+from quad.errors import Forbidden
+
+
+class Role(models.TextChoices):
+    """Each role may do all that the ones before it may."""
+
+    VIEWER = "viewer"
+    DEVELOPER = "developer"
+    MAINTAINER = "maintainer"
+    ADMIN = "admin"
+
+
+class UserManager(BaseUserManager["User"]):
+    def get_by_natural_key(self, username: str | None) -> "User":
+        return self.get(email=User.normalize_username(username or ""))
+
+
+class User(AbstractBaseUser):
+    email = models.EmailField(unique=True)
+    name = models.CharField(max_length=100, blank=True)
+    is_active = models.BooleanField(default=True)
+    is_superuser = models.BooleanField("operator", default=False, help_text="Runs this instance of QUAD.")
+
+    objects: ClassVar[UserManager] = UserManager()
+    USERNAME_FIELD = EMAIL_FIELD = "email"
+
+    def __str__(self) -> str:
+        return self.name or self.email
+
+    @classmethod
+    def normalize_username(cls, username: Any) -> Any:
+        return super().normalize_username(username).strip().lower()
+
+    @property
+    def initials(self) -> str:
+        return "".join(word[0] for word in str(self).split()[:2]).upper()
+
+    @cached_property
+    def is_staff(self) -> bool:
+        return self.is_superuser or self.memberships.filter(role=Role.ADMIN).exists()
+
+    # Roles replace Django's permissions; these are for the admin pages of other packages.
+    def has_perm(self, perm: str, obj: object = None) -> bool:
+        return self.is_active and self.is_superuser
+
+    def has_module_perms(self, app_label: str) -> bool:
+        return self.is_active and self.is_superuser
+
+
+class Organization(models.Model):
+    slug = models.SlugField(unique=True)
+    name = models.CharField(max_length=100)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("tickets:board", args=[self.slug])
+
+
+validate_project_key = RegexValidator(
+    r"\A[A-Z][A-Z0-9]{0,9}\Z", "Use up to ten capital letters and digits, starting with a letter, such as SHOP."
+)
+
+
+class Project(models.Model):
+    organization = models.ForeignKey(Organization, models.CASCADE, related_name="projects")
+    key = models.CharField(max_length=10, validators=[validate_project_key], help_text="The ticket prefix.")
+    name = models.CharField(max_length=100, blank=True)
+    last_ticket_number = models.PositiveIntegerField(default=0, editable=False)
+
+    class Meta:
+        ordering = ["key"]
+        constraints = [models.UniqueConstraint(fields=["organization", "key"], name="one_project_per_key")]
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class Membership(models.Model):
+    """A person acting in one organization. Services take it as their `actor`."""
+
+    organization = models.ForeignKey(Organization, models.CASCADE, related_name="memberships")
+    user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=12, choices=Role, default=Role.DEVELOPER)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        verbose_name = "member"
+        constraints = [models.UniqueConstraint(fields=["organization", "user"], name="one_membership_per_person")]
+
+    def __str__(self) -> str:
+        return str(self.user)
+
+    def has_role(self, need: str) -> bool:
+        return Role.values.index(self.role) >= Role.values.index(need)
+
+    def require(self, need: Role) -> None:
+        if not self.has_role(need):
+            raise Forbidden(f"This needs the {need} role, and yours is {self.role}. An admin can change that.")
+
+    @property
+    def is_developer(self) -> bool:
+        return self.has_role(Role.DEVELOPER)
+
+    @property
+    def is_maintainer(self) -> bool:
+        return self.has_role(Role.MAINTAINER)
+
+    @property
+    def is_admin(self) -> bool:
+        return self.has_role(Role.ADMIN)
+
+
+class AccessLink(models.Model):
+    """A link that works once. Only its hash is kept."""
+
+    class Kind(models.TextChoices):
+        SETUP = "setup"
+        INVITATION = "invitation"
+        RESET = "reset"
+
+    kind = models.CharField(max_length=12, choices=Kind)
+    token_hash = models.CharField(max_length=64, unique=True)
+    email = models.EmailField(blank=True)
+    organization = models.ForeignKey(Organization, models.CASCADE, null=True, related_name="access_links")
+    role = models.CharField(max_length=12, choices=Role, blank=True)
+    # Empty when the operator's command line made the link.
+    created_by = models.ForeignKey(Membership, models.CASCADE, null=True, related_name="+")
+    expires_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"{self.kind} link for {self.email}"
+
+
+class ApiToken(models.Model):
+    """The record behind a signed token. Deleting it revokes the token."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    member = models.ForeignKey(Membership, models.CASCADE, related_name="tokens")
+    name = models.CharField(max_length=100)
+    created_at = models.DateTimeField(auto_now_add=True)
+    last_used_minute = models.DateTimeField(null=True, editable=False)
+    calls_that_minute = models.PositiveIntegerField(default=0, editable=False)
+
+    class Meta:
+        verbose_name = "API token"
+        ordering = ["-created_at"]
+
+    def __str__(self) -> str:
+        return self.name

@@ -1,0 +1,59 @@
+"""Failures that a person can act on. Pages, the API, jobs and commands all show their message as it is."""
+
+from typing import Any
+
+
+class QuadError(Exception):
+    """The message names the cause and the next step."""
+
+    code = "failed"
+    status = 500
+
+    def __init__(self, message: str, *, code: str | None = None, **details: Any) -> None:
+        super().__init__(message)
+        self.message = message
+        self.code = code or self.code
+        self.details = details
+
+    def as_data(self) -> dict[str, Any]:
+        return {"code": self.code, "message": self.message, **self.details}
+
+
+class InvalidInput(QuadError):
+    code = "invalid"
+    status = 400
+
+
+class OverBudget(QuadError):
+    code = "over_budget"
+    status = 402
+
+
+class Forbidden(QuadError):
+    code = "forbidden"
+    status = 403
+
+
+class NotFound(QuadError):
+    code = "not_found"
+    status = 404
+
+
+class Conflict(QuadError):
+    code = "conflict"
+    status = 409
+
+
+class TooLarge(QuadError):
+    code = "too_large"
+    status = 413
+
+
+class UnusableReply(QuadError):
+    code = "unusable_reply"
+    status = 422
+
+
+class UpstreamFailed(QuadError):
+    code = "upstream_failed"
+    status = 502

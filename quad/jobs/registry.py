@@ -1,0 +1,47 @@
+"""What kinds of job there are. Each app declares its own in a `tasks` module."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from quad.accounts.models import Role
+from quad.jobs.models import Queue
+from quad.jobs.running import RunningJob
+
+Handler = Callable[[RunningJob], dict[str, Any] | None]
+
+
+@dataclass(frozen=True)
+class JobKind:
+    name: str
+    queue: Queue
+    need: Role
+    handler: Handler
+
+
+KINDS: dict[str, JobKind] = {}
+SCHEDULES: dict[str, timedelta] = {}
+
+
+def job_kind(name: str, queue: Queue, *, need: Role = Role.DEVELOPER) -> Callable[[Handler], JobKind]:
+    """Declare a job. Its handler may run more than once, and returns what the API gives as `data`.
+
+    The name is stored with each job, so it must not change. `need` is the role that may start, cancel or resume it.
+    """
+
+    def register(handler: Handler) -> JobKind:
+        KINDS[name] = JobKind(name, queue, need, handler)
+        return KINDS[name]
+
+    return register
+
+
+def every(interval: timedelta) -> Callable[[Callable[[], None]], Callable[[], None]]:
+    """Run a module-level function on a schedule, in the batch cluster."""
+
+    def register(function: Callable[[], None]) -> Callable[[], None]:
+        SCHEDULES[f"{function.__module__}.{function.__name__}"] = interval
+        return function
+
+    return register

@@ -1,0 +1,101 @@
+"""The task that django-q2 runs. It may be delivered twice, so it starts by claiming its job."""
+
+import logging
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from typing import Any
+
+from django.db import Error as DatabaseError
+from django.db import connection, transaction
+from django.db.models import F
+from django.utils import timezone
+
+from quad.errors import QuadError
+from quad.jobs.models import Heartbeat, Job, State
+from quad.jobs.registry import KINDS
+from quad.jobs.running import Paused, Postponed, RunningJob, Stopped
+from quad.jobs.wakeups import announce
+from quad.masking import mask
+from quad.text import storable_json
+
+logger = logging.getLogger(__name__)
+
+HEARTBEAT_SECONDS = 5
+
+
+def _this_worker() -> str:
+    return os.environ.get("QUAD_WORKER_ID") or f"{os.uname().nodename[:40]}-{os.getpgrp()}"
+
+
+def beat(queue: str) -> None:
+    Heartbeat.objects.update_or_create(worker=_this_worker(), defaults={"queue": queue, "seen_at": timezone.now()})
+
+
+@contextmanager
+def _heartbeat(job: RunningJob) -> Iterator[None]:
+    ended = threading.Event()
+
+    def keep_beating() -> None:
+        while not ended.wait(HEARTBEAT_SECONDS):
+            try:
+                if job.claim.update(heartbeat_at=timezone.now()):
+                    beat(job.row.queue)  # A cluster whose workers are all busy answers no ping.
+            except DatabaseError:
+                connection.close()
+        connection.close()
+
+    thread = threading.Thread(target=keep_beating, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        ended.set()
+
+
+@transaction.atomic
+def _claim(job_id: str) -> RunningJob | None:
+    now = timezone.now()
+    due = Job.objects.filter(pk=job_id, state=State.QUEUED, run_after__lte=now)
+    if not due.update(state=State.RUNNING, attempt=F("attempt") + 1, heartbeat_at=now, worker=_this_worker()):
+        return None
+    row = Job.objects.select_related("organization").get(pk=job_id)
+    announce(row.pk)
+    return RunningJob(row)
+
+
+def failure(error: QuadError) -> dict[str, Any]:
+    described = storable_json(error.as_data() | {"message": mask(error.message)})
+    return {"state": State.FAILED, "error": described, "error_status": error.status, "finished_at": timezone.now()}
+
+
+def _outcome(job: RunningJob) -> dict[str, Any]:
+    try:
+        result = KINDS[job.row.kind].handler(job)
+    except Paused as pause:
+        question, result = storable_json(pause.question), storable_json(pause.result)
+        held = {"gates": [], **result, "waiting": True, "job_id": job.id, "question": question["text"]}
+        return {"state": State.WAITING, "question": question, "result": held}
+    except Postponed as delay:
+        if delay.reason:
+            job.report(delay.reason)
+        later = timezone.now() + timedelta(seconds=delay.seconds)
+        return {"state": State.QUEUED, "run_after": later, "dispatched_at": None}
+    except QuadError as error:
+        return failure(error)
+    except Exception:
+        logger.exception("Job %s (%s) failed", job.id, job.row.kind)
+        message = f"QUAD hit an unexpected error. Try again; the operator's log has the details under job {job.id}."
+        return failure(QuadError(message, code="internal_error"))
+    return {"state": State.DONE, "result": storable_json(result or {}), "finished_at": timezone.now()}
+
+
+def run_job(job_id: str) -> None:
+    job = _claim(job_id)
+    if job is None:
+        return
+    with _heartbeat(job), suppress(Stopped):
+        job.claim.update(**_outcome(job))
+        announce(job.id)

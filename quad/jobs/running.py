@@ -1,0 +1,99 @@
+"""What a job's handler works with."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils.functional import cached_property
+
+from quad.accounts.models import Membership
+from quad.errors import Forbidden
+from quad.jobs.models import Job, JobEvent, State
+from quad.jobs.wakeups import announce
+from quad.masking import mask
+from quad.text import storable
+
+CHECK_EVERY_SECONDS = 0.25
+
+
+class Interruption(BaseException):
+    """Ends a handler without being a failure. No `except Exception` may swallow it."""
+
+
+class Stopped(Interruption):
+    """The job was cancelled, or another worker has taken it over."""
+
+
+class Paused(Interruption):
+    def __init__(self, question: dict[str, Any], result: dict[str, Any]) -> None:
+        self.question = question
+        self.result = result
+
+
+class Postponed(Interruption):
+    """Frees the worker, and runs the handler again later."""
+
+    def __init__(self, seconds: float, reason: str = "") -> None:
+        self.seconds = seconds
+        self.reason = reason
+
+
+class RunningJob:
+    def __init__(self, row: Job) -> None:
+        self.row = row
+        self.id = row.pk
+        self.organization = row.organization
+        self.arguments: dict[str, Any] = row.arguments
+        self._checked_at = 0.0
+
+    @cached_property
+    def actor(self) -> Membership:
+        members = Membership.objects.select_related("user", "organization")
+        member = members.filter(organization=self.organization, user_id=self.row.started_by_id or 0).first()
+        if member is None:
+            raise Forbidden("The person who started this is no longer a member. Start it again.")
+        return member
+
+    @property
+    def claim(self) -> QuerySet[Job]:
+        """The job's row, for as long as this attempt owns it."""
+        return Job.objects.filter(pk=self.id, state=State.RUNNING, attempt=self.row.attempt)
+
+    def checkpoint(self) -> None:
+        """Stop here if the job was cancelled. Cheap enough to call in a loop."""
+        if time.monotonic() - self._checked_at > CHECK_EVERY_SECONDS:
+            self._checked_at = time.monotonic()
+            if not self.claim.exists():
+                raise Stopped
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """A transaction that only the job's current owner can enter, and that a cancellation waits for."""
+        with transaction.atomic():
+            if not self.claim.select_for_update(no_key=True).values_list("pk"):
+                raise Stopped
+            yield
+
+    def report(self, message: str, *, url: str = "") -> None:
+        """Add a line to the timeline."""
+        self._add_event(JobEvent.Kind.STEP, mask(message), url)
+
+    def stream(self, text: str) -> None:
+        self._add_event(JobEvent.Kind.TEXT, text)
+
+    def restart_stream(self) -> None:
+        self._add_event(JobEvent.Kind.RESET, "")
+
+    def ask(self, key: str, question: str, *, button: str = "Continue", wants_text: bool = False, **result: Any) -> str:
+        """Return a person's answer. Until there is one, the job waits without a worker; then it runs again."""
+        if key in self.row.answers:
+            return str(self.row.answers[key])
+        raise Paused({"key": key, "text": question, "button": button, "wants_text": wants_text}, result)
+
+    def _add_event(self, kind: JobEvent.Kind, message: str, url: str = "") -> None:
+        with self.writing():
+            JobEvent.objects.create(job=self.row, kind=kind, message=storable(message), url=url)
+            announce(self.id)

@@ -1,0 +1,80 @@
+"""Keeps the queues moving: health checks, schedules, and jobs whose worker died or whose time has come."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+from django_q.models import OrmQ, Schedule
+from django_q.tasks import async_task
+
+from quad.errors import QuadError
+from quad.jobs.models import Heartbeat, Job, JobEvent, Queue, State
+from quad.jobs.registry import SCHEDULES
+from quad.jobs.runner import failure
+from quad.jobs.services import dispatch
+from quad.jobs.wakeups import announce
+
+PING_AFTER = timedelta(seconds=5)
+SILENCE_MEANS_DEAD = timedelta(seconds=45)
+MOST_CRASHES = 3
+
+
+def install_schedules() -> None:
+    Schedule.objects.exclude(name__in=SCHEDULES).delete()
+    for function, interval in SCHEDULES.items():
+        minutes = max(1, int(interval.total_seconds() // 60))
+        fields = {"func": function, "schedule_type": Schedule.MINUTES, "minutes": minutes, "cluster": Queue.BATCH}
+        Schedule.objects.update_or_create(name=function, defaults=fields)
+
+
+def _has_tasks_waiting(queue: str) -> bool:
+    return bool(OrmQ.objects.filter(key=queue, lock__lte=timezone.now()).exists())
+
+
+def ping_quiet_queues(workers: Sequence[str]) -> None:
+    recent = Heartbeat.objects.filter(worker__in=workers, seen_at__gt=timezone.now() - PING_AFTER)
+    for queue in set(Queue.values) - set(recent.values_list("queue", flat=True)):
+        if not _has_tasks_waiting(queue):
+            async_task("quad.jobs.runner.beat", queue, cluster=queue)
+
+
+def seconds_since_heartbeat(worker: str) -> float | None:
+    heartbeat = Heartbeat.objects.filter(worker=worker).first()
+    return (timezone.now() - heartbeat.seen_at).total_seconds() if heartbeat else None
+
+
+def silent_queues() -> list[str]:
+    alive = Heartbeat.objects.filter(seen_at__gt=timezone.now() - SILENCE_MEANS_DEAD)
+    return sorted(set(Queue.values) - set(alive.values_list("queue", flat=True)))
+
+
+@transaction.atomic
+def _release(jobs: QuerySet[Job], *, crashed: bool) -> None:
+    for job in jobs.filter(state=State.RUNNING).select_for_update(no_key=True, skip_locked=True):
+        crashes = job.crashes + crashed
+        if crashes >= MOST_CRASHES:
+            message = f"The worker died {crashes} times during this job. It may need more memory than there is."
+            fields = failure(QuadError(message, code="worker_died"))
+        else:
+            fields = {"state": State.QUEUED, "dispatched_at": None}
+            JobEvent.objects.create(job=job, message="The worker stopped. Resuming from the last stored step")
+        Job.objects.filter(pk=job.pk).update(crashes=crashes, **fields)
+        announce(job.pk)
+
+
+def release_jobs_of(worker: str, *, crashed: bool = True) -> None:
+    _release(Job.objects.filter(worker=worker), crashed=crashed)
+    Heartbeat.objects.filter(worker=worker).delete()
+
+
+def sweep() -> None:
+    now = timezone.now()
+    _release(Job.objects.filter(heartbeat_at__lt=now - SILENCE_MEANS_DEAD), crashed=True)
+    for queue in Queue.values:
+        undispatched = Q(dispatched_at=None)
+        if not _has_tasks_waiting(queue):  # Then a task that is long overdue was lost with the cluster that held it.
+            undispatched |= Q(dispatched_at__lt=now - 2 * PING_AFTER)
+        for job in Job.objects.filter(undispatched, queue=queue, state=State.QUEUED, run_after__lte=now).reverse():
+            dispatch(job)

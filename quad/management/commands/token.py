@@ -1,0 +1,25 @@
+from typing import Any
+
+from django.core.management import BaseCommand, CommandParser
+
+from quad.accounts.models import Membership, User
+from quad.accounts.tokens import create_token
+from quad.errors import InvalidInput, NotFound
+
+
+class Command(BaseCommand):
+    help = "Prints a new API token for one member of one organization."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("email")
+        parser.add_argument("--org", metavar="SLUG", help="Needed when the person belongs to several.")
+
+    def handle(self, *, email: str, org: str | None, **_: Any) -> None:
+        found = Membership.objects.filter(user__email=User.normalize_username(email), user__is_active=True)
+        members = list(found.filter(organization__slug=org) if org else found)
+        if not members:
+            raise NotFound(f"{email} is not a member of {org or 'any organization'}. Add them with `quad configure`.")
+        if len(members) > 1:
+            slugs = ", ".join(sorted(member.organization.slug for member in members))
+            raise InvalidInput(f"{email} belongs to several organizations. Choose one with --org: {slugs}.")
+        self.stdout.write(create_token(actor=members[0], name="Command line"))

@@ -1,0 +1,33 @@
+"""Renders people's and models' Markdown. It can carry no HTML of its own, and makes the browser fetch nothing."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import nh3
+from django.utils.html import format_html
+from django.utils.safestring import SafeString, mark_safe
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from quad.highlighting import highlight_block
+
+
+def _image_as_link(renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:
+    image = tokens[index]
+    return format_html('<a href="{}">Image: {}</a>', image.attrs["src"], image.content or image.attrs["src"])
+
+
+_parser = MarkdownIt("commonmark", {"html": False, "breaks": True, "highlight": highlight_block})
+_parser.enable(["table", "strikethrough"])
+_parser.add_render_rule("image", _image_as_link)
+
+_cleaner = nh3.Cleaner(
+    tags=nh3.ALLOWED_TAGS - {"img", "area", "map"},
+    attributes={"a": {"href", "title"}, "span": {"class"}, "ol": {"start"}},
+    url_schemes={"http", "https", "mailto"},
+    link_rel="noopener noreferrer nofollow",
+)
+
+
+def render_markdown(text: str) -> SafeString:
+    return mark_safe(_cleaner.clean(_parser.render(text)))

@@ -1,0 +1,104 @@
+"""Keeps the database, the web server and the two clusters running until it is told to stop."""
+
+import logging
+import os
+import signal
+import socket
+import threading
+import time
+from collections.abc import Callable, Mapping
+
+from django.conf import settings
+from django.db import Error as DatabaseError
+from django.db import connection
+
+from quad.errors import QuadError
+from quad.jobs import upkeep
+from quad.jobs.models import Queue
+from quad.runtime.children import Child
+from quad.runtime.postgres import EmbeddedDatabase
+from quad.runtime.progress import step
+
+logger = logging.getLogger(__name__)
+
+START_SECONDS = 180
+WEDGED_SECONDS = 120
+RESTART_PAUSE_SECONDS = 5
+
+
+class Supervisor:
+    def __init__(self, listener: socket.socket, web_env: Mapping[str, str]) -> None:
+        fd = listener.fileno()
+        self.web = Child("web", ["web", "--fd", str(fd)], env=web_env, fds=[fd])
+        self.clusters = [Child(queue, ["cluster"], env={"Q_CLUSTER_NAME": queue}) for queue in Queue.values]
+        self.stopping = threading.Event()
+
+    def run(self, when_ready: Callable[[], None]) -> None:
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            signal.signal(number, lambda *_: self.stopping.set())
+        upkeep.install_schedules()
+        for child in (self.web, *self.clusters):
+            child.start()
+        try:
+            with step("Starting the web server and the workers"):
+                self._wait_until_ready()
+            if not self.stopping.is_set():
+                when_ready()
+            while not self.stopping.wait(1):
+                self._look_after_everything()
+        finally:
+            with step("Stopping"):
+                self._stop()
+
+    def _wait_until_ready(self) -> None:
+        deadline = time.monotonic() + START_SECONDS
+        while not self.stopping.wait(0.1):
+            upkeep.ping_quiet_queues([cluster.worker_id for cluster in self.clusters])
+            if all(upkeep.seconds_since_heartbeat(cluster.worker_id) is not None for cluster in self.clusters):
+                return
+            for child in (self.web, *self.clusters):
+                if child.has_exited:
+                    raise QuadError(f"The {child.name} process stopped while starting. Its reason is printed above.")
+            if time.monotonic() > deadline:
+                raise QuadError(f"The workers did not answer within {START_SECONDS} s. Is the machine out of memory?")
+
+    def _look_after_everything(self) -> None:
+        try:
+            if self.web.has_exited:
+                self._restart(self.web)
+            for cluster in self.clusters:
+                silence = upkeep.seconds_since_heartbeat(cluster.worker_id)
+                if cluster.has_exited or (cluster.age_seconds if silence is None else silence) > WEDGED_SECONDS:
+                    self._restart(cluster)
+            upkeep.ping_quiet_queues([cluster.worker_id for cluster in self.clusters])
+            upkeep.sweep()
+        except DatabaseError as error:
+            logger.warning("The database does not answer: %s", error)
+            connection.close()
+            self._revive_database()
+
+    def _revive_database(self) -> None:
+        if not os.environ.get("DATABASE_URL"):
+            try:
+                EmbeddedDatabase(settings.HOME).ensure_running()
+            except QuadError as error:
+                logger.error("%s", error)
+                self.stopping.wait(RESTART_PAUSE_SECONDS)
+
+    def _restart(self, child: Child) -> None:
+        if child.age_seconds > RESTART_PAUSE_SECONDS:
+            logger.warning("The %s process stopped answering, and is being restarted.", child.name)
+            child.stop()
+            upkeep.release_jobs_of(child.worker_id)
+            child.start()
+
+    def _stop(self) -> None:
+        # Jobs resume from their stored steps, so there is no need to wait for them.
+        for cluster in self.clusters:
+            cluster.stop()
+        self.web.stop(grace_seconds=5)
+        try:
+            for cluster in self.clusters:
+                upkeep.release_jobs_of(cluster.worker_id, crashed=False)
+        except DatabaseError:
+            logger.warning("The database does not answer. Unfinished jobs will resume after the next start.")

@@ -1,0 +1,281 @@
+"""Every setting comes from the environment or from QUAD_HOME/.env; .env.example lists them."""
+
+import os
+import secrets
+from collections.abc import Callable
+from decimal import Decimal
+from pathlib import Path
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+import django_stubs_ext
+import environ
+from django.core.exceptions import ImproperlyConfigured
+
+from quad.home import Home
+
+django_stubs_ext.monkeypatch()  # Lets annotations subscript Django's classes.
+
+Number = TypeVar("Number", int, Decimal)
+KB, MB = 1024, 1024 * 1024
+
+HOME = Home.load()
+env = environ.Env()
+
+
+def _number(name: str, default: Number, kind: Callable[[str], Number]) -> Number:
+    text = os.environ.get(f"QUAD_{name}") or str(default)
+    try:
+        if (value := kind(text)) >= 0:
+            return value
+    except (ValueError, ArithmeticError):
+        pass
+    raise ImproperlyConfigured(f"QUAD_{name} must be a number, 0 or more, such as {default}; it is {text!r}.")
+
+
+def _integer(name: str, default: int) -> int:
+    return _number(name, default, int)
+
+
+# The wheel carries templates/ and static/ inside this package; a checkout has them beside it.
+PACKAGE_FOLDER = Path(__file__).resolve().parent
+ASSETS_FOLDER = PACKAGE_FOLDER if (PACKAGE_FOLDER / "templates").is_dir() else PACKAGE_FOLDER.parent
+CACHE_FOLDER = HOME.cache_folder
+
+DEBUG = env.bool("QUAD_DEBUG", default=False)
+# Commands that need no database make no key file, and sign nothing that outlives them.
+SECRET_KEY = HOME.read_key() or secrets.token_urlsafe(48)
+
+# --- Limits
+
+MAX_TEXT_BYTES = _integer("MAX_TEXT_BYTES", 200 * KB)
+MAX_INDEXED_FILE_BYTES = _integer("MAX_INDEXED_FILE_BYTES", MB)
+MAX_REPOSITORY_FILES = _integer("MAX_REPOSITORY_FILES", 200_000)
+MAX_REPLY_BYTES = _integer("MAX_REPLY_BYTES", 2 * MB)
+MAX_CHANGE_FILES = _integer("MAX_CHANGE_FILES", 300)
+MAX_LOOK_AROUND_STEPS = _integer("MAX_LOOK_AROUND_STEPS", 12)
+MAX_FIX_ATTEMPTS = _integer("MAX_FIX_ATTEMPTS", 3)
+MAX_JOB_COST_USD = _number("MAX_JOB_COST_USD", Decimal(2), Decimal)
+MAX_TEST_SECONDS = _integer("MAX_TEST_SECONDS", 15 * 60)
+MAX_TEST_MEMORY_BYTES = _integer("MAX_TEST_MEMORY_BYTES", 4096 * MB)
+MAX_TEST_OUTPUT_BYTES = _integer("MAX_TEST_OUTPUT_BYTES", MB)
+MAX_API_CALLS_PER_MINUTE = _integer("MAX_API_CALLS_PER_MINUTE", 6000)
+CONTEXT_BUDGET_TOKENS = _integer("CONTEXT_BUDGET_TOKENS", 8000)
+API_WAIT_SECONDS = _integer("API_WAIT_SECONDS", 120)
+GIT_TIMEOUT_SECONDS = _integer("GIT_TIMEOUT_SECONDS", 15 * 60)
+DATA_UPLOAD_MAX_MEMORY_SIZE = max(5 * MB, 4 * MAX_TEXT_BYTES)
+
+# --- Index and sandbox
+
+EMBEDDING_MODEL = env.str("QUAD_EMBEDDING_MODEL", default="Xenova/all-MiniLM-L6-v2")
+SANDBOX = env.str("QUAD_SANDBOX", default="bubblewrap")
+if SANDBOX not in ("bubblewrap", "none"):
+    raise ImproperlyConfigured(f"QUAD_SANDBOX must be bubblewrap or none; it is {SANDBOX!r}.")
+SANDBOX_EXTRA_PATHS = env.list("QUAD_SANDBOX_EXTRA_PATHS", default=[])
+
+# --- Address
+
+PUBLIC_URL = env.str("QUAD_URL", default="").rstrip("/")
+_public = urlsplit(PUBLIC_URL)
+if PUBLIC_URL and (_public.scheme not in ("http", "https") or not _public.hostname or _public.path):
+    raise ImproperlyConfigured(f"QUAD_URL must look like https://quad.example.com; it is {PUBLIC_URL!r}.")
+
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("QUAD_ALLOWED_HOSTS", default=[])]
+if _public.hostname:
+    ALLOWED_HOSTS.append(_public.hostname)
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+SESSION_COOKIE_NAME = "quad_session"
+CSRF_COOKIE_NAME = "quad_csrf"
+
+# --- Database and queues
+
+if env.str("DATABASE_URL", default=""):
+    _database: dict[str, Any] = env.db_url("DATABASE_URL")
+    if _database.get("ENGINE") != "django.db.backends.postgresql":
+        raise ImproperlyConfigured("DATABASE_URL must name a PostgreSQL database: postgres://USER:PASSWORD@HOST/NAME")
+else:
+    _database = {
+        "ENGINE": "django.db.backends.postgresql",
+        "NAME": "quad",
+        "USER": "quad",
+        "HOST": str(HOME.socket_folder),
+        "PORT": 5432,
+    }
+_database["CONN_HEALTH_CHECKS"] = True
+_database.setdefault("OPTIONS", {}).setdefault("connect_timeout", 10)
+if "QUAD_POOL_CONNECTIONS" in os.environ:  # The web server only: forked workers would share a pool's connections.
+    _database["OPTIONS"]["pool"] = {"min_size": 2, "max_size": 24}
+else:
+    _database["CONN_MAX_AGE"] = None
+DATABASES = {"default": _database}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+_LONGEST_JOB_SECONDS = 6 * 60 * 60
+Q_CLUSTER = {
+    "name": "quad",
+    "orm": "default",
+    "broker_class": "quad.jobs.broker.FirstInFirstOut",
+    "poll": 0.1,
+    "queue_limit": 1,
+    "timeout": _LONGEST_JOB_SECONDS,
+    "retry": _LONGEST_JOB_SECONDS + 60,
+    "ack_failures": True,
+    "max_attempts": 1,
+    "save_limit": -1,
+    "catch_up": False,
+    "daemonize_workers": False,
+    "log_level": "WARNING",
+    "ALT_CLUSTERS": {
+        "interactive": {"workers": _integer("INTERACTIVE_WORKERS", 4)},
+        "batch": {"workers": _integer("BATCH_WORKERS", 4)},
+    },
+}
+# Imported once in each cluster before it forks, so that workers share the memory and no job waits for the import.
+WORKER_PRELOAD = ["agents.gateway.client"]
+
+# --- Django
+
+INSTALLED_APPS = [
+    "unfold.apps.BasicAppConfig",
+    "quad.apps.QuadAdminConfig",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.postgres",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django.forms",
+    "axes",
+    "django_htmx",
+    "django_q",
+    "drf_spectacular",
+    "rest_framework",
+    "quad.apps.QuadConfig",
+    "gitops",
+    "tickets",
+    "indexing",
+    "quality",
+    "agents",
+]
+
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "servestatic.middleware.ServeStaticMiddleware",
+    "quad.api.waiting.wait_for_jobs",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+    "quad.pages.ShowErrors",
+    "axes.middleware.AxesMiddleware",
+]
+
+ROOT_URLCONF = "quad.urls"
+FORM_RENDERER = "quad.forms.FormRenderer"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ASSETS_FOLDER / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+                "quad.pages.navigation",
+            ],
+            "builtins": ["quad.templatetags.quad_ui", "django.templatetags.static"],
+        },
+    }
+]
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [ASSETS_FOLDER / "static"]
+SERVESTATIC_USE_FINDERS = True
+SERVESTATIC_AUTOREFRESH = DEBUG
+
+TIME_ZONE = env.str("QUAD_TIME_ZONE", default="UTC")
+USE_I18N = False
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"()": "quad.masking.MaskingFormatter", "fmt": "%(asctime)s %(levelname)s %(message)s"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["console"], "level": env.str("QUAD_LOG_LEVEL", default="WARNING")},
+    "loggers": {"django": {"handlers": [], "level": "ERROR"}, "axes": {"level": "ERROR"}},
+}
+
+# --- People
+
+AUTH_USER_MODEL = "quad.User"
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+LOGIN_URL = LOGOUT_REDIRECT_URL = "sign_in"
+LOGIN_REDIRECT_URL = "home"
+
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = 0.25  # hours
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_USERNAME_FORM_FIELD = "username"
+AXES_USERNAME_CALLABLE = "quad.accounts.forms.attempted_email"
+AXES_LOCKOUT_TEMPLATE = "quad/accounts/locked_out.html"
+AXES_RESET_ON_SUCCESS = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_ENABLE_ADMIN = False
+
+# --- API and admin
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["quad.api.authentication.BearerAuthentication"],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+    "DEFAULT_RENDERER_CLASSES": ["quad.api.envelope.EnvelopeRenderer"],
+    "DEFAULT_PAGINATION_CLASS": "quad.api.envelope.Pages",
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "quad.api.envelope.describe_exception",
+    "COERCE_DECIMAL_TO_STRING": False,
+    "PAGE_SIZE": 100,
+    "TEST_REQUEST_DEFAULT_FORMAT": "json",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "QUAD",
+    "VERSION": "1",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "COMPONENT_SPLIT_REQUEST": True,
+    "POSTPROCESSING_HOOKS": ["quad.api.envelope.describe_envelopes"],
+}
+
+UNFOLD = {
+    "SITE_TITLE": "QUAD admin",
+    "SITE_HEADER": "QUAD admin",
+    "SITE_SYMBOL": "grid_view",
+    "SITE_FAVICONS": [{"rel": "icon", "href": f"{STATIC_URL}logo.svg"}],
+    "COLORS": {
+        "primary": {
+            str(shade): f"oklch({lightness}% {chroma} 270)"
+            for shade, lightness, chroma in [
+                (50, 97, 0.014),
+                (100, 93, 0.03),
+                (200, 87, 0.06),
+                (300, 79, 0.1),
+                (400, 69, 0.15),
+                (500, 62, 0.18),
+                (600, 53, 0.19),
+                (700, 46, 0.19),
+                (800, 40, 0.16),
+                (900, 35, 0.13),
+                (950, 26, 0.09),
+            ]
+        }
+    },
+}

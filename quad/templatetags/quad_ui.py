@@ -1,0 +1,72 @@
+"""Tags and filters that every template has, without {% load %}."""
+
+import copy
+from datetime import datetime
+from decimal import Decimal
+from typing import Any
+
+from django import template
+from django.contrib.humanize.templatetags.humanize import intcomma, naturaltime
+from django.templatetags.static import static
+from django.urls import NoReverseMatch, resolve, reverse
+from django.utils.html import format_html
+from django.utils.safestring import SafeString, mark_safe
+from django.utils.timezone import localtime
+
+from quad.markdown import render_markdown
+
+register = template.Library()
+register.filter("markdown", render_markdown)
+register.filter("thousands", intcomma)
+
+
+@register.simple_tag(takes_context=True)
+def org_url(context: template.Context, name: str, *args: Any) -> str:
+    """Like {% url %}, inside the current organization."""
+    return reverse(name, args=[context["org"].slug, *args])
+
+
+@register.simple_tag(takes_context=True)
+def fragment(context: template.Context, name: str, *args: Any) -> SafeString:
+    """Render another view in place. This is how a page shows a part that belongs to a higher app."""
+    match = resolve(org_url(context, name, *args))
+    request = copy.copy(context["request"])
+    request.method = "GET"
+    return mark_safe(match.func(request, **match.kwargs).content.decode())
+
+
+@register.simple_tag
+def icon(name: str) -> SafeString:
+    """One of the symbols in static/icons.svg."""
+    return format_html('<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static("icons.svg"), name)
+
+
+@register.simple_block_tag
+def capture(content: str) -> str:
+    return content.strip()
+
+
+@register.inclusion_tag("components/nav_link.html", takes_context=True)
+def nav_link(context: template.Context, section: str, label: str, symbol: str, name: str, count: int = 0) -> Any:
+    try:
+        url = org_url(context, name)
+    except NoReverseMatch:
+        url = ""
+    return {"url": url, "label": label, "symbol": symbol, "count": count, "is_current": context["section"] == section}
+
+
+@register.filter
+def usd(amount: Decimal | float | None) -> str:
+    if amount is None:
+        return "unknown"
+    return f"${amount:.4f}" if 0 < abs(amount) < 0.1 else f"${amount:,.2f}"
+
+
+@register.filter
+def ago(moment: datetime | None) -> str:
+    if moment is None:
+        return "never"
+    words = str(naturaltime(moment))
+    words = "just now" if "second" in words or words == "now" else words.partition(",")[0].removesuffix(" ago") + " ago"
+    exact = f"{localtime(moment):%d %b %Y, %H:%M %Z}"
+    return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(), exact, words)

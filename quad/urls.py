@@ -1,0 +1,45 @@
+from django.contrib import admin
+from django.contrib.auth.views import LogoutView
+from django.urls import include, path
+from drf_spectacular.views import SpectacularJSONAPIView
+
+from quad import views
+from quad.accounts import entry_views
+from quad.accounts import views as account_views
+
+organization_pages = [
+    path("inbox", account_views.inbox, name="inbox"),
+    path("settings", account_views.members, name="settings"),
+    path("settings/invitations", account_views.invite, name="invite"),
+    path("settings/invitations/<int:link_id>/withdraw", account_views.withdraw_invitation, name="withdraw_invitation"),
+    path("settings/members/<int:member_id>/role", account_views.change_role, name="change_role"),
+    path("settings/members/<int:member_id>/reset", account_views.offer_reset, name="offer_reset"),
+    path("settings/members/<int:member_id>/remove", account_views.remove_member, name="remove_member"),
+    path("settings/account", account_views.account, name="account"),
+    path("settings/tokens", account_views.new_token, name="new_token"),
+    path("settings/tokens/<uuid:token_id>/revoke", account_views.revoke_token, name="revoke_token"),
+    *(path("", include(f"{app}.urls")) for app in ("quad.jobs", "gitops", "tickets", "indexing", "quality", "agents")),
+]
+
+api = [
+    path("schema", SpectacularJSONAPIView.as_view(authentication_classes=[]), name="api_schema"),
+    *(path("", include(f"{app}.api")) for app in ("quad.jobs", "tickets", "indexing", "agents")),
+]
+
+urlpatterns = [
+    path("", entry_views.home, name="home"),
+    path("healthz", views.health),
+    path("sign-in", entry_views.SignIn.as_view(), name="sign_in"),
+    path("sign-out", LogoutView.as_view(), name="sign_out"),
+    path("setup/<slug:token>", entry_views.setup, name="setup"),
+    path("invitation/<slug:token>", entry_views.invitation, name="invitation"),
+    path("reset/<slug:token>", entry_views.reset, name="reset"),
+    path("admin/", admin.site.urls),
+    path("api/", include(api)),
+    path("o/<slug:org>/", include(organization_pages)),
+]
+
+handler400 = views.bad_request
+handler403 = views.forbidden
+handler404 = views.not_found
+handler500 = views.server_error

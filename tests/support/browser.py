@@ -1,0 +1,99 @@
+"""Real Chromium, against the real ASGI application and a worker thread."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+import uvicorn
+from django.conf import settings
+from django.core.asgi import get_asgi_application
+from django.db import connection
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.jobs import run_jobs
+
+expect.set_options(timeout=60_000)
+
+
+def find_chromium(playwright):
+    """The machine's own, installed first if there is none."""
+
+    def on_path():
+        return next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+
+    if not on_path() and os.geteuid() == 0 and shutil.which("apt-get"):
+        install = "apt-get update -qq && apt-get install -y -qq chromium"
+        subprocess.run(["flock", "/tmp/quad-chromium.lock", "sh", "-c", install], check=False)
+    if not on_path() and not Path(playwright.chromium.executable_path).exists():
+        subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=True)
+    return on_path() or playwright.chromium.executable_path
+
+
+@pytest.fixture(scope="module")
+def browser():
+    # Not kept for the session, because Playwright's event loop would stay in the way of other tests' asyncio.
+    with sync_playwright() as playwright:
+        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-gpu", "--disable-quic"]
+        chromium = playwright.chromium.launch(executable_path=find_chromium(playwright), args=quiet)
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture
+def page(browser):
+    """Fails the test on a script error, or on a request that would leave this machine."""
+    context = browser.new_context(viewport={"width": 1280, "height": 860})
+    context.set_default_timeout(60_000)
+    problems = []
+
+    def refuse(route):
+        problems.append(f"outside request: {route.request.url}")
+        route.abort()
+
+    context.route(lambda url: not url.startswith(("http://127.0.0.1:", "data:", "blob:")), refuse)
+    context.on("weberror", lambda error: problems.append(str(error.error)))
+    context.on("response", lambda answer: answer.status == 500 and problems.append(f"500 from {answer.url}"))
+    yield context.new_page()
+    context.close()
+    assert not problems
+
+
+class Site:
+    def __init__(self, url, page, client_as):
+        self.url, self.page, self.client_as = url, page, client_as
+
+    def open(self, path, member=None):
+        """Go to the path, first signing in as the member if one is given."""
+        if member:
+            session = self.client_as(member).cookies[settings.SESSION_COOKIE_NAME]
+            self.page.context.add_cookies([{"name": session.key, "value": session.value, "url": self.url}])
+        self.page.goto(self.url + path)
+        return self.page
+
+
+@pytest.fixture
+def site(transactional_db, page, client_as):
+    stopping = threading.Event()
+
+    def work():
+        while not stopping.wait(0.05):
+            run_jobs()
+        connection.close()
+
+    config = uvicorn.Config(get_asgi_application(), lifespan="off", log_config=None, timeout_graceful_shutdown=1)
+    server = uvicorn.Server(config)
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threads = [threading.Thread(target=work), threading.Thread(target=server.run, args=([listener],))]
+        for thread in threads:
+            thread.start()
+        yield Site(f"http://127.0.0.1:{listener.getsockname()[1]}", page, client_as)
+        page.close()
+        server.should_exit = True
+        stopping.set()
+        for thread in threads:
+            thread.join()

@@ -1,0 +1,96 @@
+from typing import Any
+
+from django import forms
+from django.contrib.postgres.forms import SimpleArrayField
+from django.db.models import Q, QuerySet
+
+from quad.models import Organization, User
+from tickets.models import Priority, Status, Ticket, TicketType
+
+DESCRIPTION_HELP = "Markdown. Say what should happen and how to tell that it does. Files that you name are always read."
+
+
+def _members(organization: Organization) -> QuerySet[User]:
+    return User.objects.filter(memberships__organization=organization).order_by("name", "email")
+
+
+class ListField(SimpleArrayField):
+    """Forgives stray separators and spaces."""
+
+    def to_python(self, value: Any) -> Any:
+        items = (item.strip() for item in (value or "").split(self.delimiter))
+        return super().to_python([item for item in items if item])
+
+
+class TicketForm(forms.Form):
+    title = forms.CharField(max_length=250, widget=forms.TextInput({"autofocus": True}))
+    description = forms.CharField(
+        required=False, strip=False, widget=forms.Textarea({"rows": 12}), help_text=DESCRIPTION_HELP
+    )
+    repository = forms.ModelChoiceField(None, empty_label=None)
+    ticket_type = forms.ChoiceField(label="Type", choices=TicketType.choices, initial=TicketType.TASK)
+    priority = forms.ChoiceField(choices=Priority.choices, initial=Priority.MEDIUM)
+    status = forms.ChoiceField(choices=Status.choices, initial=Status.BACKLOG)
+    assignee = forms.ModelChoiceField(None, required=False, empty_label="Nobody")
+    labels = ListField(forms.CharField(max_length=50), required=False, help_text="Separated by commas.")
+    suggested_files = ListField(
+        forms.CharField(max_length=1000),
+        required=False,
+        delimiter="\n",
+        widget=forms.Textarea({"rows": 3, "class": "mono"}),
+        help_text="One path a line. The model is always shown these files.",
+    )
+
+    def __init__(self, *args: Any, organization: Organization, ticket: Ticket | None = None, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["repository"].queryset = organization.repositories.all()  # type: ignore[attr-defined]
+        self.fields["assignee"].queryset = _members(organization)  # type: ignore[attr-defined]
+        if ticket:
+            self.initial = {name: getattr(ticket, name) for name in self.fields}
+        if ticket is None:
+            del self.fields["suggested_files"]
+        elif ticket.parent_id:
+            del self.fields["repository"]
+
+
+def _any(name: str, choices: Any = ()) -> forms.ChoiceField:
+    widget = forms.Select({"aria-label": name, "data-submit-on-change": True})
+    return forms.ChoiceField(required=False, choices=[("", name), *choices], widget=widget)
+
+
+class FilterForm(forms.Form):
+    """The filters of the board and the list. They live in the URL."""
+
+    q = forms.CharField(required=False, widget=forms.SearchInput({"placeholder": "Search", "aria-label": "Search"}))
+    status = _any("Status", Status.choices)
+    type = _any("Type", TicketType.choices)
+    priority = _any("Priority", Priority.choices)
+    label = forms.CharField(required=False, widget=forms.HiddenInput)
+
+    def __init__(self, *args: Any, organization: Organization, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.organization = organization
+        self.fields["assignee"] = _any("Assignee", [(user.email, str(user)) for user in _members(organization)])
+        self.repositories = list(organization.repositories.values_list("name", flat=True))
+        self.fields["repository"] = _any("Repository", [(name, name) for name in self.repositories])
+
+    @property
+    def chosen(self) -> dict[str, str]:
+        self.is_valid()  # A value that no longer exists is dropped, and the other filters still hold.
+        return {name: value for name, value in self.cleaned_data.items() if value}
+
+    def tickets(self) -> QuerySet[Ticket]:
+        lookups = {
+            "type": "ticket_type",
+            "assignee": "assignee__email",
+            "repository": "repository__name",
+        }
+        tickets = self.organization.tickets.select_related("assignee").defer("description").order_by("-updated_at")
+        for name, value in self.chosen.items():
+            if name == "q":
+                tickets = tickets.filter(Q(title__icontains=value) | Q(key=value.upper()))
+            elif name == "label":
+                tickets = tickets.filter(labels__contains=[value])
+            else:
+                tickets = tickets.filter(**{lookups.get(name, name): value})
+        return tickets

@@ -1,0 +1,124 @@
+from collections import defaultdict
+from typing import Any
+
+from django.db.models import Count, Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from quad.errors import InvalidInput, QuadError
+from quad.forms import errors_shown_on
+from quad.models import Membership, Role
+from quad.pages import action, form_page, page, paginate, redirect_back, submitted
+from tickets import services
+from tickets.access import access_ticket
+from tickets.forms import FilterForm, TicketForm
+from tickets.models import Status, Ticket
+
+CARDS_PER_COLUMN = 50
+
+
+def _subtask_progress(tickets: list[Ticket]) -> dict[int | None, Any]:
+    counts = Ticket.objects.filter(parent__in=tickets).order_by().values("parent")
+    rows = counts.annotate(total=Count("pk"), done=Count("pk", filter=Q(status=Status.DONE)))
+    return defaultdict(lambda: None, {row["parent"]: row for row in rows})
+
+
+@page
+def board(request: HttpRequest, member: Membership) -> HttpResponse:
+    filters = FilterForm(request.GET, organization=member.organization)
+    tickets = filters.tickets().filter(parent=None)
+    totals = dict(tickets.order_by().values_list("status").annotate(Count("pk")))
+    shown = {status: list(tickets.filter(status=status)[:CARDS_PER_COLUMN]) for status in Status}
+    progress = _subtask_progress([ticket for column in shown.values() for ticket in column])
+    columns = [
+        {
+            "status": status,
+            "cards": [(ticket, progress[ticket.pk]) for ticket in column],
+            "total": totals.get(status, 0),
+        }
+        for status, column in shown.items()
+    ]
+    return render(request, "tickets/board.html", {"filters": filters, "columns": columns, "has_tickets": bool(totals)})
+
+
+@page
+def ticket_list(request: HttpRequest, member: Membership) -> HttpResponse:
+    filters = FilterForm(request.GET, organization=member.organization)
+    return render(request, "tickets/list.html", {"filters": filters, "page": paginate(request, filters.tickets())})
+
+
+def _detail_page(request: HttpRequest, ticket: Ticket, **context: Any) -> HttpResponse:
+    activity: list[Any] = [*ticket.comments.select_related("author"), *ticket.history.select_related("author")]
+    shown = {
+        "ticket": ticket,
+        "subtasks": ticket.subtasks.all(),
+        "activity": sorted(activity, key=lambda entry: entry.created_at),
+        "pull_requests": ticket.pull_requests.select_related("repository__organization"),
+        "statuses": Status.choices,
+    }
+    return render(request, "tickets/detail.html", shown | context)
+
+
+@page
+def detail(request: HttpRequest, member: Membership, key: str) -> HttpResponse:
+    return _detail_page(request, access_ticket(member, key))
+
+
+@form_page(Role.DEVELOPER)
+def new(request: HttpRequest, member: Membership) -> HttpResponse:
+    form = TicketForm(submitted(request), organization=member.organization)
+    if form.is_valid():
+        with errors_shown_on(form):
+            return redirect(services.create_ticket(actor=member, **form.cleaned_data))
+    has_repository = member.organization.repositories.exists()
+    return render(request, "tickets/form.html", {"form": form, "has_repository": has_repository})
+
+
+@form_page(Role.DEVELOPER)
+def edit(request: HttpRequest, member: Membership, key: str) -> HttpResponse:
+    ticket = access_ticket(member, key)
+    form = TicketForm(submitted(request), organization=member.organization, ticket=ticket)
+    if form.is_valid():
+        with errors_shown_on(form):
+            return redirect(services.update_ticket(ticket=ticket, actor=member, **form.cleaned_data))
+    return render(request, "tickets/form.html", {"form": form, "ticket": ticket, "has_repository": True})
+
+
+@action(Role.DEVELOPER)
+def move(request: HttpRequest, member: Membership, key: str) -> HttpResponse:
+    ticket, status = access_ticket(member, key), request.POST.get("status")
+    if status not in Status.values:
+        raise InvalidInput(f"Choose one of these statuses: {', '.join(Status.values)}.")
+    services.update_ticket(ticket=ticket, actor=member, status=status)
+    return redirect_back(request, ticket)
+
+
+@action(Role.DEVELOPER)
+def comment(request: HttpRequest, member: Membership, key: str) -> HttpResponse:
+    ticket, body = access_ticket(member, key), request.POST.get("body", "")
+    try:
+        services.add_comment(ticket=ticket, actor=member, body=body)
+    except QuadError as error:
+        return _detail_page(request, ticket, draft=body, comment_problem=error.message)
+    return redirect(f"{ticket.get_absolute_url()}#comment")
+
+
+@action(Role.DEVELOPER)
+def add_subtask(request: HttpRequest, member: Membership, key: str) -> HttpResponse:
+    ticket = access_ticket(member, key)
+    services.create_subtask(parent=ticket, actor=member, title=request.POST.get("title", ""))
+    return redirect(ticket)
+
+
+@action(Role.DEVELOPER)
+def reorder(request: HttpRequest, member: Membership, key: str) -> HttpResponse:
+    subtask = access_ticket(member, key)
+    services.reorder_subtask(subtask=subtask, actor=member, by=-1 if "earlier" in request.POST else 1)
+    return redirect_back(request, subtask)
+
+
+@action(Role.DEVELOPER)
+def remove(request: HttpRequest, member: Membership, key: str) -> HttpResponse:
+    subtask = access_ticket(member, key)
+    services.remove_subtask(subtask=subtask, actor=member)
+    return redirect(subtask.parent)
