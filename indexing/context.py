@@ -1,0 +1,56 @@
+"""Chooses the code that a model is shown for a ticket or a question."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from django.conf import settings
+
+from gitops.models import Repository
+from gitops.trees import Tree
+from indexing.paths import classify
+from indexing.retrieval.corpus import File
+from indexing.retrieval.digests import digest
+from indexing.retrieval.mentions import files_at, looks_like_path
+from indexing.retrieval.queries import read_query
+from indexing.retrieval.ranking import rank
+from indexing.retrieval.selection import Context, Excerpt, choose_excerpts
+from indexing.skipping import Skipped, skip_by_content
+from indexing.snapshots import Snapshot, open_snapshot
+from indexing.vectors import meaning_of
+
+__all__ = ["Context", "Excerpt", "select_context"]
+
+MOST_LEFT_OUT_FILES = 10
+
+
+def select_context(
+    repository: Repository, query: str, *, budget_tokens: int, tree: Tree | None = None, named_paths: Iterable[str] = ()
+) -> Context:
+    """The query's first line is its title. `tree` is read in place of the indexed commit.
+
+    A file that the query or `named_paths` names is always there, unless it is binary or must never be sent.
+    """
+    index, snapshot = open_snapshot(repository, tree)
+    question = read_query(query)
+    paths = [*named_paths, *(mention.text for mention in question.mentions if looks_like_path(mention.text))]
+    snapshot = _with_left_out(snapshot, paths)
+    corpus, rules = snapshot.corpus, repository.path_rules
+    named = dict.fromkeys(meant[0] for path in paths if len(meant := files_at(corpus, path)) == 1)
+    return choose_excerpts(
+        rank(corpus, question, meaning_of(index, corpus, question)),
+        budget=budget_tokens,
+        named=list(named),
+        may_send=lambda path: not rules.never_send(path),
+        read=snapshot.read,
+    )
+
+
+def _with_left_out(snapshot: Snapshot, paths: list[str]) -> Snapshot:
+    """Someone who names a lock file or a vendored module wants it seen, although the index skips it."""
+    added = []
+    for path in [path for path in dict.fromkeys(paths) if path in snapshot.left_out][:MOST_LEFT_OUT_FILES]:
+        source = snapshot.tree.read_blob(snapshot.left_out[path])[: settings.MAX_INDEXED_FILE_BYTES]
+        if skip_by_content(source) != Skipped.BINARY:
+            digested = digest(path, source)
+            added.append((File(path, snapshot.left_out[path], classify(path), digested.outline), digested))
+    return replace(snapshot, corpus=snapshot.corpus.overlaid(added)) if added else snapshot

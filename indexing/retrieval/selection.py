@@ -1,0 +1,162 @@
+"""Fills a token budget with the excerpts that a model most needs to see."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from indexing.languages import Symbol
+from indexing.paths import PathKind
+from indexing.retrieval.ranking import Ranking
+from indexing.tokens import count_tokens
+
+CANDIDATE_FILES = 20
+FILE_WEIGHT = 1.0
+SIZE_PENALTY = 0.4
+# Shares of the budget.
+NAMED_FILES_SHARE = 0.5
+SMALL_FILE_SHARE = 0.15
+EXAMPLE_TEST_SHARE = 0.1
+# The budget counts as full when this many chunks have not fitted.
+MOST_MISFITS = 8
+
+Lines = Sequence[str]
+ReadFiles = Callable[[Iterable[int]], Mapping[int, Lines]]
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """Lines count from 1 and are inclusive. `text` is those lines, with a line feed after each."""
+
+    path: str
+    start_line: int
+    end_line: int
+    text: str
+
+    @classmethod
+    def of(cls, path: str, lines: Lines, span: range) -> "Excerpt":
+        return cls(path, span.start, span[-1], _text(lines, span))
+
+
+@dataclass(frozen=True)
+class Context:
+    excerpts: list[Excerpt]
+    tokens: int
+    baseline_tokens: int  # The ten best files, sent whole.
+
+
+def choose_excerpts(
+    ranking: Ranking, *, budget: int, named: Sequence[int], may_send: Callable[[str], bool], read: ReadFiles
+) -> Context:
+    files = ranking.corpus.files
+    order = ranking.best_files()
+    order = order[ranking.corpus.file_lengths[order] > 0]
+    named = [number for number in named if may_send(files[number].path)]
+    best = list(islice((number for number in order if may_send(files[number].path)), CANDIDATE_FILES))
+    tests = (number for number in order if files[number].kind is PathKind.TEST and may_send(files[number].path))
+    example = list(islice(tests, 1))
+    texts = read({*named, *best, *example})
+
+    basket = _Basket(ranking, texts, budget)
+    for number in named:
+        basket.represent(number, max(int(budget * NAMED_FILES_SHARE), 1) // len(named))
+    for number in example:
+        basket.add_example(number, int(budget * EXAMPLE_TEST_SHARE))
+    relevant = [number for number in best if ranking.file_scores[number] or ranking.corpus.is_source[number]]
+    basket.fill(dict.fromkeys([*named, *relevant, *example]))
+    if best and not basket.taken:
+        basket.represent(best[0], budget)
+
+    excerpts, tokens = basket.excerpts()
+    baseline = sum(count_tokens(_text(texts[number], range(1, len(texts[number]) + 1))) for number in best[:10])
+    return Context(excerpts, tokens, baseline)
+
+
+class _Basket:
+    """The lines taken so far, each with the worth of the chunk that brought it in."""
+
+    def __init__(self, ranking: Ranking, texts: Mapping[int, Lines], budget: int) -> None:
+        self.ranking = ranking
+        self.corpus = ranking.corpus
+        self.texts = texts
+        self.budget = budget
+        self.room = budget
+        self.taken: dict[tuple[int, int], float] = {}
+        self._symbols: dict[int, tuple[Symbol, ...]] = {}
+
+    def worth(self, chunk: int) -> float:
+        score = FILE_WEIGHT * self.ranking.file_scores[self.corpus.file_of[chunk]] + self.ranking.chunk_scores[chunk]
+        return float(score - SIZE_PENALTY * math.log(max(self.corpus.chunks["bytes"][chunk], 200)))
+
+    def take(self, file: int, lines: Iterable[int], worth: float, *, most: int | None = None) -> bool:
+        new = [line for line in dict.fromkeys(lines) if (file, line) not in self.taken]
+        cost = count_tokens(_text(self.texts[file], new))
+        if cost > (self.room if most is None else min(most, self.room)):
+            return False
+        self.room -= cost
+        self.taken |= {(file, line): worth for line in new}
+        return True
+
+    def represent(self, file: int, allowance: int) -> None:
+        """Take the whole file if it is small, and otherwise as much of its best chunk as is allowed."""
+        chunk = self.ranking.best_chunks(file)[0]
+        whole = range(1, len(self.texts[file]) + 1)
+        if self.take(file, whole, self.worth(chunk), most=min(allowance, int(self.budget * SMALL_FILE_SHARE))):
+            return
+        span = self.corpus.lines_of(chunk)
+        while not self.take(file, span, self.worth(chunk), most=allowance if len(span) > 1 else None) and len(span) > 1:
+            span = span[: len(span) // 2]
+
+    def add_example(self, file: int, allowance: int) -> None:
+        """A test near the subject, with its file's imports, shows how this team writes tests."""
+        floor = self.room - allowance
+        in_function = self.corpus.chunks["in_function"]
+        for chunk in sorted(self.ranking.best_chunks(file), key=lambda chunk: not in_function[chunk])[:MOST_MISFITS]:
+            if self.take(file, self._with_headings(file, chunk), -math.inf, most=allowance):
+                self.take(file, self.corpus.lines_of(self.corpus.chunks_of(file)[0]), -math.inf, most=self.room - floor)
+                return
+
+    def fill(self, files: Iterable[int]) -> None:
+        candidates = [(self.worth(chunk), file, chunk) for file in files for chunk in self.corpus.chunks_of(file)]
+        misfits = 0
+        for worth, file, chunk in sorted(candidates, key=lambda candidate: -candidate[0]):
+            if self.take(file, self._with_headings(file, chunk), worth):
+                self.taken |= {(file, line): worth for line in self.corpus.lines_of(chunk)}
+            elif (misfits := misfits + 1) == MOST_MISFITS:
+                return
+
+    def excerpts(self) -> tuple[list[Excerpt], int]:
+        """Lines that touch become one excerpt."""
+        runs: list[tuple[float, int, range]] = []
+        for (file, line), worth in sorted(self.taken.items()):
+            if runs and runs[-1][1] == file and runs[-1][2].stop == line:
+                best, _, span = runs.pop()
+                runs.append((max(best, worth), file, range(span.start, line + 1)))
+            else:
+                runs.append((worth, file, range(line, line + 1)))
+        runs.sort(key=lambda run: -run[0])
+        excerpts = [Excerpt.of(self.corpus.files[file].path, self.texts[file], span) for _, file, span in runs]
+        costs = [count_tokens(excerpt.text) for excerpt in excerpts]
+        while sum(costs) > self.budget:  # Text can take a token more or less when it is joined differently.
+            last = excerpts.pop()
+            costs.pop()
+            if shorter := last.text[: last.text.rfind("\n", 0, -1) + 1]:
+                excerpts.append(Excerpt(last.path, last.start_line, last.end_line - 1, shorter))
+                costs.append(count_tokens(shorter))
+        return excerpts, sum(costs)
+
+    def _with_headings(self, file: int, chunk: int) -> list[int]:
+        """A chunk's lines, after the line that names each class or function around it."""
+        if file not in self._symbols:
+            self._symbols[file] = self.corpus.files[file].outline.symbols
+        span, text = self.corpus.lines_of(chunk), self.texts[file]
+        headings = [
+            next((line for line in range(symbol.start_line, span.start) if symbol.name in text[line - 1]), span.start)
+            for symbol in self._symbols[file]
+            if symbol.start_line < span.start <= symbol.end_line
+        ]
+        return [*headings, *span]
+
+
+def _text(lines: Lines, numbers: Iterable[int]) -> str:
+    return "".join(f"{lines[number - 1]}\n" for number in numbers)

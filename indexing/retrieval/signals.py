@@ -1,0 +1,136 @@
+"""The separate pieces of evidence that a file or a chunk is what a query is about. `ranking` weighs them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from indexing.languages import resolve_import
+from indexing.retrieval.corpus import Corpus, Hits, Numbers, Scores
+from indexing.retrieval.mentions import files_mentioned
+from indexing.retrieval.queries import Query
+from indexing.retrieval.terms import Field, hash_terms
+
+# BM25's k1 and b.
+SATURATION = 1.0
+LENGTH_PENALTY = 0.75
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Each array has one value for every file, or for every chunk, of the corpus."""
+
+    files: dict[str, Scores]
+    chunks: dict[str, Scores]
+
+
+def gather(corpus: Corpus, query: Query) -> Evidence:
+    evidence = Evidence({}, {})
+    for source in (_words, _names_and_paths, _symbols, _phrases, _mentions):
+        found = source(corpus, query)
+        evidence.files.update(found.files)
+        evidence.chunks.update(found.chunks)
+    return evidence
+
+
+def imported_by(corpus: Corpus, best_files: Numbers) -> Scores:
+    """Favours what the best files import, unless nearly everything imports it."""
+    scores = np.zeros(len(corpus.files))
+    for rank, number in enumerate(best_files, start=1):
+        file = corpus.files[number]
+        paths = {path for each in file.outline.imports for path in resolve_import(file.path, each, corpus.paths)}
+        scores[[corpus.numbers[path] for path in paths]] += 1 / rank
+    imported = np.flatnonzero(scores)
+    names = [corpus.files[number].module.rpartition("/")[2] for number in imported]
+    importers = corpus.find(hash_terms(names, Field.IMPORTS))
+    popularity = _add_up(importers.term, corpus.is_source[corpus.file_of[importers.place]].astype(float), len(names))
+    scores[imported] /= 1 + np.log1p(popularity)
+    return scores
+
+
+def _words(corpus: Corpus, query: Query) -> Evidence:
+    weights = np.array(list(query.terms.values()))
+    in_title = np.array([term in query.title_terms for term in query.terms], bool)
+    hits = corpus.find(hash_terms(query.terms))
+    file_hits, spread = corpus.by_file(hits)
+    visible_chunks = corpus.is_visible[corpus.file_of]
+    lengths = corpus.chunks["terms"]
+    matches = _bm25(hits, lengths / max(1, lengths[visible_chunks].mean()), int(visible_chunks.sum()))
+    weighted = matches * weights[hits.term]
+    # A word that is all over a file says little about which part of it is meant.
+    size = corpus.chunk_counts[file_hits.place]
+    rarity_in_file = np.repeat(np.log1p(size / spread) / np.log1p(size), spread)
+
+    text = _add_up(hits.place, weighted, len(corpus.chunks))
+    title = _add_up(hits.place, matches * in_title[hits.term], len(corpus.chunks))
+    return Evidence(
+        files={
+            "text": _file_bm25(corpus, file_hits, weights, corpus.file_lengths),
+            "best_chunk": corpus.best_per_file(text),
+            "title": corpus.best_per_file(title),
+        },
+        chunks={
+            "text": text,
+            "title": title,
+            "distinctive": _add_up(hits.place, weighted * rarity_in_file, len(corpus.chunks)),
+        },
+    )
+
+
+def _names_and_paths(corpus: Corpus, query: Query) -> Evidence:
+    weights = np.array(list(query.terms.values()))
+    names, _ = corpus.by_file(corpus.find(hash_terms(query.terms, Field.NAME_WORD)))
+    paths, _ = corpus.by_file(corpus.find(hash_terms(query.terms, Field.PATH_WORD)))
+    return Evidence(
+        files={
+            "names": _file_bm25(corpus, names, weights, corpus.chunk_counts + 2.0),
+            "path": _file_bm25(corpus, paths, weights, corpus.path_lengths),
+        },
+        chunks={},
+    )
+
+
+def _symbols(corpus: Corpus, query: Query) -> Evidence:
+    """A name's weight is shared among the files that define it."""
+    weights = np.array(list(query.names.values()))
+    defining, _ = corpus.by_file(corpus.find(hash_terms(query.names, Field.DEFINES)))
+    rivals = np.maximum(1, _add_up(defining.term, corpus.is_source[defining.place].astype(float), len(weights)))
+    within = corpus.find(hash_terms(query.names, Field.WITHIN))
+    inside = _add_up(within.place, np.sqrt(weights[within.term]), len(corpus.chunks))
+    return Evidence(
+        files={"symbol": _add_up(defining.place, (weights / rivals)[defining.term], len(corpus.files))},
+        chunks={"symbol": np.log1p(inside)},
+    )
+
+
+def _phrases(corpus: Corpus, query: Query) -> Evidence:
+    hits = corpus.find(query.phrases)
+    quoted = np.log1p(_add_up(hits.place, 1 / np.bincount(hits.term)[hits.term], len(corpus.chunks))) / 2
+    return Evidence(files={"quoted": corpus.best_per_file(quoted)}, chunks={"quoted": quoted})
+
+
+def _mentions(corpus: Corpus, query: Query) -> Evidence:
+    files, chunks = np.zeros(len(corpus.files)), np.zeros(len(corpus.chunks))
+    for mention in query.mentions:
+        if meant := files_mentioned(corpus, mention):
+            files[meant] = np.maximum(files[meant], mention.weight / max(1, corpus.is_source[meant].sum()))
+            if mention.line and len(meant) == 1:
+                chunks[corpus.chunk_at(meant[0], mention.line)] = 1
+    # A stack trace mentions many files, and most are only passed through.
+    return Evidence(files={"mentioned": files / np.sqrt(max(1, np.minimum(files, 1).sum()))}, chunks={"line": chunks})
+
+
+def _file_bm25(corpus: Corpus, hits: Hits, weights: Scores, lengths: Scores) -> Scores:
+    usual = lengths[corpus.is_source if corpus.is_source.any() else corpus.is_visible].mean()
+    matches = _bm25(hits, lengths / max(1, usual), len(corpus.numbers))
+    return _add_up(hits.place, matches * weights[hits.term], len(corpus.files))
+
+
+def _bm25(hits: Hits, relative_lengths: Scores, places: int) -> Scores:
+    frequency = np.bincount(hits.term)
+    rarity = np.log1p((places - frequency + 0.5) / (frequency + 0.5))
+    damping = SATURATION * (1 - LENGTH_PENALTY + LENGTH_PENALTY * relative_lengths)
+    return rarity[hits.term] * hits.count / (hits.count + damping[hits.place])
+
+
+def _add_up(places: Numbers, values: Scores, size: int) -> Scores:
+    return np.bincount(places, values, size).astype(float, copy=False)

@@ -1,0 +1,83 @@
+"""Turns code and prose into the hashed terms that the index stores.
+
+`getUserById` gives `get`, `user`, `by`, `id` and `getuserbyid`, so it matches plain words and `get_user_by_id` too.
+"""
+
+import functools
+import re
+import zlib
+from collections.abc import Iterable
+from enum import IntEnum
+from itertools import chain
+
+import numpy as np
+from numpy.typing import NDArray
+
+Hashes = NDArray[np.uint32]
+
+_ASCII_PUNCTUATION = bytes(code for code in range(128) if not chr(code).isalnum() and chr(code) != "_")
+_PUNCTUATION_TO_SPACES = bytes.maketrans(_ASCII_PUNCTUATION, b" " * len(_ASCII_PUNCTUATION))
+_UNSPACED_SCRIPTS = r"\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_UNSPACED = re.compile(f"[{_UNSPACED_SCRIPTS}]+")
+_IDENTIFIER = re.compile(rf"[^\W{_UNSPACED_SCRIPTS}]+")
+WORD = re.compile(r"[A-Z]+(?![^\W\dA-Z_])|[A-Z]?[^\W\dA-Z_]+|\d+")
+_ENDING = re.compile(r"(?<=\w{3})(?:ies|ied|ing|ed|es|(?<![su])s|e|y)$")
+_LONGEST_IDENTIFIER = 80
+
+
+class Field(IntEnum):
+    """One table holds every kind of term: the field is mixed into the hash."""
+
+    TEXT = 0
+    NAME_WORD = 0x1B873593  # A word of a name that the chunk defines.
+    DEFINES = 0x2C1B3C6D  # A name that it defines, exactly as written.
+    WITHIN = 0x5BD1E995  # The name of a definition that it is a part of.
+    IMPORTS = 0x7FEB352D
+    PATH_WORD = 0xCC9E2D51
+
+
+def hash_terms(terms: Iterable[str], field: Field = Field.TEXT) -> Hashes:
+    return in_field(np.fromiter((zlib.crc32(term.encode(errors="replace")) for term in terms), np.uint32), field)
+
+
+def in_field(hashes: Hashes, field: Field) -> Hashes:
+    return hashes ^ np.uint32(field)
+
+
+def terms_of(text: str) -> list[str]:
+    """With repeats, in order."""
+    terms = []
+    for identifier in _IDENTIFIER.findall(text):
+        if len(identifier) <= _LONGEST_IDENTIFIER:
+            words = [word.casefold() for word in WORD.findall(identifier)]
+            terms += [_stem(word) for word in words if len(word) > 1]
+            if len(words) > 1:
+                terms.append(_stem("".join(words)))
+    # Chinese, Japanese and Korean do not mark their words, so every pair of characters stands for one.
+    for run in _UNSPACED.findall(text):
+        terms += [run[start : start + 2] for start in range(max(1, len(run) - 1))]
+    return terms
+
+
+def tokens_of(source: bytes) -> list[bytes]:
+    return source.translate(_PUNCTUATION_TO_SPACES).split()
+
+
+def text_hashes(tokens: list[bytes]) -> Hashes:
+    return np.fromiter(chain.from_iterable(map(_token_hashes, tokens)), np.uint32)
+
+
+def phrase_hashes(tokens: list[bytes]) -> Hashes:
+    """One for every three tokens in a row. They find a quoted error message or a pasted line of code."""
+    single = np.fromiter(map(zlib.crc32, tokens), np.uint32, len(tokens))
+    return single[:-2] * np.uint32(0x9E3779B1) + single[1:-1] * np.uint32(0x85EBCA6B) + single[2:]
+
+
+@functools.lru_cache(maxsize=100_000)
+def _token_hashes(token: bytes) -> tuple[int, ...]:
+    return tuple(zlib.crc32(term.encode()) for term in terms_of(token.decode(errors="replace")))
+
+
+def _stem(word: str) -> str:
+    """Only inflections go: a full stemmer would also merge words that mean different things in code."""
+    return _ENDING.sub("", word)
