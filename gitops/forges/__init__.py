@@ -1,9 +1,18 @@
+from django.utils.module_loading import import_string
+
 from gitops.forges.base import Forge, ForgeError, ForgePullRequest, RateLimited
-from gitops.forges.plain import PlainGit
 from gitops.models import Repository
 
 __all__ = ["Forge", "ForgeError", "ForgePullRequest", "RateLimited", "forge_for"]
 
+# Loaded on first use, because importing PyGithub and httpx would slow the start of every command.
+_ADAPTERS: dict[str, str] = {
+    Repository.Forge.GIT: "gitops.forges.plain.PlainGit",
+    Repository.Forge.GITHUB: "gitops.forges.github.GitHub",
+    Repository.Forge.GITEA: "gitops.forges.gitea.Gitea",
+}
+
 
 def forge_for(repository: Repository) -> Forge:
-    return PlainGit(repository)
+    forge: Forge = import_string(_ADAPTERS[repository.forge])(repository)
+    return forge

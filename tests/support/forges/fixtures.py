@@ -1,0 +1,49 @@
+"""Import these into a conftest.py. Each of `github`, `gitea` and `hosted` is the shop repository on a forge."""
+
+import pytest
+
+from gitops.forms import NewRepositoryForm
+from tests.support.forges.gitea import running_gitea
+from tests.support.forges.github import running_github
+from tests.support.jobs import run_jobs
+from tests.support.remotes import SHOP
+
+
+@pytest.fixture(scope="session")
+def gitea_server():
+    with running_gitea() as server:
+        yield server
+
+
+@pytest.fixture
+def gitea(gitea_server, tmp_path):
+    return gitea_server.host(tmp_path / "gitea", SHOP)
+
+
+@pytest.fixture
+def github(tmp_path):
+    with running_github(tmp_path / "github", SHOP) as stand_in:
+        yield stand_in
+
+
+@pytest.fixture(params=["github", "gitea"])
+def hosted(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def connect_hosted(owner):
+    """Connect through the form, as the operator, who alone may name a loopback address."""
+    owner.user.is_superuser = True
+    owner.user.save()
+
+    def connect_hosted(hosted, **fields):
+        given = {"name": "shop", "project_key": "SHOP", "url": hosted.url, "forge": hosted.forge}
+        form = NewRepositoryForm(given | {"new_token": hosted.token} | fields, actor=owner)
+        assert form.is_valid(), form.errors
+        repository = form.connect()
+        run_jobs()
+        repository.refresh_from_db()
+        return repository
+
+    return connect_hosted

@@ -1,0 +1,180 @@
+"""A real Gitea from conda-forge. `python -m tests.support.forges.gitea` rewrites its lock file."""
+
+import itertools
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx
+
+from quad.home import is_root
+from quad.runtime.conda import Tool, ensure_installed, write_lock
+from quad.runtime.postgres import unprivileged_user
+from tests.support.remotes import Remote, git
+
+
+class ToolForTests(Tool):
+    @property
+    def lock_file(self):
+        return Path(__file__).with_name(f"{self.name}-linux-64.json")
+
+
+GITEA = ToolForTests("gitea", "Gitea", ("gitea",))
+OWNER, PASSWORD = "acme", "a password for tests"
+CONFIGURATION = """
+WORK_PATH = {folder}
+[server]
+HTTP_ADDR = 127.0.0.1
+HTTP_PORT = {port}
+ROOT_URL = http://127.0.0.1:{port}/
+DISABLE_SSH = true
+OFFLINE_MODE = true
+[database]
+DB_TYPE = sqlite3
+SQLITE_JOURNAL_MODE = WAL
+SQLITE_TIMEOUT = 10000
+[security]
+INSTALL_LOCK = true
+PASSWORD_HASH_ALGO = pbkdf2
+[oauth2]
+ENABLED = false
+[api]
+MAX_RESPONSE_ITEMS = 2
+[webhook]
+ALLOWED_HOST_LIST = loopback
+[cron.update_checker]
+ENABLED = false
+[log]
+LEVEL = Warn
+"""
+
+
+def tools_folder():
+    """It outlasts the run. Under root it lies outside the home folder, which Gitea's user may not enter."""
+    cache = Path("/var/cache") if is_root() else Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return cache / "quad-tests"
+
+
+def wait_for(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "Gitea did not get there in time."
+        time.sleep(0.1)
+    return result
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def running_gitea():
+    prefix = ensure_installed(GITEA, tools_folder())
+    folder = Path(tempfile.mkdtemp(prefix="quad-gitea-"))
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        port = spare.getsockname()[1]
+    (folder / "app.ini").write_text(CONFIGURATION.format(folder=folder, port=port))
+    options = {"cwd": folder, "env": {"HOME": str(folder), "PATH": f"{prefix}/bin:{os.defpath}"}}
+    if is_root():
+        user = unprivileged_user()
+        options |= {"user": user.pw_uid, "group": user.pw_gid, "extra_groups": []}
+        for path in (folder, folder / "app.ini"):
+            os.chown(path, user.pw_uid, user.pw_gid)
+    gitea = [prefix / "bin/gitea", "--config", folder / "app.ini"]
+    with subprocess.Popen([*gitea, "web"], **options) as server:
+        try:
+            wait_for(lambda: server.poll() is not None or is_listening(port), seconds=120)
+            assert server.poll() is None, "Gitea stopped; its output says why."
+            account = ["--username", OWNER, "--password", PASSWORD, "--email", f"{OWNER}@example.com", "--admin"]
+            subprocess.run([*gitea, "admin", "user", "create", *account], check=True, **options)
+            with httpx.Client(base_url=f"http://127.0.0.1:{port}/api/v1", timeout=60, trust_env=False) as client:
+                yield GiteaServer(f"http://127.0.0.1:{port}", client)
+        finally:
+            server.kill()
+            server.wait()
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+class GiteaServer:
+    def __init__(self, url, client):
+        self.url, self.client, self.numbers = url, client, itertools.count(1)
+        self.token = self.new_token("all")
+        client.headers["Authorization"] = f"token {self.token}"
+
+    def api(self, verb, path, **body):
+        response = self.client.request(verb, path, json=body or None)
+        assert response.is_success, response.text
+        return response.json() if response.content else None
+
+    def new_token(self, *scopes, user=OWNER):
+        body = {"name": f"token-{next(self.numbers)}", "scopes": scopes}
+        return self.client.post(f"/users/{user}/tokens", json=body, auth=(user, PASSWORD)).json()["sha1"]
+
+    def new_user(self):
+        name = f"person-{next(self.numbers)}"
+        account = {"username": name, "email": f"{name}@example.com", "password": PASSWORD}
+        self.api("POST", "/admin/users", **account, must_change_password=False)
+        return name
+
+    def host(self, folder, files):
+        return GiteaRepository(self, folder, files)
+
+
+class GiteaRepository:
+    forge = "gitea"
+
+    def __init__(self, server, folder, files):
+        self.server, name = server, f"shop-{next(server.numbers)}"
+        self.path, self.url = f"/repos/{OWNER}/{name}", f"{server.url}/{OWNER}/{name}.git"
+        self.token = server.new_token("write:repository")
+        server.api("POST", "/user/repos", name=name, private=True, default_branch="main")
+        self._copy = Remote(folder, files)
+        self._push_url = self.url.replace("://", f"://{OWNER}:{server.token}@")
+        git(self._copy.bare, "push", "--quiet", self._push_url, "main")
+        wait_for(lambda: not self.api("GET")["empty"])
+
+    def api(self, verb, path="", **body):
+        return self.server.api(verb, self.path + path, **body)
+
+    def _fetch(self):
+        self._copy.git("fetch", "--quiet", "--prune", self._push_url, "+refs/heads/*:refs/heads/*")
+
+    def git(self, *arguments):
+        self._fetch()
+        return self._copy.git(*arguments)
+
+    def commit(self, files, branch="main"):
+        self._fetch()
+        commit = self._copy.commit(files, branch=branch)
+        self._copy.git("push", "--quiet", self._push_url, branch)
+        return commit
+
+    def pull_request(self, number):
+        return self.api("GET", f"/pulls/{number}")
+
+    def merge(self, number):
+        wait_for(lambda: self.pull_request(number)["mergeable"])
+        self.api("POST", f"/pulls/{number}/merge", Do="merge", delete_branch_after_merge=True)
+
+    def close(self, number):
+        self.api("PATCH", f"/pulls/{number}", state="closed")
+
+    def allow_only_squashing(self):
+        others = ("allow_merge_commits", "allow_rebase", "allow_rebase_explicit", "allow_fast_forward_only_merge")
+        self.api("PATCH", has_pull_requests=True, allow_squash_merge=True, **dict.fromkeys(others, False))
+
+    def require_a_review(self):
+        self.api("POST", "/branch_protections", rule_name="main", required_approvals=1)
+
+    def archive(self):
+        self.api("PATCH", archived=True)
+
+
+if __name__ == "__main__":
+    write_lock(GITEA)
