@@ -1,1 +1,189 @@
 """The one module that imports litellm. Only workers import it, because that takes seconds."""
+
+import logging
+import os
+import queue
+import threading
+import time
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Any
+
+import httpx
+from django.conf import settings
+
+from agents.gateway.exchange import Completion, Request
+from agents.gateway.failures import CallFailed, Problem
+from agents.gateway.kinds import TRAITS, Kind
+from agents.gateway.line import Line, tls_context
+from agents.money.prices import Usage
+from indexing.tokens import count_tokens
+
+# Without these, litellm downloads files from GitHub and loads any .env that it finds.
+os.environ |= {
+    "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+    "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True",
+    "LITELLM_MODE": "PRODUCTION",
+}
+# litellm falls back on the server's own keys and account ids, and would send them to any tenant's address.
+_PROVIDER_VARIABLES = ("ANTHROPIC_", "DEEPSEEK_", "GEMINI_", "HOSTED_VLLM_", "OLLAMA_", "OPENAI_", "OPENROUTER_")
+for _name in [name for name in os.environ if name.startswith(_PROVIDER_VARIABLES)]:
+    del os.environ[_name]
+
+import litellm  # noqa: E402
+import openai  # noqa: E402
+from litellm.llms.custom_httpx.http_handler import HTTPHandler  # noqa: E402
+
+litellm.suppress_debug_info = True
+# Its own handler would print prompts and errors unmasked.
+logging.getLogger("LiteLLM").disabled = True
+# It uses this client for look-ups of its own, such as Ollama's /api/show, at addresses that nobody configured.
+litellm.module_level_client = HTTPHandler(
+    client=httpx.Client(transport=httpx.MockTransport(lambda _: httpx.Response(404)))
+)
+# Both are slow the first time. Here, that is before the workers fork, and not during someone's first call.
+tls_context()
+count_tokens("")
+
+POLL_SECONDS = 0.05
+_NO_KEY = "no-key"
+_FINISHED_EARLY = ("length", "content_filter")
+# litellm reports these as a normal stop.
+_BROKE_OFF = ("insufficient_system_resource", "error", "abort")
+_OUT_OF_ROOM = ("model_context_window_exceeded", "model_length")
+
+
+def complete(request: Request, *, on_text: Callable[[str], None], checkpoint: Callable[[], None]) -> Completion:
+    """Make exactly one request, or raise CallFailed. Whatever `checkpoint` raises ends it at once."""
+    line = Line(request)
+    inbox: queue.SimpleQueue[str | Completion | Exception] = queue.SimpleQueue()
+    threading.Thread(target=_converse, args=(request, line, inbox.put), daemon=True).start()
+    try:
+        return _listen(request, line, inbox, on_text, checkpoint)
+    finally:
+        line.hang_up()
+
+
+def _listen(
+    request: Request,
+    line: Line,
+    inbox: queue.SimpleQueue[str | Completion | Exception],
+    on_text: Callable[[str], None],
+    checkpoint: Callable[[], None],
+) -> Completion:
+    while True:
+        try:
+            items = [inbox.get(timeout=POLL_SECONDS)]
+        except queue.Empty:
+            items = []
+        items += [inbox.get() for _ in range(inbox.qsize())]
+        if items and isinstance(items[-1], Exception):
+            raise items[-1]
+        if items and isinstance(items[-1], Completion):
+            return items[-1]
+        checkpoint()
+        if items:
+            on_text("".join(map(str, items)))
+        elif time.monotonic() - line.heard_at > request.timeout_s:
+            problem = Problem.TIMED_OUT if line.was_sent else Problem.UNREACHABLE
+            raise CallFailed(problem, f"nothing for {request.timeout_s:g} s", may_be_billed=line.was_sent)
+
+
+def _converse(request: Request, line: Line, post: Callable[[str | Completion | Exception], None]) -> None:
+    try:
+        with line.client:
+            response = litellm.completion(**_arguments(request, line))
+            completion = _read_stream(response, line, post) if request.stream else _read_whole(response, line)
+        post(_checked(completion, line))
+    except CallFailed as failure:
+        post(failure)
+    except Exception as error:
+        post(Completion("", is_cut_off=True, was_stopped=True) if line.overflowed else line.failure(error))
+
+
+def _arguments(request: Request, line: Line) -> dict[str, Any]:
+    key = request.api_key or _NO_KEY
+    model = f"{TRAITS[request.kind].litellm_prefix}/{request.model}"
+    if request.kind == Kind.OPENAI and not _uses_responses_api(request.model):
+        client = openai.OpenAI(api_key=key, base_url=request.address, max_retries=0, http_client=line.client)
+    else:
+        client = HTTPHandler(client=line.client)
+    return {
+        "model": model,
+        "messages": request.messages,
+        "api_base": request.address,
+        "api_key": key,
+        "client": client,
+        "max_tokens": request.max_tokens,
+        "max_retries": 0,
+        "drop_params": True,
+        **({"stream": True, "stream_options": {"include_usage": True}} if request.stream else {}),
+        **request.options,
+    }
+
+
+def _uses_responses_api(model: str) -> bool:
+    return bool(litellm.model_cost.get(model, {}).get("mode") == "responses")
+
+
+def _read_whole(response: Any, line: Line) -> Completion:
+    choice = response.choices[0] if response.choices else None
+    text = (choice.message.content or "") if choice else ""
+    return _completion(text, choice.finish_reason if choice else None, getattr(response, "usage", None), line)
+
+
+def _read_stream(chunks: Any, line: Line, post: Callable[[str], None]) -> Completion:
+    pieces, size, finish_reason, usage = [], 0, None, None
+    for chunk in chunks:
+        usage = getattr(chunk, "usage", None) or usage
+        for choice in chunk.choices[:1]:
+            finish_reason = choice.finish_reason or finish_reason
+            if piece := choice.delta.content:
+                pieces.append(piece)
+                size += len(piece.encode(errors="replace"))
+                if size > settings.MAX_REPLY_BYTES:
+                    return Completion(_within_limit("".join(pieces)), is_cut_off=True, was_stopped=True)
+                post(piece)
+    if not line.has_ended:
+        raise line.failure()
+    return _completion("".join(pieces), finish_reason, usage, line)
+
+
+def _checked(completion: Completion, line: Line) -> Completion:
+    if line.reported_error:
+        raise line.failure()
+    if line.finish_reason in _BROKE_OFF:
+        raise CallFailed(Problem.BROKEN, line.finish_reason, may_be_billed=True)
+    return completion
+
+
+def _within_limit(text: str) -> str:
+    encoded = text.encode(errors="replace")
+    return (
+        text
+        if len(encoded) <= settings.MAX_REPLY_BYTES
+        else encoded[: settings.MAX_REPLY_BYTES].decode(errors="ignore")
+    )
+
+
+def _completion(text: str, finish_reason: str | None, reported: Any, line: Line) -> Completion:
+    kept = _within_limit(text)
+    is_cut_off = kept != text or finish_reason in _FINISHED_EARLY or line.finish_reason in _OUT_OF_ROOM
+    if not (line.has_usage and reported):
+        return Completion(kept, is_cut_off)
+    details = reported.prompt_tokens_details
+    usage = Usage(
+        input_tokens=_count(reported, "prompt_tokens"),
+        output_tokens=_count(reported, "completion_tokens"),
+        cached_tokens=_count(details, "cached_tokens"),
+        cache_write_tokens=_count(details, "cache_write_tokens") or _count(details, "cache_creation_tokens"),
+        reasoning_tokens=_count(reported.completion_tokens_details, "reasoning_tokens"),
+    )
+    cost = getattr(reported, "cost", None)
+    return Completion(
+        kept, is_cut_off, usage, Decimal(str(cost)) if isinstance(cost, float) and 0 < cost < 1e6 else None
+    )
+
+
+def _count(figures: Any, name: str) -> int:
+    return min(max(0, int(getattr(figures, name, None) or 0)), 2**31 - 1)

@@ -1,0 +1,74 @@
+"""What a model can be asked to do, and how capable a model each thing takes."""
+
+from dataclasses import dataclass
+
+from django.db import models
+
+
+class Tier(models.TextChoices):
+    SIMPLE = "simple"
+    MEDIUM = "medium"
+    COMPLEX = "complex"
+
+    @property
+    def rank(self) -> int:
+        return list(Tier).index(self)
+
+    def raised(self, steps: int) -> "Tier":
+        return list(Tier)[min(self.rank + steps, len(Tier) - 1)]
+
+    def at_most(self, limit: "Tier") -> "Tier":
+        return self if self.rank <= limit.rank else limit
+
+
+class Activity(models.TextChoices):
+    """The value is sent as the X-Quad-Operation header."""
+
+    ANALYZE = "analyze", "Analysis"
+    IMPLEMENT = "implement", "Implementation"
+    FIX = "fix", "Fix"
+    DIAGNOSE = "diagnose", "Diagnosis"
+    REFACTOR = "refactor", "Refactoring"
+    TEST_PLAN = "test_plan", "Test plan"
+    DOCS = "docs", "Documentation"
+    CHAT = "chat", "Chat"
+    SUMMARIZE = "summarize", "Summary"
+    HYDE_CODE = "hyde_code", "Search by example code"
+    HYDE_KEYWORDS = "hyde_keywords", "Search by keywords"
+    RERANK = "rerank", "Search ranking"
+    ANSWER = "answer", "Search answer"
+    CONNECTION_TEST = "connection_test", "Connection test"
+
+
+SWITCHABLE_ACTIVITIES = [choice for choice in Activity.choices if choice[0] != Activity.CONNECTION_TEST]
+
+
+@dataclass(frozen=True)
+class Profile:
+    max_tokens: int
+    # A budget may lower max_tokens this far. A shorter reply would be paid for and useless.
+    useful_tokens: int
+    # Set where the activity alone decides the tier.
+    tier: Tier | None = None
+    writes_code: bool = False
+    wants_reasoning: bool = False
+
+
+_CODE = Profile(16_000, 1500, writes_code=True)
+
+PROFILES = {
+    Activity.ANALYZE: Profile(4000, 800),
+    Activity.IMPLEMENT: _CODE,
+    Activity.FIX: _CODE,
+    Activity.DIAGNOSE: Profile(2000, 500, wants_reasoning=True),
+    Activity.REFACTOR: _CODE,
+    Activity.TEST_PLAN: Profile(4000, 800),
+    Activity.DOCS: Profile(8000, 800),
+    Activity.CHAT: Profile(8000, 500),
+    Activity.SUMMARIZE: Profile(1500, 300, Tier.SIMPLE),
+    Activity.HYDE_CODE: Profile(800, 200, Tier.SIMPLE, writes_code=True),
+    Activity.HYDE_KEYWORDS: Profile(400, 100, Tier.SIMPLE),
+    Activity.RERANK: Profile(800, 200, Tier.SIMPLE),
+    Activity.ANSWER: Profile(2000, 300, Tier.SIMPLE),
+    Activity.CONNECTION_TEST: Profile(16, 16, Tier.SIMPLE),
+}

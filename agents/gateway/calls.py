@@ -1,0 +1,172 @@
+"""The one way to a model: permit, route, redact, reserve, call, settle, record."""
+
+from dataclasses import replace
+
+from django.conf import settings
+
+from agents.demo.recordings import recorded_reply
+from agents.gateway import pacing
+from agents.gateway.activities import PROFILES, Activity, Tier
+from agents.gateway.attempts import Call, Relay, attempt, report
+from agents.gateway.classifier import classify
+from agents.gateway.failures import CallFailed
+from agents.gateway.fallback import all_failed, first_reply
+from agents.gateway.models import Operation, Provider, Run, Transcript
+from agents.gateway.outgoing import Outgoing
+from agents.gateway.prompt import Message, Part, Prompt
+from agents.gateway.replies import Reply, discard, reuse_cached, store_reply, stored_reply
+from agents.gateway.routing import Candidate, Route, permit, plan_route
+from agents.money.limits import total
+from agents.money.prices import dollars
+from agents.money.reservations import settle_abandoned
+from gitops.models import Repository
+from indexing.tokens import count_tokens
+from quad.errors import Conflict
+from quad.jobs.running import RunningJob
+from quad.masking import mask
+from quad.models import Membership
+from tickets.models import Ticket
+
+__all__ = ["Reply", "ask", "ask_for_a_sign_of_life", "discard", "run_for"]
+
+
+def run_for(job: RunningJob, *, repository: Repository | None = None, ticket: Ticket | None = None) -> Run:
+    repository = repository or (ticket.repository if ticket else None)
+    return Run.objects.get_or_create(job=job.row, defaults={"repository": repository, "ticket": ticket})[0]
+
+
+def ask(
+    job: RunningJob,
+    run: Run,
+    step: str,
+    activity: Activity,
+    prompt: Prompt,
+    *,
+    request: str = "",
+    tier: Tier | None = None,
+    escalate: int = 0,
+    stream: bool = False,
+    max_tokens: int | None = None,
+    cache: bool = False,
+) -> Reply:
+    """Return the reply for this step of the run, buying it only if it has not been bought before.
+
+    `request` is the person's own words, `tier` their override, and `escalate` a number of tiers to move up. With
+    `cache`, an earlier reply to the same inputs is reused. A cut-off or empty reply is returned, not raised.
+    """
+    activity = Activity(activity)
+    if stream and job.row.attempt > 1:
+        job.restart_stream()
+    if reply := stored_reply(run, step):
+        return _replayed(job, reply, stream)
+
+    member = job.actor if job.row.started_by_id else None
+    outgoing = Outgoing.of(prompt, run.repository)
+    most = max_tokens or PROFILES[activity].max_tokens
+    call = Call(job, run, step, member, activity, Tier.MEDIUM, most, prompt.baseline_tokens, stream)
+    if (recording := recorded_reply(run, activity, step)) is not None:
+        permit(job.organization, member, activity)
+        return _replayed(job, _log_recording(call, outgoing, recording, request), stream)
+
+    route = plan_route(
+        job.organization, member, activity, request=request, ticket=run.ticket, override=tier, escalate=escalate
+    )
+    route, outgoing = _confine(route, outgoing)
+    cache_key = outgoing.digest(job.organization.pk, activity, route.candidates[0].model.pk) if cache else ""
+    if cache_key and (reply := _from_cache(call, cache_key)):
+        return _replayed(job, reply, stream)
+
+    if job.row.attempt > 1:
+        settle_abandoned(run.operations.all())
+    _pause_if_costly(job, run, step)
+    call = replace(call, tier=route.tier, cache_key=cache_key, top_tier_model=route.top_tier_model)
+    return first_reply(call, route, outgoing)
+
+
+def ask_for_a_sign_of_life(job: RunningJob, provider: Provider) -> Reply:
+    """Make the smallest real call to this provider's cheapest model, with no fallback and no waiting."""
+    models = provider.offered_models.order_by("output_usd_per_mtok", "id")
+    model = models.exclude(tiers=[]).first() or models.first()
+    if model is None:
+        raise Conflict(f"{provider} has no model. Add one in the admin, under Providers.", code="no_provider")
+    # The operator may test a provider without being a member.
+    member = Membership.objects.filter(organization=job.organization, user_id=job.row.started_by_id or 0).first()
+    activity = Activity.CONNECTION_TEST
+    call = Call(
+        job, run_for(job), f"test-{job.row.attempt}", member, activity, Tier.SIMPLE, PROFILES[activity].max_tokens
+    )
+    prompt = Prompt((Message("user", (Part("Reply with the word OK.", "instructions"),)),))
+    try:
+        reply = attempt(call, Candidate(model, "A test of this provider alone"), Outgoing.of(prompt, None))
+    except CallFailed as failure:
+        pacing.rest(provider, failure)
+        raise all_failed([(provider, failure)]) from None
+    pacing.wake(provider)
+    return reply
+
+
+def _replayed(job: RunningJob, reply: Reply, stream: bool) -> Reply:
+    if stream:
+        Relay(job).finish(reply.text)
+    return reply
+
+
+def _log_recording(call: Call, outgoing: Outgoing, text: str, request: str) -> Reply:
+    operation = replace(call, tier=classify(call.activity, request)[0]).operation(
+        routing_reason="The sample project's tickets have recorded replies",
+        provider_name="Sample project",
+        model_name="recorded reply",
+        state=Operation.State.DONE,
+        is_recorded=True,
+        input_tokens=sum(piece.tokens for piece in outgoing.pieces),
+        output_tokens=count_tokens(text),
+    )
+    reply = Reply(text, operation)
+    with call.job.writing():
+        operation.save()
+        Transcript.objects.create(operation=operation, reply=mask(text), **outgoing.as_transcript())
+        store_reply(call.run, call.step, reply)
+        report(call.job, operation, f"{call.activity.label}: played a recorded reply, with no model call")
+    return reply
+
+
+def _from_cache(call: Call, cache_key: str) -> Reply | None:
+    with call.job.writing():
+        if reply := reuse_cached(call.run, call.step, cache_key, call.member):
+            report(
+                call.job, reply.operation, f"{call.activity.label}: nothing has changed, so the last reply is reused"
+            )
+    return reply
+
+
+def _confine(route: Route, outgoing: Outgoing) -> tuple[Route, Outgoing]:
+    """Keep a prompt with local-only files to local providers or, with none, keep those files out of it."""
+    if not outgoing.local_only_paths:
+        return route, outgoing
+    local = [
+        Candidate(candidate.model, f"{candidate.reason}; {outgoing.local_only_paths[0]} is for local providers only")
+        for candidate in route.candidates
+        if candidate.model.provider.is_local
+    ]
+    if local:
+        permitted = [model for model in route.permitted if model.provider.is_local]
+        return replace(route, candidates=local, permitted=permitted), outgoing
+    outgoing = outgoing.without(lambda piece: piece.part.is_optional and bool(piece.local_only_paths), "local only")
+    if outgoing.local_only_paths:
+        raise Conflict(
+            f"This needs {outgoing.local_only_paths[0]}, which may go to local providers only, and there is none. "
+            "Ask the operator to add one, or a maintainer to change the repository's path rules.",
+            code="no_local_provider",
+        )
+    return route, outgoing
+
+
+def _pause_if_costly(job: RunningJob, run: Run, step: str) -> None:
+    """Ask again each time that the job has spent the limit once more."""
+    spent, limit = total(run.operations.all()), settings.MAX_JOB_COST_USD
+    if spent and spent >= limit:
+        job.ask(
+            f"cost-{spent // limit if limit else step}",
+            f"This job has cost {dollars(spent)}, and the limit for one job is {dollars(limit)} "
+            "(QUAD_MAX_JOB_COST_USD). Continue?",
+        )

@@ -1,0 +1,123 @@
+"""Works through a route until a model answers: the next provider, a shorter prompt, a larger or a free model."""
+
+from django.db.models import Q
+
+from agents.gateway import pacing
+from agents.gateway.attempts import Call, attempt
+from agents.gateway.failures import CallFailed, Problem
+from agents.gateway.models import Provider, ProviderModel
+from agents.gateway.outgoing import Outgoing
+from agents.gateway.replies import Reply
+from agents.gateway.routing import Candidate, Route
+from agents.money.models import Budget
+from quad.errors import OverBudget, TooLarge, UpstreamFailed
+
+Failures = list[tuple[Provider, CallFailed]]
+
+_MOST_SHRINKS = 2
+
+
+def first_reply(call: Call, route: Route, outgoing: Outgoing) -> Reply:
+    waits = pacing.waits_so_far(call.job, call.run)
+    failures: Failures = []
+    try:
+        reply = _try_in_order(call, route, outgoing, waits, failures)
+    except OverBudget:
+        if (free := _free_model(call, outgoing)) is None:
+            pacing.postpone_if_worthwhile(call.job, call.run, failures, waits)
+            raise
+        candidate = Candidate(free, f"{route.reason}; over budget, so the free model took over")
+        reply = _try_shrinking(call, candidate, outgoing, failures)
+    if reply is None:
+        pacing.postpone_if_worthwhile(call.job, call.run, failures, waits)
+        raise all_failed(failures)
+    if waits:
+        pacing.forget_waits(call.run)
+    return reply
+
+
+def _try_in_order(call: Call, route: Route, outgoing: Outgoing, waits: int, failures: Failures) -> Reply | None:
+    """Providers that are resting go last. Raises OverBudget if none answered and some could not be afforded."""
+    resting = [candidate.model.provider for candidate in route.candidates if candidate.model.provider.rest_seconds]
+    queue = sorted(route.candidates, key=lambda candidate: candidate.model.provider in resting)
+    tried: list[ProviderModel] = []
+    over_budget = None
+    while queue:
+        candidate = queue.pop(0)
+        model, provider = candidate.model, candidate.model.provider
+        tried.append(model)
+        if pacing.should_hold_off(provider, waits):
+            asked = CallFailed(Problem.RATE_LIMITED, "it asked for a pause", retry_after=provider.rest_seconds)
+            failures.append((provider, asked))
+            continue
+        passed_over = [f"{other} {failure.problem.value.summary}" for other, failure in failures]
+        passed_over += [f"{other} is resting" for other in resting if provider not in resting]
+        passed_over += ["the first choice did not fit the budget"] if over_budget else []
+        explained = Candidate(model, "; ".join([candidate.reason, *dict.fromkeys(passed_over)]))
+        try:
+            if reply := _try_shrinking(call, explained, outgoing, failures):
+                return reply
+        except OverBudget as error:
+            over_budget = over_budget or error
+            continue
+        if failures[-1][1].problem is Problem.TOO_LONG and not queue:
+            queue += _larger(route, tried, failures)
+    if over_budget:
+        raise over_budget
+    return None
+
+
+def _larger(route: Route, tried: list[ProviderModel], failures: Failures) -> list[Candidate]:
+    down = {provider for provider, failure in failures if failure.problem is not Problem.TOO_LONG}
+    largest = max(model.context_tokens for model in tried if model.provider not in down or model is tried[-1])
+    larger = [model for model in route.permitted if model.context_tokens > largest and model.provider not in down]
+    return [Candidate(model, f"{route.reason}; it has a larger context") for model in larger if model not in tried][:1]
+
+
+def _try_shrinking(call: Call, candidate: Candidate, outgoing: Outgoing, failures: Failures) -> Reply | None:
+    """Ask one model, with less context if it needs that. A failure is added to `failures`."""
+    model = candidate.model
+    room = model.context_tokens - min(call.wanted_tokens(model), model.context_tokens // 4)
+    fitted = outgoing.shrunk_to(room)
+    if fitted.likely_tokens + call.useful_tokens(model) > model.context_tokens:
+        sizes = f"about {fitted.likely_tokens:,} tokens, and {model.name} holds {model.context_tokens:,} with its reply"
+        failures.append((model.provider, CallFailed(Problem.TOO_LONG, sizes)))
+        return None
+    shrinks = 0
+    while True:
+        try:
+            reply = attempt(call, candidate, fitted)
+        except CallFailed as failure:
+            shorter = fitted.shrunk_to(fitted.likely_tokens // 2)
+            if failure.problem is Problem.TOO_LONG and shorter != fitted and shrinks < _MOST_SHRINKS:
+                fitted, shrinks = shorter, shrinks + 1
+                continue
+            pacing.rest(model.provider, failure)
+            failures.append((model.provider, failure))
+            return None
+        pacing.wake(model.provider)
+        return reply
+
+
+def _free_model(call: Call, outgoing: Outgoing) -> ProviderModel | None:
+    organization = call.job.organization
+    named = ProviderModel.objects.filter(pk__in=Budget.objects.filter(organization=organization).values("free_model"))
+    usable = named.filter(Q(provider__organization=organization) | Q(provider__organization=None))
+    model = usable.filter(provider__is_enabled=True).select_related("provider").first()
+    return model if model and model.is_free and (model.provider.is_local or not outgoing.local_only_paths) else None
+
+
+def all_failed(failures: Failures) -> UpstreamFailed | TooLarge:
+    answers = [f"{provider} {failure}. {_next_step(provider, failure)}" for provider, failure in failures]
+    message = " ".join(dict.fromkeys(answers))
+    if all(failure.problem is Problem.TOO_LONG for _, failure in failures):
+        return TooLarge(message, code="prompt_too_long")
+    return UpstreamFailed(message if len(failures) == 1 else f"No provider could answer. {message}")
+
+
+def _next_step(provider: Provider, failure: CallFailed) -> str:
+    if provider.organization_id is None and failure.problem in (Problem.BAD_KEY, Problem.NO_MONEY, Problem.BARRED):
+        return "Tell the operator of this QUAD."
+    if (failure.retry_after or 0) > pacing.LONGEST_WAIT_SECONDS:
+        return f"It asks for a pause of {(failure.retry_after or 0) / 60:.0f} minutes. Try again after that."
+    return failure.problem.value.next_step

@@ -1,0 +1,184 @@
+"""Adding, changing and testing providers."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from decimal import Decimal
+from urllib.parse import urlsplit
+
+from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
+from django.db import transaction
+
+from agents.gateway.activities import Tier
+from agents.gateway.catalog import known_fields
+from agents.gateway.kinds import TRAITS, Kind
+from agents.gateway.models import Provider, ProviderModel
+from agents.gateway.routing import models_of
+from agents.gateway.tasks import connection_test
+from agents.money.prices import ZERO
+from quad.encryption import Secret
+from quad.errors import Forbidden, InvalidInput, NotFound
+from quad.jobs.services import start_job
+from quad.models import Job, Membership, Organization
+from quad.network import require_public_address, require_web_address
+
+ASSUMED_CONTEXT_TOKENS = 32_768
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    """What is left out stays as it is or, for a new model, comes from litellm's map. A new one serves every tier."""
+
+    name: str
+    tiers: Sequence[str] | None = None
+    input_usd_per_mtok: Decimal | float | None = None
+    output_usd_per_mtok: Decimal | float | None = None
+    context_tokens: int | None = None
+
+
+def has_provider(organization: Organization) -> bool:
+    return any(model.tiers for model in models_of(organization))
+
+
+@transaction.atomic
+def save_provider(
+    organization: Organization | None,
+    *,
+    name: str,
+    kind: str,
+    base_url: str = "",
+    api_key: str | None = None,
+    priority: int | None = None,
+    timeout_s: int | None = None,
+    models: Sequence[ModelSpec] = (),
+    is_local: bool | None = None,
+    by_operator: bool,
+) -> Provider:
+    """Create or update by name. With no organization, the provider is the instance's. None keeps a stored value."""
+    with _refusals_about(f"Provider {name}"):
+        Provider(name=name).clean_fields(exclude=[f.name for f in Provider._meta.fields if f.name != "name"])
+        if not name.isprintable():
+            raise ValidationError({"name": "Use printable characters only."})
+        provider = Provider.objects.select_for_update().filter(organization=organization, name=name).first()
+        provider = provider or Provider(organization=organization, name=name)
+        set_access(provider, kind=kind, base_url=base_url, api_key=api_key, by_operator=by_operator)
+        if is_local and not provider.is_local and not by_operator:
+            raise Forbidden("Only the operator of this QUAD may mark a provider as local.")
+        for field, value in {"priority": priority, "timeout_s": timeout_s, "is_local": is_local}.items():
+            if value is not None:
+                setattr(provider, field, value)
+        provider.full_clean()
+    provider.save()
+    for spec in models:
+        _save_model(provider, spec)
+    add_presets_if_empty(provider)
+    if not provider.offered_models.exists():
+        raise InvalidInput(f"Provider {name} has no model. Name at least one that the server offers.", field="models")
+    return provider
+
+
+def set_access(provider: Provider, *, kind: str, base_url: str, api_key: str | None, by_operator: bool) -> None:
+    """Set where a provider is and its key. Nothing that was granted for one address carries over to another."""
+    if provider.organization_id is None and not by_operator:
+        raise Forbidden("Only the operator of this QUAD may change the providers that all organizations share.")
+    if kind not in Kind.values:
+        raise InvalidInput(f"{kind!r} is not a kind of provider. Use one of {', '.join(Kind.values)}.", field="kind")
+    base_url, hosted_url = base_url.strip().rstrip("/"), TRAITS[kind].hosted_url
+    if not provider.kind or (kind, base_url or hosted_url) != (provider.kind, provider.address):
+        _check_address(kind, base_url, by_operator=by_operator)
+        provider.api_key, provider.is_local, provider.operator_approved = Secret(), False, by_operator
+    provider.kind, provider.base_url = kind, base_url
+    if api_key is not None:
+        if not all("!" <= character <= "~" for character in api_key.strip()):
+            raise InvalidInput("The API key has a space or an unusual character in it. Copy it again.", field="api_key")
+        provider.api_key = Secret.of(api_key.strip())
+    if hosted_url and not provider.api_key:
+        raise InvalidInput(
+            f"{Kind(kind).label} needs an API key. A stored key is not sent to a new address, so enter it again "
+            "if you changed that.",
+            field="api_key",
+        )
+    if provider.priority is None:
+        provider.priority = TRAITS[kind].priority
+    provider.resting_until, provider.asked_to_wait, provider.last_problem = None, False, ""
+
+
+def _check_address(kind: str, base_url: str, *, by_operator: bool) -> None:
+    if not base_url and TRAITS[kind].hosted_url:
+        return
+    try:
+        if not base_url:
+            example = "http://127.0.0.1:11434" if kind == Kind.OLLAMA else "https://models.example.com/v1"
+            raise InvalidInput(f"This kind of provider needs a base URL, such as {example}.")
+        require_web_address(base_url)
+        if "@" in urlsplit(base_url).netloc or not base_url.isprintable() or any(mark in base_url for mark in "?# "):
+            raise InvalidInput("A base URL has no user name, password, query or spaces. Give a key as the API key.")
+        if not by_operator:
+            require_public_address(base_url)
+    except (InvalidInput, Forbidden) as error:
+        error.details["field"] = "base_url"
+        raise
+
+
+def add_presets_if_empty(provider: Provider) -> None:
+    presets = TRAITS[provider.kind].presets
+    if not provider.offered_models.exists():
+        for name in dict.fromkeys(presets):
+            tiers = [tier for tier, preset in zip(Tier.values, presets, strict=True) if preset == name]
+            _save_model(provider, ModelSpec(name, tiers))
+
+
+def fill_in(model: ProviderModel, kind: str) -> None:
+    """Give a model what the map knows of it, where nothing was entered. An unknown price is refused, never guessed."""
+    defaults = {"context_tokens": ASSUMED_CONTEXT_TOKENS} | known_fields(kind, model.name)
+    if kind == Kind.OLLAMA:
+        defaults |= {"input_usd_per_mtok": ZERO, "output_usd_per_mtok": ZERO}
+    if model.input_usd_per_mtok not in (None, defaults.get("input_usd_per_mtok")):
+        # The map's other prices go with its input price, not with this one.
+        defaults = {field: value for field, value in defaults.items() if not field.startswith(("cache_", "long_"))}
+    for field, value in defaults.items():
+        is_flag = isinstance(value, bool)
+        if model.pk is None if is_flag else getattr(model, field) is None:
+            setattr(model, field, value)
+    for field in ("input_usd_per_mtok", "output_usd_per_mtok"):
+        if getattr(model, field) is None:
+            raise ValidationError({field: "This model's price is not known. Enter it, or 0 if the model is free."})
+
+
+def _save_model(provider: Provider, spec: ModelSpec) -> None:
+    with _refusals_about(f"Model {spec.name} of provider {provider}"):
+        if not spec.name.isprintable():
+            raise ValidationError({"name": "Use printable characters only."})
+        model = provider.offered_models.filter(name=spec.name).first()
+        model = model or ProviderModel(provider=provider, tiers=Tier.values)
+        for field, value in asdict(spec).items():
+            if value is not None:
+                setattr(model, field, Decimal(str(round(value, 6))) if isinstance(value, float) else value)
+        model.tiers = list(model.tiers)
+        fill_in(model, provider.kind)
+        model.full_clean()
+    model.save()
+    if spec.tiers:  # The model that was named last for a tier serves it.
+        for other in provider.offered_models.exclude(pk=model.pk).filter(tiers__overlap=model.tiers):
+            other.tiers = [tier for tier in other.tiers if tier not in model.tiers]
+            other.save(update_fields=["tiers"])
+
+
+@contextmanager
+def _refusals_about(subject: str) -> Iterator[None]:
+    try:
+        yield
+    except ValidationError as error:
+        field, messages = next(iter(error.message_dict.items()))
+        where = subject if field == NON_FIELD_ERRORS else f"{subject}, {field}"
+        raise InvalidInput(f"{where}: {messages[0]}", field=field) from None
+
+
+def start_connection_test(provider: Provider, actor: Membership) -> Job:
+    """The job's result has the `model` that answered, `duration_ms` and `cost_usd`."""
+    if provider.organization_id != actor.organization_id and not actor.user.is_superuser:
+        raise NotFound("There is no such provider.")
+    subject = f"provider:{provider.pk}"
+    return start_job(
+        connection_test, by=actor, title=f"Test {provider}", subject=subject, unique_key=subject, provider=provider.pk
+    )

@@ -1,0 +1,49 @@
+"""The ledger that pays for the instance's providers."""
+
+from decimal import Decimal
+
+from django.db import transaction
+from django.db.models import Sum
+
+from agents.gateway.models import Operation
+from agents.money.models import Budget, CreditEntry
+from agents.money.prices import ZERO
+from quad.models import Organization
+
+
+def lock_budget(organization_id: int) -> Budget:
+    """Everything that reserves or moves an organization's money holds this until its transaction ends."""
+    return Budget.objects.select_for_update(no_key=True).get_or_create(organization_id=organization_id)[0]
+
+
+def balance(organization_id: int) -> Decimal:
+    entries = CreditEntry.objects.filter(organization_id=organization_id)
+    return entries.values_list("balance_usd", flat=True).first() or ZERO
+
+
+@transaction.atomic
+def _append(entry: CreditEntry) -> CreditEntry:
+    lock_budget(entry.organization_id)
+    entry.balance_usd = balance(entry.organization_id) + entry.amount_usd
+    entry.save()
+    return entry
+
+
+def grant_credits(organization: Organization, usd: Decimal, note: str = "") -> CreditEntry:
+    """For the operator alone. A negative sum takes credits back."""
+    return _append(CreditEntry(organization=organization, amount_usd=usd, note=note))
+
+
+def charge(operation: Operation) -> None:
+    """Bring the ledger in line with the operation's cost, which may correct an earlier estimate."""
+    charged = -operation.credit_entries.aggregate(sum=Sum("amount_usd", default=ZERO))["sum"]
+    if operation.cost_usd != charged:
+        _append(
+            CreditEntry(
+                organization_id=operation.organization_id,
+                amount_usd=charged - operation.cost_usd,
+                operation=operation,
+                ticket_id=operation.ticket_id,
+                note="Corrects an estimate" if charged else str(operation)[:200],
+            )
+        )

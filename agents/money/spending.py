@@ -1,0 +1,111 @@
+"""What has been spent, and what a call is likely to cost."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from decimal import Decimal, InvalidOperation
+from typing import Any
+
+from django.contrib.postgres.aggregates import ArrayAgg
+from django.core.exceptions import ValidationError
+from django.db.models import Count, Q, QuerySet, Sum
+
+from agents.gateway.activities import Activity, Tier
+from agents.gateway.models import Operation, Run
+from agents.gateway.routing import plan_route
+from agents.money.credits import balance
+from agents.money.limits import month_start, total
+from agents.money.models import Budget
+from agents.money.prices import ZERO, Usage
+from quad.errors import Conflict, Forbidden, InvalidInput
+from quad.models import Membership, Organization
+from tickets.models import Ticket
+
+
+@dataclass(frozen=True)
+class Spending:
+    input_tokens: int
+    output_tokens: int
+    cost_usd: Decimal
+    calls: int
+    # The names of those that answered.
+    models: list[str]
+
+    def as_data(self) -> dict[str, Any]:
+        tokens = {"input": self.input_tokens, "output": self.output_tokens}
+        return {"tokens_used": tokens, "cost_usd": float(self.cost_usd)}
+
+
+@dataclass(frozen=True)
+class MonthSummary:
+    spent_usd: Decimal
+    budget_usd: Decimal | None
+    credits_remaining_usd: Decimal
+    is_byok: bool
+
+
+@dataclass(frozen=True)
+class Quote:
+    model: str
+    tier: Tier
+    cost_usd: Decimal
+
+
+def _spending(operations: QuerySet[Operation]) -> Spending:
+    answered = Q(state__in=[Operation.State.DONE, Operation.State.CUT_OFF])
+    return Spending(
+        **operations.aggregate(
+            input_tokens=Sum("input_tokens", default=0),
+            output_tokens=Sum("output_tokens", default=0),
+            cost_usd=Sum("cost_usd", default=ZERO),
+            calls=Count("pk"),
+            models=ArrayAgg("model_name", filter=answered, distinct=True, default=[]),
+        )
+    )
+
+
+def spent_on_run(run: Run) -> Spending:
+    return _spending(Operation.objects.filter(run=run))
+
+
+def spent_on_tickets(tickets: Iterable[Ticket]) -> Spending:
+    """On exactly these: pass a ticket's subtasks too if they should count."""
+    return _spending(Operation.objects.filter(ticket__in=tickets))
+
+
+def month_summary(organization: Organization) -> MonthSummary:
+    return MonthSummary(
+        spent_usd=total(organization.operations.filter(created_at__gte=month_start())),
+        budget_usd=Budget.objects.filter(organization=organization).values_list("monthly_usd", flat=True).first(),
+        credits_remaining_usd=balance(organization.pk),
+        is_byok=organization.providers.filter(is_enabled=True).exists(),
+    )
+
+
+def quote(
+    member: Membership,
+    activity: Activity,
+    *,
+    input_tokens: int,
+    output_tokens: int,
+    ticket: Ticket | None = None,
+    request: str = "",
+) -> Quote | None:
+    """None when there is no provider, or the member may not make this call."""
+    try:
+        route = plan_route(member.organization, member, Activity(activity), request=request, ticket=ticket)
+    except (Conflict, Forbidden):
+        return None
+    model = route.candidates[0].model
+    return Quote(model.name, route.tier, model.rates(input_tokens).cost(Usage(input_tokens, output_tokens)))
+
+
+def set_monthly_budget(organization: Organization, usd: Decimal | float | None) -> None:
+    """None lifts the limit."""
+    try:
+        amount = None if usd is None else round(Decimal(str(usd)), 6)
+        Budget(monthly_usd=amount).clean_fields(exclude=["organization"])
+    except (InvalidOperation, ValidationError):
+        raise InvalidInput(
+            f"The monthly budget must be a sum of dollars, 0 or more, such as 50; it is {usd}."
+        ) from None
+    Budget.objects.update_or_create(organization=organization, defaults={"monthly_usd": amount})
