@@ -1,6 +1,6 @@
 """Chooses the code that a model is shown for a ticket or a question."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import replace
 
 from django.conf import settings
@@ -10,7 +10,7 @@ from gitops.trees import Tree
 from indexing.paths import classify
 from indexing.retrieval.corpus import File
 from indexing.retrieval.digests import digest
-from indexing.retrieval.mentions import files_at, looks_like_path
+from indexing.retrieval.mentions import named_files
 from indexing.retrieval.queries import read_query
 from indexing.retrieval.ranking import rank
 from indexing.retrieval.selection import Context, Excerpt, choose_excerpts
@@ -24,7 +24,7 @@ MOST_LEFT_OUT_FILES = 10
 
 
 def select_context(
-    repository: Repository, query: str, *, budget_tokens: int, tree: Tree | None = None, named_paths: Iterable[str] = ()
+    repository: Repository, query: str, *, budget_tokens: int, tree: Tree | None = None, named_paths: Sequence[str] = ()
 ) -> Context:
     """The query's first line is its title. `tree` is read in place of the indexed commit.
 
@@ -32,14 +32,12 @@ def select_context(
     """
     index, snapshot = open_snapshot(repository, tree)
     question = read_query(query)
-    paths = [*named_paths, *(mention.text for mention in question.mentions if looks_like_path(mention.text))]
-    snapshot = _with_left_out(snapshot, paths)
+    snapshot = _with_left_out(snapshot, [*named_paths, *(mention.text for mention in question.mentions)])
     corpus, rules = snapshot.corpus, repository.path_rules
-    named = dict.fromkeys(meant[0] for path in paths if len(meant := files_at(corpus, path)) == 1)
     return choose_excerpts(
         rank(corpus, question, meaning_of(index, corpus, question)),
         budget=budget_tokens,
-        named=list(named),
+        named=named_files(corpus, question, named_paths),
         may_send=lambda path: not rules.never_send(path),
         read=snapshot.read,
     )

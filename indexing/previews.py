@@ -14,8 +14,6 @@ from quad.highlighting import highlight_lines
 
 _MARKUP = re.compile(r"(<[^>]*>|&[#\w]+;)")
 _LONGEST_LINE = 400
-# They rank as little as they are common. Marking them all would only hide the words that matter.
-_FILLER = frozenset(terms_of("an and are as at be by do does for how if in is it not of on or the to what when where"))
 
 
 @dataclass(frozen=True)
@@ -26,7 +24,7 @@ class Preview:
 
 
 def preview(excerpt: Excerpt, query: str, *, length: int = 10) -> Preview:
-    terms = _telling_terms(query)
+    terms = _terms_in(query)
     lines = [line[:_LONGEST_LINE] for line in excerpt.text.rstrip().split("\n")]
     matched = [terms.intersection(terms_of(line)) for line in lines]
 
@@ -43,9 +41,8 @@ def preview(excerpt: Excerpt, query: str, *, length: int = 10) -> Preview:
 
 
 @functools.lru_cache(maxsize=4)
-def _telling_terms(query: str) -> frozenset[str]:
-    terms = frozenset(read_query(query).terms)
-    return terms - _FILLER or terms
+def _terms_in(query: str) -> frozenset[str]:
+    return frozenset(read_query(query).terms)
 
 
 def _marked(line: SafeString, terms: frozenset[str]) -> SafeString:

@@ -147,6 +147,12 @@ class Corpus:
         return np.add.reduceat(self.chunks["terms"].astype(float), self._first_chunks[:-1])
 
     @cached_property
+    def substance(self) -> Scores:
+        """About 1 for a long file with functions in it. Such files are changed far more often than stubs and lists."""
+        has_functions = np.logical_or.reduceat(self.chunks["in_function"], self._first_chunks[:-1])
+        return (np.log1p(self.file_lengths) + 4 * has_functions) / 14
+
+    @cached_property
     def path_lengths(self) -> Scores:
         return np.array([file.path.count("/") + file.path.count("_") + 1 for file in self.files], float)
 

@@ -1,12 +1,25 @@
 """Works out which files a query names."""
 
 import re
+from collections.abc import Iterable
 
 from indexing.retrieval.corpus import Corpus
-from indexing.retrieval.queries import Mention
+from indexing.retrieval.queries import Mention, Query
+
+NAMED_FRAMES = 3
 
 _COMPOUND_NAME = re.compile(r"[^\W_][-_][^\W_]|[a-z][A-Z]")
 _LONGEST_MODULE = 12
+
+
+def named_files(corpus: Corpus, query: Query, paths: Iterable[str] = ()) -> list[int]:
+    """The files named beyond doubt: by `paths`, by the query, or by the innermost frames of its stack trace."""
+
+    def certain(texts: Iterable[str]) -> list[int]:
+        return list(dict.fromkeys(meant[0] for text in texts if len(meant := files_at(corpus, text)) == 1))
+
+    outright = certain([*paths, *(mention.text for mention in query.mentions if _looks_like_path(mention.text))])
+    return list(dict.fromkeys(outright + certain(frame.text for frame in query.frames)[:NAMED_FRAMES]))
 
 
 def files_at(corpus: Corpus, text: str) -> list[int]:
@@ -22,7 +35,7 @@ def files_at(corpus: Corpus, text: str) -> list[int]:
 
 def files_mentioned(corpus: Corpus, mention: Mention) -> list[int]:
     """By path, by module, or by a file name that is too particular to be an ordinary word."""
-    if looks_like_path(mention.text) and (files := files_at(corpus, mention.text)):
+    if _looks_like_path(mention.text) and (files := files_at(corpus, mention.text)):
         return files
     parts = re.split(r"[./]", mention.text)[-_LONGEST_MODULE:]
     for length in range(len(parts), 0, -1):
@@ -33,6 +46,6 @@ def files_mentioned(corpus: Corpus, mention: Mention) -> list[int]:
     return []
 
 
-def looks_like_path(text: str) -> bool:
+def _looks_like_path(text: str) -> bool:
     """A lone word does not, unless it is written like Makefile or README."""
     return "." in text or "/" in text or (text[0].isupper() and text.endswith("file")) or text.isupper()

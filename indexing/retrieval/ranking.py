@@ -10,33 +10,36 @@ from indexing.retrieval.queries import Query
 from indexing.retrieval.signals import Evidence, gather, imported_by
 
 FILE_WEIGHTS = {
-    "text": 1.0,
     "best_chunk": 1.0,
-    "names": 0.7,
-    "path": 0.6,
-    "symbol": 0.4,
-    "imported": 0.4,
-    "quoted": 0.3,
-    "mentioned": 0.3,
+    "mentioned": 1.2,
+    "title": 0.8,
+    "path": 0.75,
+    "symbol": 0.7,
+    "text": 0.5,
+    "names": 0.5,
+    "quoted": 0.5,
+    "imported": 0.5,
     "meaning": 0.3,
+    "frame": 0.1,
+    "substance": 1.6,
 }
 CHUNK_WEIGHTS = {
-    "distinctive": 1.0,
-    "best_in_file": 1.0,
-    "symbol": 1.0,
+    "best_in_file": 2.0,
+    "frame": 1.2,
     "quoted": 0.8,
-    "title": 0.5,
-    "file_start": 0.5,
-    "function": 0.4,
-    "adjacent": 0.4,
-    "line": 0.4,
+    "symbol": 0.7,
+    "adjacent": 0.7,
+    "file_start": 0.7,
+    "line": 0.7,
+    "function": 0.3,
     "meaning": 0.3,
 }
 NOT_SOURCE_FACTOR = 0.5
 IMPORTERS = 5
 
-# BM25 has no natural unit, but for these 1 means one unambiguous match.
-_WEAK_BELOW_ONE = ("symbol", "quoted", "mentioned", "line")
+# These are BM25 scores, and comparable with one another. For the other signals, 1 means one unambiguous match.
+_BM25 = ("best_chunk", "title", "path", "text", "names", "distinctive")
+WEAK_MATCH_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -62,39 +65,44 @@ def rank(corpus: Corpus, query: Query, meaning: Evidence | None = None) -> Ranki
     if not corpus.numbers:
         return Ranking(corpus, Evidence({}, {}), np.zeros(len(corpus.files)), np.zeros(len(corpus.chunks)))
     found = gather(corpus, query)
-    is_named = found.files["mentioned"] >= 1
-    prior = np.where(corpus.is_source | is_named, 1, NOT_SOURCE_FACTOR)
-    files = {name: _scaled(name, values, prior) for name, values in found.files.items()} | (
-        meaning.files if meaning else {}
-    )
-    chunks = {name: _scaled(name, values, prior[corpus.file_of]) for name, values in found.chunks.items()}
+    named_in_title = found.files["mentioned"] > 1
+    prior = np.where(corpus.is_source | named_in_title, 1, NOT_SOURCE_FACTOR)
+    weak_match = WEAK_MATCH_SHARE * max((values * prior).max() for name, values in found.files.items() if name in _BM25)
+    files = {
+        name: _scaled(values, prior, weak_match if name in _BM25 else 1) for name, values in found.files.items()
+    } | (meaning.files if meaning else {})
+    chunks = {
+        name: _scaled(values, prior[corpus.file_of], 0 if name in _BM25 else 1) for name, values in found.chunks.items()
+    }
+
+    files["substance"] = corpus.substance * (_weighed(files, FILE_WEIGHTS) > 0)
 
     first_pass = _weighed(files, FILE_WEIGHTS) * prior
     leaders = np.argsort(-first_pass, kind="stable")[:IMPORTERS]
     imported = imported_by(corpus, leaders[first_pass[leaders] > 0])
     files["imported"] = imported / (imported.max() or 1)
 
-    chunks |= _surroundings(corpus, chunks["text"]) | (meaning.chunks if meaning else {})
+    chunks |= _surroundings(corpus, chunks["text"], chunks["distinctive"]) | (meaning.chunks if meaning else {})
     return Ranking(
         corpus, Evidence(files, chunks), _weighed(files, FILE_WEIGHTS) * prior, _weighed(chunks, CHUNK_WEIGHTS)
     )
 
 
-def _surroundings(corpus: Corpus, text: Scores) -> dict[str, Scores]:
+def _surroundings(corpus: Corpus, text: Scores, distinctive: Scores) -> dict[str, Scores]:
     starts_file = corpus.chunks["start"] == 1
     before = np.where(starts_file, 0, np.roll(text, 1))
     after = np.roll(np.where(starts_file, 0, text), -1)
     return {
-        "best_in_file": text / np.maximum(corpus.best_per_file(text), 1e-9)[corpus.file_of],
+        "best_in_file": distinctive / np.maximum(corpus.best_per_file(distinctive), 1e-9)[corpus.file_of],
         "adjacent": np.maximum(before, after),
         "file_start": starts_file.astype(float),
         "function": corpus.chunks["in_function"].astype(float),
     }
 
 
-def _scaled(signal: str, values: Scores, prior: Scores) -> Scores:
-    """To about 1 for the best."""
-    return values / max((values * prior).max(), 1 if signal in _WEAK_BELOW_ONE else 1e-9)
+def _scaled(values: Scores, prior: Scores, least: float) -> Scores:
+    """To about 1 for the best, unless even that is under `least`: evidence that is weak everywhere stays weak."""
+    return values / (max((values * prior).max(), least) or 1)
 
 
 def _weighed(signals: Mapping[str, Scores], weights: Mapping[str, float]) -> Scores:

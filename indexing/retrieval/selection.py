@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from statistics import fmean
 
 from indexing.languages import Symbol
 from indexing.paths import PathKind
@@ -11,14 +12,16 @@ from indexing.retrieval.ranking import Ranking
 from indexing.tokens import count_tokens
 
 CANDIDATE_FILES = 20
-FILE_WEIGHT = 1.0
+# A chunk's worth is its file's score and its own, less these times the logarithm of its size and of its file's rank.
 SIZE_PENALTY = 0.4
+RANK_PENALTY = 0.2
 # Shares of the budget.
 NAMED_FILES_SHARE = 0.5
 SMALL_FILE_SHARE = 0.15
 EXAMPLE_TEST_SHARE = 0.1
 # The budget counts as full when this many chunks have not fitted.
 MOST_MISFITS = 8
+EXAMPLE_WORTH = -10.0  # Below any chunk that earned its place.
 
 Lines = Sequence[str]
 ReadFiles = Callable[[Iterable[int]], Mapping[int, Lines]]
@@ -82,11 +85,16 @@ class _Basket:
         self.budget = budget
         self.room = budget
         self.taken: dict[tuple[int, int], float] = {}
+        scores = ranking.file_scores
+        self._file_worth = {
+            file: scores[file] - RANK_PENALTY * math.log1p((scores > scores[file]).sum()) for file in texts
+        }
         self._symbols: dict[int, tuple[Symbol, ...]] = {}
 
     def worth(self, chunk: int) -> float:
-        score = FILE_WEIGHT * self.ranking.file_scores[self.corpus.file_of[chunk]] + self.ranking.chunk_scores[chunk]
-        return float(score - SIZE_PENALTY * math.log(max(self.corpus.chunks["bytes"][chunk], 200)))
+        size = max(self.corpus.chunks["bytes"][chunk], 200)
+        file_worth = self._file_worth[self.corpus.file_of[chunk]]
+        return float(file_worth + self.ranking.chunk_scores[chunk] - SIZE_PENALTY * math.log(size))
 
     def take(self, file: int, lines: Iterable[int], worth: float, *, most: int | None = None) -> bool:
         new = [line for line in dict.fromkeys(lines) if (file, line) not in self.taken]
@@ -112,8 +120,10 @@ class _Basket:
         floor = self.room - allowance
         in_function = self.corpus.chunks["in_function"]
         for chunk in sorted(self.ranking.best_chunks(file), key=lambda chunk: not in_function[chunk])[:MOST_MISFITS]:
-            if self.take(file, self._with_headings(file, chunk), -math.inf, most=allowance):
-                self.take(file, self.corpus.lines_of(self.corpus.chunks_of(file)[0]), -math.inf, most=self.room - floor)
+            if self.take(file, self._with_headings(file, chunk), EXAMPLE_WORTH, most=allowance):
+                self.take(
+                    file, self.corpus.lines_of(self.corpus.chunks_of(file)[0]), EXAMPLE_WORTH, most=self.room - floor
+                )
                 return
 
     def fill(self, files: Iterable[int]) -> None:
@@ -126,16 +136,13 @@ class _Basket:
                 return
 
     def excerpts(self) -> tuple[list[Excerpt], int]:
-        """Lines that touch become one excerpt."""
-        runs: list[tuple[float, int, range]] = []
-        for (file, line), worth in sorted(self.taken.items()):
-            if runs and runs[-1][1] == file and runs[-1][2].stop == line:
-                best, _, span = runs.pop()
-                runs.append((max(best, worth), file, range(span.start, line + 1)))
-            else:
-                runs.append((worth, file, range(line, line + 1)))
-        runs.sort(key=lambda run: -run[0])
-        excerpts = [Excerpt.of(self.corpus.files[file].path, self.texts[file], span) for _, file, span in runs]
+        """Lines that touch become one excerpt, which is worth their average."""
+        runs: list[tuple[int, range]] = []
+        for file, line in sorted(self.taken):
+            continues = runs and runs[-1][0] == file and runs[-1][1].stop == line
+            runs.append((file, range(runs.pop()[1].start if continues else line, line + 1)))
+        runs.sort(key=lambda run: -fmean(self.taken[run[0], line] for line in run[1]))
+        excerpts = [Excerpt.of(self.corpus.files[file].path, self.texts[file], span) for file, span in runs]
         costs = [count_tokens(excerpt.text) for excerpt in excerpts]
         while sum(costs) > self.budget:  # Text can take a token more or less when it is joined differently.
             last = excerpts.pop()

@@ -6,7 +6,7 @@ import numpy as np
 
 from indexing.languages import resolve_import
 from indexing.retrieval.corpus import Corpus, Hits, Numbers, Scores
-from indexing.retrieval.mentions import files_mentioned
+from indexing.retrieval.mentions import files_at, files_mentioned
 from indexing.retrieval.queries import Query
 from indexing.retrieval.terms import Field, hash_terms
 
@@ -25,7 +25,7 @@ class Evidence:
 
 def gather(corpus: Corpus, query: Query) -> Evidence:
     evidence = Evidence({}, {})
-    for source in (_words, _names_and_paths, _symbols, _phrases, _mentions):
+    for source in (_words, _names_and_paths, _symbols, _phrases, _mentions, _stack_trace):
         found = source(corpus, query)
         evidence.files.update(found.files)
         evidence.chunks.update(found.chunks)
@@ -54,23 +54,21 @@ def _words(corpus: Corpus, query: Query) -> Evidence:
     file_hits, spread = corpus.by_file(hits)
     visible_chunks = corpus.is_visible[corpus.file_of]
     lengths = corpus.chunks["terms"]
-    matches = _bm25(hits, lengths / max(1, lengths[visible_chunks].mean()), int(visible_chunks.sum()))
-    weighted = matches * weights[hits.term]
+    relative_lengths = lengths / max(1, lengths[visible_chunks].mean())
+    weighted = weights[hits.term] * _bm25(hits, relative_lengths, int(visible_chunks.sum()))
     # A word that is all over a file says little about which part of it is meant.
     size = corpus.chunk_counts[file_hits.place]
     rarity_in_file = np.repeat(np.log1p(size / spread) / np.log1p(size), spread)
 
     text = _add_up(hits.place, weighted, len(corpus.chunks))
-    title = _add_up(hits.place, matches * in_title[hits.term], len(corpus.chunks))
     return Evidence(
         files={
             "text": _file_bm25(corpus, file_hits, weights, corpus.file_lengths),
             "best_chunk": corpus.best_per_file(text),
-            "title": corpus.best_per_file(title),
+            "title": _file_bm25(corpus, file_hits, weights * in_title, corpus.file_lengths),
         },
         chunks={
             "text": text,
-            "title": title,
             "distinctive": _add_up(hits.place, weighted * rarity_in_file, len(corpus.chunks)),
         },
     )
@@ -115,8 +113,19 @@ def _mentions(corpus: Corpus, query: Query) -> Evidence:
             files[meant] = np.maximum(files[meant], mention.weight / max(1, corpus.is_source[meant].sum()))
             if mention.line and len(meant) == 1:
                 chunks[corpus.chunk_at(meant[0], mention.line)] = 1
-    # A stack trace mentions many files, and most are only passed through.
+    # The more files are mentioned, the less each mention says.
     return Evidence(files={"mentioned": files / np.sqrt(max(1, np.minimum(files, 1).sum()))}, chunks={"line": chunks})
+
+
+def _stack_trace(corpus: Corpus, query: Query) -> Evidence:
+    """The nearer a frame is to the error, the more it counts."""
+    files, chunks = np.zeros(len(corpus.files)), np.zeros(len(corpus.chunks))
+    own = [(meant[0], frame.line) for frame in query.frames if len(meant := files_at(corpus, frame.text)) == 1]
+    for depth, (file, line) in reversed(list(enumerate(own, start=1))):
+        files[file] = 1 / depth
+        if line:
+            chunks[corpus.chunk_at(file, line)] = 1 / np.sqrt(depth)
+    return Evidence(files={"frame": files}, chunks={"frame": chunks})
 
 
 def _file_bm25(corpus: Corpus, hits: Hits, weights: Scores, lengths: Scores) -> Scores:

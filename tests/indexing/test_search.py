@@ -30,7 +30,7 @@ def test_tests_and_docs_rank_lower_but_are_found(store):
 
 
 def test_what_the_best_file_imports_follows_it(store):
-    assert paths(store, "prices") == ["shop/cart.py", "shop/tax.py"]
+    assert paths(store, "sum") == ["shop/cart.py", "shop/tax.py"]
 
 
 def test_excerpts_are_the_files_own_lines(store):
@@ -67,10 +67,10 @@ def test_a_tree_is_laid_over_the_index_and_leaves_it_alone(store):
     tree = Mirror(store).tree(store.head_commit).with_files(changes)
     assert paths(store, "coupon", tree=tree) == ["shop/coupons.py"]
     assert search(store, "levy", tree=tree).files[0].excerpts[0].text == "LEVY = 1\n"
-    assert paths(store, "prices", tree=tree) == []
+    assert paths(store, "sum", tree=tree) == []
     assert find_definitions(store, "with_tax", tree=tree) == []
     assert paths(store, "coupon") == []
-    assert paths(store, "prices")[0] == "shop/cart.py"
+    assert paths(store, "sum")[0] == "shop/cart.py"
 
 
 def test_repositories_do_not_see_each_other(store, indexed, outsider):
