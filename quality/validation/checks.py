@@ -1,0 +1,19 @@
+"""Checks a change without running it."""
+
+from gitops.trees import Tree
+from quality.validation.changed import changed_texts
+from quality.validation.cycles import find_new_cycles
+from quality.validation.dangers import find_dangers
+from quality.validation.findings import Finding, Kind
+from quality.validation.syntax import find_syntax_errors
+
+__all__ = ["Finding", "Kind", "validate_change"]
+
+
+def validate_change(base: Tree, tree: Tree) -> list[Finding]:
+    """What `tree` gets wrong that `base` did not, in the order of the diff."""
+    files = changed_texts(base, tree)
+    findings = find_new_cycles(base, tree, files)
+    for file in files:
+        findings += [*find_syntax_errors(file), *find_dangers(file)]
+    return sorted(findings, key=lambda finding: (finding.path, finding.line, finding.kind))
