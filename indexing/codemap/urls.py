@@ -1,3 +1,5 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from indexing.codemap import views
+
+urlpatterns = [path("code/<str:repository>/map", views.codemap, name="codemap")]

@@ -1,0 +1,1 @@
+"""Each extractor takes a `Codebase` and gives facts."""
