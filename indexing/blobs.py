@@ -1,9 +1,10 @@
 """Digests each distinct content once, and keeps the result."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import asdict
+from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple
 
+import psycopg
+from django.db import connection, transaction
 from django.db.models import Exists, OuterRef
 
 from gitops.mirror import Mirror
@@ -11,11 +12,20 @@ from gitops.trees import Entry
 from indexing.languages import language_for
 from indexing.models import Blob, Index, IndexedFile
 from indexing.paths import classify
-from indexing.retrieval.digests import VERSION, digest
+from indexing.retrieval.digests import VERSION, Digest, digest
 from indexing.skipping import skip_by_content, skip_by_entry
 
 BATCH_FILES = 500
 BATCH_BYTES = 2_000_000
+
+_UPSERT = """
+    INSERT INTO indexing_blob (organization_id, sha, language, version, skipped, outline, chunks, postings, content)
+    VALUES (%s, %s, %s, %s, %s, %s, %b, %b, %b)
+    ON CONFLICT (organization_id, sha, language, version) DO UPDATE
+    SET skipped = EXCLUDED.skipped, outline = EXCLUDED.outline, chunks = EXCLUDED.chunks,
+        postings = EXCLUDED.postings, content = EXCLUDED.content
+    RETURNING id, skipped
+"""
 
 Progress = Callable[[int, int], None]
 
@@ -65,25 +75,36 @@ def _digest_and_store(index: Index, paths: Mapping[_Key, str], progress: Progres
     stored: dict[_Key, tuple[int, str]] = {}
     if not paths:
         return stored
-    batch, batch_bytes = [], 0
+    batch, batch_bytes = {}, 0
     keys = sorted(paths)  # Two indexers that write the same blobs in the same order cannot deadlock.
     for key, (_, source) in zip(keys, Mirror(index.repository).read_blobs(key.sha for key in keys), strict=True):
         skipped = skip_by_content(source)
-        fields = {} if skipped else asdict(digest(paths[key], source))
-        organization = index.repository.organization_id
-        batch.append(Blob(organization_id=organization, version=VERSION, skipped=skipped, **key._asdict(), **fields))
+        batch[key] = (str(skipped), Digest() if skipped else digest(paths[key], source))
         batch_bytes += len(source)
         if len(batch) >= BATCH_FILES or batch_bytes >= BATCH_BYTES or key == keys[-1]:
-            stored |= {_Key(blob.sha, blob.language): (blob.pk, blob.skipped) for blob in _save(batch)}
-            batch, batch_bytes = [], 0
+            stored |= _save(index.repository.organization_id, batch)
+            batch, batch_bytes = {}, 0
             progress(len(stored), len(keys))
     return stored
 
 
-def _save(blobs: Iterable[Blob]) -> list[Blob]:
-    return Blob.objects.bulk_create(
-        blobs,
-        update_conflicts=True,
-        unique_fields=["organization", "sha", "language", "version"],
-        update_fields=["skipped", "outline", "chunks", "postings"],
-    )
+@transaction.atomic
+def _save(organization_id: int, batch: Mapping[_Key, tuple[str, Digest]]) -> dict[_Key, tuple[int, str]]:
+    """The ORM would send the postings as hexadecimal text, which takes a fifth of the whole indexing time."""
+    rows = [
+        (
+            organization_id,
+            key.sha,
+            key.language,
+            VERSION,
+            skipped,
+            each.outline,
+            each.chunks,
+            each.postings,
+            each.content,
+        )
+        for key, (skipped, each) in batch.items()
+    ]
+    with connection.wrap_database_errors, psycopg.Cursor(connection.connection) as cursor:
+        cursor.executemany(_UPSERT, rows, returning=True)
+        return {key: result.fetchall()[0] for key, result in zip(batch, cursor.results(), strict=True)}

@@ -8,7 +8,6 @@ from django.conf import settings
 from gitops.models import Repository
 from gitops.trees import Tree
 from indexing.paths import classify
-from indexing.retrieval.corpus import File
 from indexing.retrieval.digests import digest
 from indexing.retrieval.mentions import named_files
 from indexing.retrieval.queries import read_query
@@ -39,7 +38,6 @@ def select_context(
         budget=budget_tokens,
         named=named_files(corpus, question, named_paths),
         may_send=lambda path: not rules.never_send(path),
-        read=snapshot.read,
     )
 
 
@@ -49,6 +47,5 @@ def _with_left_out(snapshot: Snapshot, paths: list[str]) -> Snapshot:
     for path in [path for path in dict.fromkeys(paths) if path in snapshot.left_out][:MOST_LEFT_OUT_FILES]:
         source = snapshot.tree.read_blob(snapshot.left_out[path])[: settings.MAX_INDEXED_FILE_BYTES]
         if skip_by_content(source) != Skipped.BINARY:
-            digested = digest(path, source)
-            added.append((File(path, snapshot.left_out[path], classify(path), digested.outline), digested))
+            added.append((path, classify(path), digest(path, source)))
     return replace(snapshot, corpus=snapshot.corpus.overlaid(added)) if added else snapshot

@@ -65,6 +65,7 @@ class Blob(models.Model):
     outline = models.TextField(blank=True)
     chunks = models.BinaryField(default=b"")
     postings = models.BinaryField(default=b"")
+    content = models.BinaryField(default=b"")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["organization", "sha", "language", "version"], name="one_blob")]

@@ -66,8 +66,8 @@ def search(repository: Repository, query: str, *, limit: int = 10, tree: Tree | 
     best = list(takewhile(lambda number: ranking.file_scores[number] > 0, ranking.best_files()[:limit].tolist()))
 
     files = []
-    for number, lines in snapshot.read(best).items():
-        path = corpus.files[number].path
+    for number in best:
+        path, lines = corpus.files[number].path, corpus.files[number].lines
         excerpts = [Excerpt.of(path, lines, corpus.lines_of(chunk)) for chunk in _chunks_to_show(ranking, number)]
         files.append(FileResult(path, round(float(ranking.file_scores[number]), 3), excerpts))
     model_is_elsewhere = meaning is None and ready_stage(index)

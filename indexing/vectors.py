@@ -9,13 +9,11 @@ from django.conf import settings
 from django.db.models import Exists, OuterRef, QuerySet
 from pgvector.django import MaxInnerProduct
 
-from gitops.mirror import Mirror
 from indexing.embedding import ModelUnavailable, embed_texts, load_embedder
 from indexing.models import Embedding, Index, IndexedFile
 from indexing.paths import PathKind
-from indexing.retrieval.chunks import split_lines
 from indexing.retrieval.corpus import Corpus
-from indexing.retrieval.digests import CHUNK, read_outline
+from indexing.retrieval.digests import CHUNK, read_lines, read_outline
 from indexing.retrieval.queries import Query
 from indexing.retrieval.signals import Evidence
 
@@ -111,17 +109,15 @@ def _lacking(index: Index, stage: Index.Vectors) -> QuerySet[IndexedFile]:
 
 def _texts_to_embed(index: Index, stage: Index.Vectors) -> Iterator[tuple[int, dict[int, str]]]:
     """Each blob that lacks this stage's vectors, with their texts by line. The caller stores them as it goes."""
-    mirror = Mirror(index.repository)
-    lacking = _lacking(index, stage).values_list("blob_id", "path", "sha", "blob__outline", "blob__chunks")
+    lacking = _lacking(index, stage).values_list("blob_id", "path", "blob__outline", "blob__chunks", "blob__content")
     while rows := list(lacking[:_FILES_PER_QUERY]):
-        for blob_id, path, sha, outline, chunks in rows:
+        for blob_id, path, outline, chunks, content in rows:
             if stage == Index.Vectors.FILES:
                 yield blob_id, {Embedding.CARD: card_for(path, outline)}
             else:
-                lines = split_lines(mirror.git("cat-file", "blob", sha).stdout)
+                lines = read_lines(content)
                 spans = np.frombuffer(chunks, CHUNK)[["start", "end"]][:MOST_CHUNKS_PER_FILE].tolist()
-                texts = {start: b" ".join(lines[start - 1 : end]).decode(errors="replace") for start, end in spans}
-                yield blob_id, {start: _as_words(text) for start, text in texts.items()}
+                yield blob_id, {start: _as_words(" ".join(lines[start - 1 : end])) for start, end in spans}
 
 
 def _as_words(code: str) -> str:

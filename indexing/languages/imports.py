@@ -15,11 +15,13 @@ class PathIndex:
 
     def __init__(self, paths: Iterable[str]) -> None:
         self._paths = set(paths)
-        self._by_name: dict[str, list[str]] = defaultdict(list)
+        self._by_ending: dict[str, list[str]] = defaultdict(list)
         self._by_folder: dict[str, list[str]] = defaultdict(list)
         for path in sorted(self._paths):
             folder, _, name = path.rpartition("/")
-            self._by_name[name].append(path)
+            self._by_ending[name].append(path)
+            if folder:  # Thousands of files may be called __init__.py or index.js.
+                self._by_ending[_last_two_parts(path)].append(path)
             self._by_folder[folder].append(path)
 
     def __contains__(self, path: str) -> bool:
@@ -27,7 +29,7 @@ class PathIndex:
 
     def ending_with(self, ending: str) -> list[str]:
         """Paths whose last whole components are `ending`."""
-        named = self._by_name.get(ending.rpartition("/")[2], ())
+        named = self._by_ending.get(_last_two_parts(ending), ())
         return [path for path in named if path == ending or path.endswith(f"/{ending}")]
 
     def in_folder(self, folder: str) -> list[str]:
@@ -135,6 +137,10 @@ def _php(importer: str, imported: Import, paths: PathIndex) -> list[str]:
         endings = ["/".join(parts[start:]) + ".php" for start in range(min(len(parts), 3))]
         found += _first_ending(importer, paths, endings)
     return found
+
+
+def _last_two_parts(path: str) -> str:
+    return "/".join(path.split("/")[-2:])
 
 
 def _beside(importer: str, relative: str) -> str:

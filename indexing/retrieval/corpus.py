@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from indexing.languages import Outline, PathIndex
+from indexing.languages import Outline, PathIndex, resolve_import
 from indexing.paths import PathKind
 from indexing.retrieval.digests import (
     CHUNK,
@@ -19,6 +19,7 @@ from indexing.retrieval.digests import (
     TERM_SHIFT,
     Digest,
     postings_of,
+    read_lines,
     read_outline,
 )
 from indexing.retrieval.terms import Field, Hashes, in_field, text_hashes, tokens_of
@@ -33,9 +34,13 @@ _NAMED_AFTER_FOLDER = ("/__init__", "/index", "/mod")
 @dataclass(frozen=True, slots=True)
 class File:
     path: str
-    blob: str
     kind: PathKind
     stored_outline: str
+    stored_content: bytes
+
+    @property
+    def lines(self) -> list[str]:
+        return read_lines(self.stored_content)
 
     @property
     def outline(self) -> Outline:
@@ -65,18 +70,19 @@ class Corpus:
     numbers: dict[str, int] = field(default_factory=dict)
     chunks: NDArray[np.void] = field(default_factory=lambda: np.empty(0, CHUNK))
     segments: tuple[NDArray[np.uint64], ...] = ()
+    _imports: dict[int, list[int]] = field(default_factory=dict)
 
-    def overlaid(self, added: Iterable[tuple[File, Digest]], removed: Collection[str] = ()) -> "Corpus":
+    def overlaid(self, added: Iterable[tuple[str, PathKind, Digest]], removed: Collection[str] = ()) -> "Corpus":
         files = list(self.files)
         numbers = {path: number for path, number in self.numbers.items() if path not in removed}
         chunks, postings, path_words = bytearray(self.chunks.tobytes()), bytearray(), []
-        for file, digest in added:
+        for path, kind, digest in added:
             first_chunk = len(chunks) // CHUNK.itemsize
-            numbers[file.path] = len(files)
-            files.append(file)
+            numbers[path] = len(files)
+            files.append(File(path, kind, digest.outline, digest.content))
             chunks += digest.chunks
             postings += (np.frombuffer(digest.postings, POSTING) + np.uint64(first_chunk << CHUNK_SHIFT)).data
-            words = text_hashes(tokens_of(posixpath.splitext(file.path)[0].encode()))
+            words = text_hashes(tokens_of(posixpath.splitext(path)[0].encode()))
             path_words.append((first_chunk, in_field(words, Field.PATH_WORD)))
         if path_words:
             postings += postings_of(path_words).data
@@ -87,12 +93,14 @@ class Corpus:
     def find(self, terms: Hashes) -> Hits:
         """The chunks that hold each term. Those of one term and one file stand together."""
         lowest = terms.astype(POSTING) << TERM_SHIFT
-        positions, postings = [np.empty(0, np.intp)], [np.empty(0, POSTING)]
+        positions, postings = [], [np.empty(0, POSTING)]
         for segment in self.segments:
             starts, stops = segment.searchsorted(lowest), segment.searchsorted(lowest | _BELOW_TERM, side="right")
             positions.append(np.repeat(np.arange(len(terms)), stops - starts))
-            postings += [segment[start:stop] for start, stop in zip(starts, stops, strict=True) if start < stop]
-        term, found = np.concatenate(positions), (np.concatenate(postings) & _BELOW_TERM).astype(np.intp)
+            present = starts < stops
+            postings += map(segment.__getitem__, map(slice, starts[present].tolist(), stops[present].tolist()))
+        term, found = np.concatenate([np.empty(0, np.intp), *positions]), np.concatenate(postings).view(np.intp)
+        found &= _BELOW_TERM
         if len(self.numbers) < len(self.files):
             visible = self.is_visible[self.file_of[found >> CHUNK_SHIFT]]
             term, found = term[visible], found[visible]
@@ -101,9 +109,11 @@ class Corpus:
     def by_file(self, hits: Hits) -> tuple[Hits, Numbers]:
         """The same hits added up for each file, and how many chunks went into each sum."""
         file = self.file_of[hits.place]
-        starts = np.flatnonzero(np.diff(hits.term * len(self.files) + file, prepend=-1))
-        summed = Hits(hits.term[starts], file[starts], np.add.reduceat(hits.count, starts))
-        return summed, np.diff(starts, append=len(file))
+        is_edge = np.ones(len(file) + 1, bool)
+        is_edge[1:-1] = (file[1:] != file[:-1]) | (hits.term[1:] != hits.term[:-1])
+        edges = np.flatnonzero(is_edge)
+        starts = edges[:-1]
+        return Hits(hits.term[starts], file[starts], np.add.reduceat(hits.count, starts)), edges[1:] - starts
 
     def best_per_file(self, chunk_scores: Scores) -> Scores:
         return np.maximum.reduceat(chunk_scores, self._first_chunks[:-1])
@@ -121,6 +131,18 @@ class Corpus:
     def modules_ending_with(self, parts: list[str]) -> list[int]:
         ending = "/" + "/".join(parts)
         return [number for number, module in self._modules.get(parts[-1], ()) if module.endswith(ending)]
+
+    def imports_of(self, number: int) -> list[int]:
+        if number not in self._imports:
+            file = self.files[number]
+            paths = {path for each in file.outline.imports for path in resolve_import(file.path, each, self.paths)}
+            self._imports[number] = [self.numbers[path] for path in paths]
+        return self._imports[number]
+
+    @cached_property
+    def size_in_bytes(self) -> int:
+        stored = sum(len(file.stored_outline) + len(file.stored_content) for file in self.files)
+        return stored + sum(segment.nbytes for segment in self.segments)
 
     @cached_property
     def paths(self) -> PathIndex:
@@ -145,6 +167,11 @@ class Corpus:
     @cached_property
     def file_lengths(self) -> Scores:
         return np.add.reduceat(self.chunks["terms"].astype(float), self._first_chunks[:-1])
+
+    @cached_property
+    def relative_chunk_lengths(self) -> Scores:
+        lengths = self.chunks["terms"]
+        return lengths / max(1, lengths[self.is_visible[self.file_of]].mean())
 
     @cached_property
     def substance(self) -> Scores:

@@ -3,7 +3,9 @@
 import json
 import logging
 import re
+import zlib
 from bisect import bisect_right
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,7 +19,7 @@ from indexing.retrieval.terms import Field, Hashes, hash_terms, in_field, phrase
 logger = logging.getLogger(__name__)
 
 # Raise it with any change to what a digest holds, grammars and queries included. Every repository is then indexed anew.
-VERSION = 1
+VERSION = 2
 
 CHUNK = np.dtype([("start", "<u4"), ("end", "<u4"), ("terms", "<u4"), ("bytes", "<u4"), ("in_function", "?")])
 # A posting is one number, so that a plain sort orders them: the term's hash, then the chunk, then the term's count.
@@ -27,9 +29,10 @@ TERM_SHIFT, CHUNK_SHIFT, MOST_REPEATS = 32, 8, 255
 
 @dataclass(frozen=True, slots=True)
 class Digest:
-    outline: str
-    chunks: bytes
-    postings: bytes
+    outline: str = ""
+    chunks: bytes = b""
+    postings: bytes = b""
+    content: bytes = b""  # Compressed. Asking git for ten files would take a quarter of a search's time.
 
 
 def digest(path: str, source: bytes) -> Digest:
@@ -50,17 +53,22 @@ def digest(path: str, source: bytes) -> Digest:
             occurrences.append((number, phrase_hashes(tokens)))
     table = np.array(chunks, CHUNK)
 
+    defined: dict[int, list[str]] = defaultdict(list)
+    within: dict[int, list[str]] = defaultdict(list)
     for symbol in definitions:
         first, stop = bisect_right(starts, symbol.start_line) - 1, bisect_right(starts, symbol.end_line)
-        names = hash_terms({symbol.name, ".".join(symbol.qualified_name.split(".")[-2:])})
-        name_words = in_field(text_hashes(tokens_of(symbol.name.encode())), Field.NAME_WORD)
-        occurrences += [(first, in_field(names, Field.DEFINES)), (first, name_words)]
-        within = in_field(names, Field.WITHIN)
-        occurrences += [(number, within) for number in range(first, stop)]
+        names = dict.fromkeys([symbol.name, ".".join(symbol.qualified_name.split(".")[-2:])])
+        defined[first] += names
+        for number in range(first, stop):
+            within[number] += names
         if symbol.kind in CALLABLE_KINDS:
             table["in_function"][first:stop] = True
+    occurrences += [(number, hash_terms(names, Field.WITHIN)) for number, names in within.items()]
+    for number, names_here in defined.items():
+        words = text_hashes([name.encode() for name in names_here if "." not in name])
+        occurrences += [(number, hash_terms(names_here, Field.DEFINES)), (number, in_field(words, Field.NAME_WORD))]
     occurrences.append((0, hash_terms(_imported_names(found), Field.IMPORTS)))
-    return Digest(_write_outline(found), table.tobytes(), postings_of(occurrences).tobytes())
+    return Digest(_write_outline(found), table.tobytes(), postings_of(occurrences).tobytes(), zlib.compress(source, 1))
 
 
 def postings_of(occurrences: list[tuple[int, Hashes]]) -> NDArray[np.uint64]:
@@ -78,6 +86,12 @@ def read_outline(text: str) -> Outline:
         tuple(Symbol(*fields) for fields in symbols),
         tuple(Import(module, line, tuple(members), deferred) for module, line, members, deferred in imports),
     )
+
+
+def read_lines(content: bytes) -> list[str]:
+    """The same lines as `split_lines` gives, as text and without their endings."""
+    text = zlib.decompress(content).decode("utf-8-sig", errors="replace").replace("\0", "\ufffd")
+    return (text.replace("\r\n", "\n") if "\r" in text else text).removesuffix("\n").split("\n")
 
 
 def _write_outline(found: Outline) -> str:

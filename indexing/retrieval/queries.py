@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from indexing.retrieval.terms import Hashes, phrase_hashes, terms_of, tokens_of
+from indexing.retrieval.terms import Hashes, phrase_hashes, stem, terms_of, tokens_of
 
 TITLE_WEIGHT = 2.5
 PASTED_WEIGHT = 0.6  # For words that occur only outside sentences: in code, logs and settings.
@@ -88,7 +88,7 @@ def read_query(whole: str) -> Query:
 def _terms(text: str) -> list[str]:
     """Neighbouring words are also joined, so that "password reset" finds `PasswordReset`."""
     words = re.findall(r"[A-Za-z]+", text.lower())
-    return [*terms_of(text), *terms_of(" ".join(map("".join, pairwise(words))))]
+    return [*terms_of(text), *(stem(first + second) for first, second in pairwise(words))]
 
 
 def _names(text: str) -> set[str]:

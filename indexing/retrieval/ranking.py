@@ -1,5 +1,6 @@
 """Weighs the evidence. Every weight of search is on this page, and docs/search.md says what each signal is."""
 
+import functools
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -106,4 +107,4 @@ def _scaled(values: Scores, prior: Scores, least: float) -> Scores:
 
 
 def _weighed(signals: Mapping[str, Scores], weights: Mapping[str, float]) -> Scores:
-    return np.sum([weight * signals[name] for name, weight in weights.items() if name in signals], axis=0)
+    return functools.reduce(np.add, (weight * signals[name] for name, weight in weights.items() if name in signals))

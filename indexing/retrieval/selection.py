@@ -12,9 +12,8 @@ from indexing.retrieval.ranking import Ranking
 from indexing.tokens import count_tokens
 
 CANDIDATE_FILES = 20
-# A chunk's worth is its file's score and its own, less these times the logarithm of its size and of its file's rank.
+# A chunk's worth is its file's score and its own, less this times the logarithm of its size.
 SIZE_PENALTY = 0.4
-RANK_PENALTY = 0.2
 # Shares of the budget.
 NAMED_FILES_SHARE = 0.5
 SMALL_FILE_SHARE = 0.15
@@ -24,7 +23,6 @@ MOST_MISFITS = 8
 EXAMPLE_WORTH = -10.0  # Below any chunk that earned its place.
 
 Lines = Sequence[str]
-ReadFiles = Callable[[Iterable[int]], Mapping[int, Lines]]
 
 
 @dataclass(frozen=True)
@@ -48,9 +46,7 @@ class Context:
     baseline_tokens: int  # The ten best files, sent whole.
 
 
-def choose_excerpts(
-    ranking: Ranking, *, budget: int, named: Sequence[int], may_send: Callable[[str], bool], read: ReadFiles
-) -> Context:
+def choose_excerpts(ranking: Ranking, *, budget: int, named: Sequence[int], may_send: Callable[[str], bool]) -> Context:
     files = ranking.corpus.files
     order = ranking.best_files()
     order = order[ranking.corpus.file_lengths[order] > 0]
@@ -58,7 +54,7 @@ def choose_excerpts(
     best = list(islice((number for number in order if may_send(files[number].path)), CANDIDATE_FILES))
     tests = (number for number in order if files[number].kind is PathKind.TEST and may_send(files[number].path))
     example = list(islice(tests, 1))
-    texts = read({*named, *best, *example})
+    texts = {number: files[number].lines for number in {*named, *best, *example}}
 
     basket = _Basket(ranking, texts, budget)
     for number in named:
@@ -85,16 +81,12 @@ class _Basket:
         self.budget = budget
         self.room = budget
         self.taken: dict[tuple[int, int], float] = {}
-        scores = ranking.file_scores
-        self._file_worth = {
-            file: scores[file] - RANK_PENALTY * math.log1p((scores > scores[file]).sum()) for file in texts
-        }
         self._symbols: dict[int, tuple[Symbol, ...]] = {}
 
     def worth(self, chunk: int) -> float:
         size = max(self.corpus.chunks["bytes"][chunk], 200)
-        file_worth = self._file_worth[self.corpus.file_of[chunk]]
-        return float(file_worth + self.ranking.chunk_scores[chunk] - SIZE_PENALTY * math.log(size))
+        file_score = self.ranking.file_scores[self.corpus.file_of[chunk]]
+        return float(file_score + self.ranking.chunk_scores[chunk] - SIZE_PENALTY * math.log(size))
 
     def take(self, file: int, lines: Iterable[int], worth: float, *, most: int | None = None) -> bool:
         new = [line for line in dict.fromkeys(lines) if (file, line) not in self.taken]
@@ -136,12 +128,14 @@ class _Basket:
                 return
 
     def excerpts(self) -> tuple[list[Excerpt], int]:
-        """Lines that touch become one excerpt, which is worth their average."""
+        """Lines that touch become one excerpt. The one with the best chunk leads, and the rest go by their average."""
         runs: list[tuple[int, range]] = []
         for file, line in sorted(self.taken):
             continues = runs and runs[-1][0] == file and runs[-1][1].stop == line
             runs.append((file, range(runs.pop()[1].start if continues else line, line + 1)))
-        runs.sort(key=lambda run: -fmean(self.taken[run[0], line] for line in run[1]))
+        worths = {run: [self.taken[run[0], line] for line in run[1]] for run in runs}
+        best = max(self.taken.values(), default=0)
+        runs.sort(key=lambda run: (best not in worths[run], -fmean(worths[run])))
         excerpts = [Excerpt.of(self.corpus.files[file].path, self.texts[file], span) for file, span in runs]
         costs = [count_tokens(excerpt.text) for excerpt in excerpts]
         while sum(costs) > self.budget:  # Text can take a token more or less when it is joined differently.

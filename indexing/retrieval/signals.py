@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from indexing.languages import resolve_import
 from indexing.retrieval.corpus import Corpus, Hits, Numbers, Scores
 from indexing.retrieval.mentions import files_at, files_mentioned
 from indexing.retrieval.queries import Query
@@ -36,9 +35,7 @@ def imported_by(corpus: Corpus, best_files: Numbers) -> Scores:
     """Favours what the best files import, unless nearly everything imports it."""
     scores = np.zeros(len(corpus.files))
     for rank, number in enumerate(best_files, start=1):
-        file = corpus.files[number]
-        paths = {path for each in file.outline.imports for path in resolve_import(file.path, each, corpus.paths)}
-        scores[[corpus.numbers[path] for path in paths]] += 1 / rank
+        scores[corpus.imports_of(number)] += 1 / rank
     imported = np.flatnonzero(scores)
     names = [corpus.files[number].module.rpartition("/")[2] for number in imported]
     importers = corpus.find(hash_terms(names, Field.IMPORTS))
@@ -52,10 +49,8 @@ def _words(corpus: Corpus, query: Query) -> Evidence:
     in_title = np.array([term in query.title_terms for term in query.terms], bool)
     hits = corpus.find(hash_terms(query.terms))
     file_hits, spread = corpus.by_file(hits)
-    visible_chunks = corpus.is_visible[corpus.file_of]
-    lengths = corpus.chunks["terms"]
-    relative_lengths = lengths / max(1, lengths[visible_chunks].mean())
-    weighted = weights[hits.term] * _bm25(hits, relative_lengths, int(visible_chunks.sum()))
+    chunk_count = int(corpus.chunk_counts[corpus.is_visible].sum())
+    weighted = _bm25(hits, weights, corpus.relative_chunk_lengths, chunk_count)
     # A word that is all over a file says little about which part of it is meant.
     size = corpus.chunk_counts[file_hits.place]
     rarity_in_file = np.repeat(np.log1p(size / spread) / np.log1p(size), spread)
@@ -130,15 +125,14 @@ def _stack_trace(corpus: Corpus, query: Query) -> Evidence:
 
 def _file_bm25(corpus: Corpus, hits: Hits, weights: Scores, lengths: Scores) -> Scores:
     usual = lengths[corpus.is_source if corpus.is_source.any() else corpus.is_visible].mean()
-    matches = _bm25(hits, lengths / max(1, usual), len(corpus.numbers))
-    return _add_up(hits.place, matches * weights[hits.term], len(corpus.files))
+    return _add_up(hits.place, _bm25(hits, weights, lengths / max(1, usual), len(corpus.numbers)), len(corpus.files))
 
 
-def _bm25(hits: Hits, relative_lengths: Scores, places: int) -> Scores:
-    frequency = np.bincount(hits.term)
+def _bm25(hits: Hits, weights: Scores, relative_lengths: Scores, places: int) -> Scores:
+    frequency = np.bincount(hits.term, minlength=len(weights))
     rarity = np.log1p((places - frequency + 0.5) / (frequency + 0.5))
     damping = SATURATION * (1 - LENGTH_PENALTY + LENGTH_PENALTY * relative_lengths)
-    return rarity[hits.term] * hits.count / (hits.count + damping[hits.place])
+    return (weights * rarity)[hits.term] * hits.count / (hits.count + damping[hits.place])
 
 
 def _add_up(places: Numbers, values: Scores, size: int) -> Scores:

@@ -6,9 +6,9 @@
 import functools
 import re
 import zlib
+from array import array
 from collections.abc import Iterable
 from enum import IntEnum
-from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +21,8 @@ _UNSPACED_SCRIPTS = r"\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _UNSPACED = re.compile(f"[{_UNSPACED_SCRIPTS}]+")
 _IDENTIFIER = re.compile(rf"[^\W{_UNSPACED_SCRIPTS}]+")
 WORD = re.compile(r"[A-Z]+(?![^\W\dA-Z_])|[A-Z]?[^\W\dA-Z_]+|\d+")
-_ENDING = re.compile(r"(?<=\w{3})(?:ies|ied|ing|ed|es|(?<![su])s|e|y)$")
+_ENDINGS = ("ies", "ied", "ing", "ed", "es", "s", "e", "y")
+_SHORTEST_STEM = 3
 _LONGEST_IDENTIFIER = 80
 
 
@@ -37,7 +38,7 @@ class Field(IntEnum):
 
 
 def hash_terms(terms: Iterable[str], field: Field = Field.TEXT) -> Hashes:
-    return in_field(np.fromiter((zlib.crc32(term.encode(errors="replace")) for term in terms), np.uint32), field)
+    return np.array([zlib.crc32(term.encode(errors="replace")) ^ field for term in terms], np.uint32)
 
 
 def in_field(hashes: Hashes, field: Field) -> Hashes:
@@ -46,13 +47,9 @@ def in_field(hashes: Hashes, field: Field) -> Hashes:
 
 def terms_of(text: str) -> list[str]:
     """With repeats, in order."""
-    terms = []
-    for identifier in _IDENTIFIER.findall(text):
-        if len(identifier) <= _LONGEST_IDENTIFIER:
-            words = [word.casefold() for word in WORD.findall(identifier)]
-            terms += [_stem(word) for word in words if len(word) > 1]
-            if len(words) > 1:
-                terms.append(_stem("".join(words)))
+    terms = [term for identifier in _IDENTIFIER.findall(text) for term in _identifier_terms(identifier)]
+    if text.isascii():
+        return terms
     # Chinese, Japanese and Korean do not mark their words, so every pair of characters stands for one.
     for run in _UNSPACED.findall(text):
         terms += [run[start : start + 2] for start in range(max(1, len(run) - 1))]
@@ -64,7 +61,7 @@ def tokens_of(source: bytes) -> list[bytes]:
 
 
 def text_hashes(tokens: list[bytes]) -> Hashes:
-    return np.fromiter(chain.from_iterable(map(_token_hashes, tokens)), np.uint32)
+    return np.frombuffer(b"".join(map(_packed_hashes, tokens)), np.uint32)
 
 
 def phrase_hashes(tokens: list[bytes]) -> Hashes:
@@ -74,10 +71,25 @@ def phrase_hashes(tokens: list[bytes]) -> Hashes:
 
 
 @functools.lru_cache(maxsize=100_000)
-def _token_hashes(token: bytes) -> tuple[int, ...]:
-    return tuple(zlib.crc32(term.encode()) for term in terms_of(token.decode(errors="replace")))
+def _packed_hashes(token: bytes) -> bytes:
+    """Indexing passes here for every word of a repository. Joining cached bytes is the quickest way to an array."""
+    return array("I", [zlib.crc32(term.encode()) for term in terms_of(token.decode(errors="replace"))]).tobytes()
 
 
-def _stem(word: str) -> str:
+def _identifier_terms(identifier: str) -> list[str]:
+    if not 1 < len(identifier) <= _LONGEST_IDENTIFIER:
+        return []
+    if identifier.isalpha() and identifier.islower():
+        return [stem(identifier.casefold())]
+    words = [word.casefold() for word in WORD.findall(identifier)]
+    whole = ["".join(words)] if len(words) > 1 else []
+    return [stem(word) for word in words + whole if len(word) > 1]
+
+
+def stem(word: str) -> str:
     """Only inflections go: a full stemmer would also merge words that mean different things in code."""
-    return _ENDING.sub("", word)
+    if word.endswith(_ENDINGS) and not word.endswith(("ss", "us")):
+        for ending in _ENDINGS:
+            if word.endswith(ending) and len(word) - len(ending) >= _SHORTEST_STEM:
+                return word.removesuffix(ending)
+    return word

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from indexing.languages import outline
 from indexing.paths import classify
 from indexing.retrieval.chunks import LONGEST_CHUNK, chunk_starts, split_lines
-from indexing.retrieval.corpus import Corpus, File
+from indexing.retrieval.corpus import Corpus
 from indexing.retrieval.digests import digest
 from indexing.retrieval.queries import read_query
 from indexing.retrieval.ranking import rank
@@ -17,8 +17,7 @@ seeded = settings(derandomize=True, deadline=None, max_examples=60)
 
 
 def ranked(files, query):
-    digests = {path: digest(path, text.encode()) for path, text in files.items()}
-    corpus = Corpus().overlaid((File(path, "", classify(path), each.outline), each) for path, each in digests.items())
+    corpus = Corpus().overlaid((path, classify(path), digest(path, text.encode())) for path, text in files.items())
     return [corpus.files[number].path for number in rank(corpus, read_query(query)).best_files()]
 
 
