@@ -2,4 +2,4 @@
 
 import agents.gateway.admin
 import agents.money.admin
-import agents.review.admin
+import agents.pipelines.admin

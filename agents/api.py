@@ -1,3 +1,6 @@
 from django.urls import include, path
 
-urlpatterns = [path("", include(f"agents.{part}.api")) for part in ("chat", "refactoring", "usage")]
+urlpatterns = [
+    path("", include(f"agents.{part}.api"))
+    for part in ("chat", "pipelines", "refactoring", "review", "search", "usage")
+]

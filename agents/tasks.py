@@ -3,6 +3,8 @@
 import agents.chat.tasks
 import agents.gateway.tasks
 import agents.pipelines.tasks
+import agents.plans.tasks
 import agents.refactoring.tasks
+import agents.repair.tasks
 import agents.review.tasks
 import agents.search.tasks

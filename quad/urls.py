@@ -23,7 +23,7 @@ organization_pages = [
 
 api = [
     path("schema", SpectacularJSONAPIView.as_view(authentication_classes=[]), name="api_schema"),
-    *(path("", include(f"{app}.api")) for app in ("quad.jobs", "tickets", "indexing", "agents")),
+    *(path("", include(f"{app}.api")) for app in ("agents", "indexing", "tickets", "quad.jobs")),
 ]
 
 urlpatterns = [

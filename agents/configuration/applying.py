@@ -1,0 +1,108 @@
+"""Makes one organization match a configuration file: all or nothing, safe to repeat, and never removing."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from django.contrib.auth.hashers import make_password
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.utils.text import slugify
+from quality.suites.services import configure_suites
+
+from agents.configuration.schema import MemberTable, ProviderTable, RepositoryTable, line_of, read_configuration
+from agents.gateway.providers import ModelSpec, save_provider
+from agents.money.spending import set_monthly_budget
+from gitops.models import Repository
+from gitops.path_rules import validate_patterns
+from gitops.repositories import guess_forge, set_url
+from gitops.tasks import start_sync
+from quad import audit
+from quad.accounts.links import create_invitation
+from quad.encryption import Secret
+from quad.errors import InvalidInput, QuadError
+from quad.models import Membership, Organization, Project, User
+
+
+@dataclass(frozen=True)
+class Outcome:
+    organization: Organization
+    invitations: dict[str, str]  # Email to path.
+    repositories: list[Repository]
+
+
+def _secret_from(variable: str) -> str | None:
+    if variable and not os.environ.get(variable, "").strip():
+        # What was given may be the secret itself, pasted by mistake, and then must not be printed.
+        name = variable if variable.isidentifier() and variable.isupper() else "that it names"
+        raise InvalidInput(f"The environment variable {name} is not set. Export it, then run this again.")
+    return os.environ[variable].strip() if variable else None
+
+
+def _save_member(organization: Organization, table: MemberTable) -> str | None:
+    """Return an invitation for a new member who has no password yet."""
+    user, _ = User.objects.get_or_create(email=table.email, defaults={"password": make_password(None)})
+    _, is_new = Membership.objects.update_or_create(organization=organization, user=user, defaults={"role": table.role})
+    if not is_new or user.has_usable_password():
+        return None
+    return create_invitation(organization=organization, email=table.email, role=table.role, actor=None)
+
+
+def _save_provider(organization: Organization, table: ProviderTable) -> None:
+    fields = table.model_dump(exclude={"api_key_env", "models"})
+    models = [ModelSpec(**model.model_dump()) for model in table.models]
+    save_provider(organization, api_key=_secret_from(table.api_key_env), models=models, by_operator=True, **fields)
+
+
+def _save_repository(organization: Organization, table: RepositoryTable, folder: Path) -> Repository:
+    repository = organization.repositories.filter(name=table.name).first()
+    repository = repository or Repository(organization=organization, name=table.name, forge=guess_forge(table.url))
+    repository.project, _ = Project.objects.get_or_create(organization=organization, key=table.project)
+    for field, variable in (("token", table.token_env), ("webhook_secret", table.webhook_secret_env)):
+        if secret := _secret_from(variable):
+            setattr(repository, field, Secret.of(secret))
+    is_path = ":" not in table.url and (folder / Path(table.url).expanduser()).exists()
+    set_url(repository, str((folder / Path(table.url).expanduser()).absolute()) if is_path else table.url)
+    for field in ("branch", "forge", "api_url"):
+        setattr(repository, field, getattr(table, field) or getattr(repository, field))
+    for field in ("never_send", "local_only"):
+        if (patterns := getattr(table, field)) is not None:
+            setattr(repository, field, "\n".join(patterns))
+            validate_patterns(getattr(repository, field))
+    repository.operator_approved = True
+    repository.save()
+    if table.suites:
+        configure_suites(repository, [suite.model_dump(exclude_none=True) for suite in table.suites])
+    start_sync(repository, organization)
+    return repository
+
+
+@transaction.atomic
+def configure(data: bytes, folder: Path) -> Outcome:
+    """A relative path in the file starts from `folder`."""
+    wanted, text = read_configuration(data)
+
+    @contextmanager
+    def at(*place: str | int) -> Iterator[None]:
+        try:
+            yield
+        except (QuadError, ValidationError) as error:
+            problem = error.message if isinstance(error, QuadError) else " ".join(error.messages)
+            raise InvalidInput(f"line {line_of(text, place)}: {problem}") from error
+
+    slug = slugify(wanted.organization)[:50]
+    organization, _ = Organization.objects.get_or_create(slug=slug, defaults={"name": wanted.organization})
+    if wanted.monthly_budget_usd is not None:
+        set_monthly_budget(organization, wanted.monthly_budget_usd)
+    invitations = {member.email: path for member in wanted.members if (path := _save_member(organization, member))}
+    for number, provider in enumerate(wanted.providers):
+        with at("providers", number):
+            _save_provider(organization, provider)
+    repositories = []
+    for number, table in enumerate(wanted.repositories):
+        with at("repositories", number):
+            repositories.append(_save_repository(organization, table, folder))
+    audit.record(organization, "organization.configured", organization)
+    return Outcome(organization, invitations, repositories)

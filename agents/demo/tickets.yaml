@@ -1,0 +1,236 @@
+# The sample tickets, and the replies that are played back for them. A model wrote the replies.
+# Under `replies`, each conversation lists its turns in order. A mapping is sent as JSON.
+
+- title: An order of exactly $50 is charged for shipping
+  ticket_type: bug
+  priority: high
+  labels: [checkout]
+  description: |
+    The banner promises free shipping **from $50**, but a cart of exactly $50.00 is charged $4.99.
+
+    `shipping_cost(5000)` in `shop/shipping.py` returns 499. It should return 0.
+  replies:
+    analyze:
+      - analysis:
+          complexity: simple
+          estimated_hours: 0.5
+          affected_layers: [service]
+          suggested_files: [shop/shipping.py, tests/test_shipping.py]
+        subtasks: []
+    implement:
+      - files:
+          - path: shop/shipping.py
+            action: MODIFY
+            hunks:
+              - startLine: 9
+                endLine: 9
+                oldContent: "    return 0 if goods > FREE_FROM else FLAT_RATE"
+                newContent: "    return 0 if goods >= FREE_FROM else FLAT_RATE"
+          - path: tests/test_shipping.py
+            action: MODIFY
+            hunks:
+              - startLine: 12
+                endLine: 12
+                oldContent: |
+                  def test_an_empty_order_costs_nothing():
+                newContent: |
+                  def test_exactly_fifty_dollars_ships_free():
+                      assert shipping_cost(5000) == 0
+                      assert shipping_cost(4999) == 499
+
+
+                  def test_an_empty_order_costs_nothing():
+        explanation: >-
+          `shipping_cost` compared with `>`, so the threshold itself was charged. It now uses `>=`, and a new test
+          pins both sides of the boundary.
+        validation_steps: [Fill a cart with exactly $50.00 and check that shipping is free.]
+        commit_message: "fix: ship orders of exactly $50 free"
+
+- title: Round tax to the nearest cent
+  ticket_type: bug
+  priority: medium
+  labels: [tax]
+  description: |
+    Tax is always rounded down, so we collect too little. It must go to the nearest cent, and **half a cent rounds up**.
+
+    | Goods | Tax now | Tax due |
+    |---|---|---|
+    | $10.09 | $1.00 | $1.01 |
+    | $10.05 | $1.00 | $1.01 |
+  replies:
+    analyze:
+      - analysis:
+          complexity: simple
+          estimated_hours: 1
+          affected_layers: [service]
+          suggested_files: [shop/tax.py, tests/test_tax.py]
+        subtasks: []
+    implement:
+      - files:
+          - path: shop/tax.py
+            action: MODIFY
+            hunks:
+              - startLine: 5
+                endLine: 5
+                oldContent: "    return int(cents * RATE_PERCENT / 100)"
+                newContent: "    return round(cents * RATE_PERCENT / 100)"
+          - path: tests/test_tax.py
+            action: MODIFY
+            hunks:
+              - startLine: 9
+                endLine: 9
+                oldContent: "    assert tax_on(1004) == 100"
+                newContent: |2
+                      assert tax_on(1004) == 100
+
+
+                  def test_more_than_half_a_cent_rounds_up():
+                      assert tax_on(1009) == 101
+
+
+                  def test_half_a_cent_rounds_up():
+                      assert tax_on(1005) == 101
+        explanation: "`tax_on` cut the fraction off with `int()`. It now rounds, and tests cover both rows of the ticket."
+        validation_steps: [Check that goods of $10.05 carry $1.01 of tax.]
+        commit_message: "fix: round tax to the nearest cent"
+
+- title: Discount codes
+  ticket_type: story
+  priority: medium
+  labels: [checkout, marketing]
+  description: |
+    Marketing wants codes such as `WELCOME10` that take a percentage off the goods.
+
+    - Codes live in the database, and are matched whatever their letter case.
+    - An unknown code is an error that names it.
+    - Tax and shipping follow the discounted amount.
+
+    Analyse this one first, to see it split into subtasks.
+  replies:
+    analyze:
+      - analysis:
+          complexity: medium
+          estimated_hours: 3
+          affected_layers: [database, service]
+        subtasks:
+          - title: Add a table of discount codes
+            description: Add a migration for `discount_codes (code, percent)`. Codes are unique whatever their case.
+            layer: database
+            suggested_files: [migrations/0003_discount_codes.sql, tests/test_database.py]
+            order: 1
+          - title: Look a discount code up
+            description: Add `percent_for(database, code)`, which raises `UnknownCode` for a code that does not exist.
+            layer: service
+            suggested_files: [shop/discounts.py, tests/test_discounts.py]
+            order: 2
+          - title: Take the discount off the cart
+            description: Give the cart a `discount_percent`, taken off the goods before tax and shipping.
+            layer: service
+            suggested_files: [shop/cart.py, tests/test_cart.py]
+            order: 3
+  subtasks:
+    Add a table of discount codes:
+      implement:
+        - look: [{read: shop/database.py}, {list: migrations}]
+        - files:
+            - path: migrations/0003_discount_codes.sql
+              action: CREATE
+              content: |
+                CREATE TABLE discount_codes (
+                    code TEXT PRIMARY KEY COLLATE NOCASE,
+                    percent INTEGER NOT NULL CHECK (percent BETWEEN 1 AND 100)
+                );
+            - path: tests/test_database.py
+              action: CREATE
+              content: |
+                import sqlite3
+
+                import pytest
+
+                from shop.database import connect
+
+
+                def test_codes_are_unique_whatever_their_case():
+                    database = connect()
+                    database.execute("INSERT INTO discount_codes VALUES ('WELCOME10', 10)")
+                    with pytest.raises(sqlite3.IntegrityError):
+                        database.execute("INSERT INTO discount_codes VALUES ('welcome10', 20)")
+          explanation: Migration 0003 adds `discount_codes`. Its key ignores letter case, so look-ups do too.
+          validation_steps: [Open an existing database and check that it gains the table.]
+          commit_message: "feat: add a table of discount codes"
+    Look a discount code up:
+      implement:
+        - files:
+            - path: shop/discounts.py
+              action: CREATE
+              content: |
+                class UnknownCode(LookupError):
+                    pass
+
+
+                def percent_for(database, code):
+                    row = database.execute("SELECT percent FROM discount_codes WHERE code = ?", [code]).fetchone()
+                    if row is None:
+                        raise UnknownCode(f"There is no discount code {code}.")
+                    return row[0]
+            - path: tests/test_discounts.py
+              action: CREATE
+              content: |
+                import pytest
+
+                from shop.database import connect
+                from shop.discounts import UnknownCode, percent_for
+
+
+                def test_a_code_matches_in_any_case():
+                    database = connect()
+                    database.execute("INSERT INTO discount_codes VALUES ('WELCOME10', 10)")
+                    assert percent_for(database, "welcome10") == 10
+
+
+                def test_an_unknown_code_is_named():
+                    with pytest.raises(UnknownCode, match="SPRING"):
+                        percent_for(connect(), "SPRING")
+          explanation: "`percent_for` reads a code's percentage, and raises `UnknownCode` with the code in its message."
+          validation_steps: [Look up a code that does not exist and read the error.]
+          commit_message: "feat: look discount codes up"
+    Take the discount off the cart:
+      implement:
+        - files:
+            - path: shop/cart.py
+              action: MODIFY
+              hunks:
+                - startLine: 16
+                  endLine: 16
+                  oldContent: "    items: list[Item] = field(default_factory=list)"
+                  newContent: |2
+                        items: list[Item] = field(default_factory=list)
+                        discount_percent: int = 0
+                - startLine: 24
+                  endLine: 25
+                  oldContent: |2
+                        def total(self):
+                            goods = self.subtotal()
+                  newContent: |2
+                        def discount(self):
+                            return self.subtotal() * self.discount_percent // 100
+
+                        def total(self):
+                            goods = self.subtotal() - self.discount()
+            - path: tests/test_cart.py
+              action: MODIFY
+              hunks:
+                - startLine: 13
+                  endLine: 13
+                  oldContent: "    assert cart.total() == 1200 + 120 + 499"
+                  newContent: |2
+                        assert cart.total() == 1200 + 120 + 499
+
+
+                    def test_tax_and_shipping_follow_the_discount():
+                        cart = Cart(discount_percent=20)
+                        cart.add("Teapot", 6000)
+                        assert cart.total() == 4800 + 480 + 499
+          explanation: The cart takes `discount_percent` off the goods first, so a discount can end free shipping.
+          validation_steps: [Apply 20% to a $60 cart and check that shipping is charged.]
+          commit_message: "feat: take discounts off the cart"

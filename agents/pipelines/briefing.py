@@ -1,0 +1,125 @@
+"""The parts of a prompt: the team's rules, the map, the code and the ticket."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from django.conf import settings
+from django.db.models import F, Q
+from indexing.codemap.services import map_for
+
+from agents.gateway.prompt import Part, Prompt
+from agents.pipelines.guidance import guidance_parts
+from agents.pipelines.siblings import newest_siblings
+from agents.pipelines.work import Work
+from agents.prompts import render_prompt
+from agents.search.summaries import summaries_for
+from gitops.changes import files_between
+from gitops.diffs import FileDiff
+from gitops.edits import decode_text, split_lines
+from gitops.models import Repository
+from gitops.trees import Tree
+from indexing.context import select_context
+from tickets.models import Ticket
+
+SIBLING_LINES = 60
+LONGEST_DIFF = 20_000
+RECENT_COMMENTS = 10
+
+
+def request_of(ticket: Ticket) -> str:
+    return f"{ticket.title}\n\n{ticket.description}".strip()
+
+
+def fenced(text: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", text))])
+    return f"{fence}\n{text.removesuffix(chr(10))}\n{fence}"
+
+
+def lines_of(tree: Tree, path: str) -> list[str] | None:
+    """None for a binary file."""
+    decoded = decode_text(tree[path])
+    return split_lines(decoded.text) if decoded else None
+
+
+def code_part(path: str, lines: Sequence[str], first: int, last: int, *, is_optional: bool = False) -> Part:
+    """Lines carry no numbers: they would add a fifth to the tokens, and models copy them into their edits."""
+    last = min(last, len(lines))
+    extent = "whole file" if first <= 1 and last == len(lines) else f"lines {first}-{last} of {len(lines)}"
+    text = "".join(line.rstrip("\r\n") + "\n" for line in lines[first - 1 : last])
+    return Part(f"{path} ({extent})\n{fenced(text)}", "code", path, first, last, is_optional=is_optional)
+
+
+def diff_parts(work: Work, before: Tree, after: Tree) -> list[Part]:
+    """What differs between two trees, a file to a part."""
+    files = [file for file in files_between(before, after) if work.may_send(file.path) and work.may_send(file.old_path)]
+    return [
+        Part(fenced(FileDiff(file).as_unified()[:LONGEST_DIFF]), "diff", file.path, derived_from=(file.old_path,))
+        for file in files
+    ]
+
+
+def rules_parts(repository: Repository) -> list[Part]:
+    rules = repository.organization.agent_rules.filter(Q(repository=None) | Q(repository=repository))
+    texts = [row.text.strip() for row in rules.order_by(F("repository").asc(nulls_first=True), "pk")]
+    return [Part("# The team's rules\n" + "\n\n".join(texts), "rules", is_stable=True)] if texts else []
+
+
+def map_part(repository: Repository, budget_tokens: int) -> Part:
+    rules = repository.path_rules  # Leaving restricted files out lets the map go to every provider.
+    text = map_for(repository).as_text(
+        budget_tokens,
+        exclude=lambda path: rules.never_send(path) or rules.local_only(path),
+        summaries=summaries_for(repository),
+    )
+    return Part(text, "map", is_stable=True, is_optional=True)
+
+
+def _sibling_parts(work: Work, tree: Tree, named: Sequence[str], shown: Sequence[str]) -> list[Part]:
+    parts = []
+    for folder, paths in newest_siblings(work.base, tree, work.request, named, shown).items():
+        if newest := work.sendable(paths):
+            names = ", ".join(path.rpartition("/")[2] for path in newest)
+            parts.append(Part(f"The newest files in {folder}/, newest first: {names}", "code"))
+            if newest[0] not in shown and (lines := lines_of(tree, newest[0])):
+                parts.append(code_part(newest[0], lines, 1, SIBLING_LINES, is_optional=True))
+    return parts
+
+
+def code_parts(work: Work, tree: Tree, named: Iterable[str] = (), query: str = "") -> tuple[list[Part], int]:
+    """The excerpts for this work, and what the ten best files would have cost whole."""
+    named = list(dict.fromkeys(named))
+    query, existing = query or work.request, [path for path in named if path in tree]
+    context = select_context(
+        work.repository, query, budget_tokens=settings.CONTEXT_BUDGET_TOKENS, tree=tree, named_paths=existing
+    )
+    paths = work.sendable(dict.fromkeys(excerpt.path for excerpt in context.excerpts))
+    parts = []
+    for path in paths:
+        lines, is_optional = lines_of(tree, path) or [], path not in named and path not in query
+        spans = sorted((excerpt.start_line, excerpt.end_line) for excerpt in context.excerpts if excerpt.path == path)
+        parts += [code_part(path, lines, first, last, is_optional=is_optional) for first, last in spans]
+    work.job.report(f"Chose {context.tokens:,} tokens of code from {len(paths)} file{'s' * (len(paths) != 1)}")
+    return [Part("# Code", "code"), *parts, *_sibling_parts(work, tree, named, paths)], context.baseline_tokens
+
+
+def ticket_part(ticket: Ticket, *, plan: Sequence[Ticket] = (), files: Sequence[str] = ()) -> Part:
+    threads = [source.comments.exclude(author=None).reverse() for source in (ticket.parent, ticket) if source]
+    comments = [comment.body for thread in threads for comment in reversed(thread[:RECENT_COMMENTS])]
+    return Part(render_prompt("ticket", ticket=ticket, plan=plan, files=files, comments=comments), "ticket")
+
+
+def briefing(
+    work: Work,
+    tree: Tree,
+    instructions: str,
+    task: Sequence[Part],
+    *,
+    named: Iterable[str] = (),
+    query: str = "",
+    map_tokens: int = 1500,
+) -> Prompt:
+    """A whole prompt. What stays the same from call to call comes first, for the provider's cache; the task is last."""
+    stable = [Part(instructions, "instructions", is_stable=True), *rules_parts(work.repository)]
+    code, baseline_tokens = code_parts(work, tree, named, query)
+    system = [*stable, map_part(work.repository, map_tokens)]
+    return Prompt.of(system, [*code, *guidance_parts(work), *task], baseline_tokens)

@@ -1,0 +1,10 @@
+from django.urls import path
+
+from agents.pipelines import views
+
+urlpatterns = [
+    path("tickets/<str:key>/agent", views.ticket_panel, name="ticket_panel"),
+    path("tickets/<str:key>/analyze", views.analyze, name="analyze"),
+    path("tickets/<str:key>/implement", views.implement, name="implement"),
+    path("tickets/<str:key>/pull-request", views.open_pull_request, name="open_pull_request"),
+]

@@ -1,0 +1,120 @@
+"""What the steps of a pipeline share."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from agents.gateway.activities import Activity
+from agents.gateway.calls import Reply, ask, run_for
+from agents.gateway.models import Run
+from agents.gateway.privacy import may_send
+from agents.gateway.prompt import Prompt
+from gitops.changes import Base, Description, tree_of
+from gitops.models import Change, Repository
+from gitops.repositories import sync_repository
+from gitops.trees import Tree
+from indexing.services import ensure_indexed
+from quad.jobs.running import RunningJob
+from tickets.models import Ticket
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A tree on its way to review, and what has been said about it."""
+
+    tree: Tree
+    explanation: str = ""
+    validation_steps: tuple[str, ...] = ()
+    commit_message: str = ""
+    claims: dict[str, Any] = field(default_factory=dict)
+    seen: frozenset[str] = frozenset()  # The files whose content went into it.
+    is_recorded: bool = False
+
+    @classmethod
+    def of(cls, change: Change) -> "Draft":
+        draft = cls(tree_of(change), change.explanation, tuple(change.validation_steps), change.commit_message)
+        if origin := getattr(change, "suggestion", None):
+            seen = frozenset(origin.derived_from)
+            return replace(draft, claims=origin.claims, seen=seen, is_recorded=origin.is_recorded)
+        return draft
+
+    def then(self, later: "Draft", heading: str = "") -> "Draft":
+        """This draft, with a later one made on top of it."""
+        addition = f"**{heading}** {later.explanation}".strip() if heading else later.explanation
+        return Draft(
+            tree=later.tree,
+            explanation="\n\n".join(filter(None, (self.explanation, addition))),
+            validation_steps=tuple(dict.fromkeys(self.validation_steps + later.validation_steps)),
+            commit_message=self.commit_message or later.commit_message,
+            claims=self.claims | later.claims,
+            seen=self.seen | later.seen,
+            is_recorded=self.is_recorded or later.is_recorded,
+        )
+
+    def described(self, title: str) -> Description:
+        return Description(title, self.explanation, self.validation_steps, self.commit_message)
+
+
+@dataclass(frozen=True)
+class Work:
+    job: RunningJob
+    run: Run
+    base: Base
+    request: str  # In a person's words, title first. It chooses the code that is shown, and the model's tier.
+    ticket: Ticket | None = None
+
+    @classmethod
+    def begin(
+        cls,
+        job: RunningJob,
+        repository: Repository,
+        request: str,
+        *,
+        ticket: Ticket | None = None,
+        choose_base: Callable[[], Base] | None = None,
+    ) -> "Work":
+        """Fetch, wait for an index, and pin the base, so that a resumed job goes on from the same one."""
+        run = run_for(job, repository=repository, ticket=ticket)
+        if "base" not in run.pins:
+            job.report(f"Fetching {repository.name}")
+            sync_repository(repository)
+            base = choose_base() if choose_base else Base.head_of(repository)
+            _pin(job, run, "base", [base.branch, base.commit, base.parent and str(base.parent.pk)])
+        ensure_indexed(repository, job.report)
+        branch, commit, parent_id = run.pins["base"]
+        parent = repository.changes.get(pk=parent_id) if parent_id else None
+        return cls(job, run, Base(repository, branch, commit, parent), request, ticket)
+
+    @property
+    def repository(self) -> Repository:
+        return self.base.repository
+
+    def pin(self, name: str, value: Any) -> None:
+        _pin(self.job, self.run, name, value)
+
+    def may_send(self, path: str) -> bool:
+        return may_send(self.job.actor, self.repository, path)
+
+    def sendable(self, paths: Iterable[str]) -> list[str]:
+        return [path for path in paths if self.may_send(path)]
+
+    def _conversation(self, name: str) -> str:
+        return f"{self.ticket.key if self.ticket else ''}:{name}"
+
+    def ask(self, name: str, turn: int, activity: Activity, prompt: Prompt, **options: Any) -> Reply:
+        """One turn of the conversation with this name. A turn that was paid for is never asked again."""
+        conversation = self._conversation(name)
+        step = f"{conversation}:{self.run.pins.get(conversation, 0)}:{turn}"
+        return ask(self.job, self.run, step, activity, prompt, request=self.request, **options)
+
+    def start_afresh(self, name: str) -> None:
+        """Call before failing, so that Try again asks anew instead of replaying this conversation's useless replies."""
+        conversation = self._conversation(name)
+        self.pin(conversation, self.run.pins.get(conversation, 0) + 1)
+
+
+def _pin(job: RunningJob, run: Run, name: str, value: Any) -> None:
+    with job.writing():
+        run.refresh_from_db(fields=["pins"])
+        run.pins[name] = value
+        run.save(update_fields=["pins"])

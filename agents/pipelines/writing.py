@@ -1,0 +1,97 @@
+"""The conversation in which a model writes code: it may look around, then its edits are applied or sent back."""
+
+from dataclasses import replace
+from typing import Any
+
+from django.conf import settings
+
+from agents.gateway.activities import Activity
+from agents.gateway.calls import Reply
+from agents.gateway.prompt import Part, Prompt
+from agents.pipelines.applying import apply_to_tree
+from agents.pipelines.looking import Look, look_around, read_looks
+from agents.pipelines.work import Draft, Work
+from agents.prompts import render_prompt
+from gitops.edits import EditRefused, NoEditFound, StructuredDiff, find_json_object, parse_reply
+from gitops.mirror import Mirror
+from gitops.trees import Tree
+from quad.errors import UnusableReply
+from quad.masking import mask
+from quality.suites.services import describe_suites
+from quality.validation.checks import validate_change
+
+MOST_REFUSALS = 3
+LONGEST_ECHO = 12_000
+
+
+class NothingChanged(UnusableReply):
+    code = "no_change"
+
+
+def coding_instructions(work: Work) -> str:
+    """The system prompt of every conversation that `write_code` holds."""
+    subjects = [commit.subject[:100] for commit in Mirror(work.repository).log(work.base.commit, 5)]
+    return render_prompt("implement", subjects=subjects, suites=describe_suites(work.repository, work.base.tree()))
+
+
+def _understand(reply: Reply) -> StructuredDiff | list[Look]:
+    if reply.is_cut_off:
+        raise EditRefused("The reply was cut off at the length limit. Use smaller hunks, and no repeated text.")
+    try:
+        diff = parse_reply(reply.text)
+    except NoEditFound as no_edit:
+        try:
+            return read_looks(find_json_object(reply.text, "look")["look"])
+        except NoEditFound:
+            raise no_edit from None
+    return read_looks(diff.extras["look"]) if diff.extras.get("look") and not diff.files else diff
+
+
+def _require_valid_syntax(before: Tree, after: Tree) -> None:
+    if errors := [finding for finding in validate_change(before, after) if finding.is_syntax_error]:
+        listed = "\n".join(f"{error.path}, line {error.line} of the result: {error.message}" for error in errors[:5])
+        raise EditRefused(f"The edits would cause a syntax error.\n{listed}", {error.path for error in errors})
+
+
+def _allow_look(work: Work, name: str, count: int) -> None:
+    limit = settings.MAX_LOOK_AROUND_STEPS
+    if count > limit and (count - 1) % max(limit, 1) == 0:
+        question = f"The model has looked around {count - 1} times (QUAD_MAX_LOOK_AROUND_STEPS) and asks for more."
+        work.job.ask(f"{work.ticket}:{name}:looks:{count}", question)
+
+
+def write_code(work: Work, name: str, activity: Activity, prompt: Prompt, tree: Tree, **options: Any) -> Draft:
+    """Have the model edit the tree. `name` must be unique in the job; `options` go to the gateway."""
+    looks_taken, refusals = 0, 0
+    while True:
+        reply = work.ask(name, looks_taken + refusals, activity, prompt, **options)
+        seen = frozenset(path for part in prompt.parts for path in part.paths)
+        echo = Part(reply.text[:LONGEST_ECHO] or "(nothing)", "history", derived_from=tuple(sorted(seen)))
+        try:
+            meaning = _understand(reply)
+            if isinstance(meaning, list):
+                looks_taken += 1
+                _allow_look(work, name, looks_taken)
+                prompt = prompt.continued(echo, *look_around(work, tree, meaning))
+                continue
+            draft = apply_to_tree(work, tree, meaning)
+            if refusals + 1 < MOST_REFUSALS:  # The last try goes to review with its finding, since parsers can err.
+                _require_valid_syntax(tree, draft.tree)
+        except EditRefused as refusal:
+            refusals, reason = refusals + 1, mask(str(refusal))
+            if refusals == MOST_REFUSALS:
+                advice = "Nothing was changed. Try again, add detail to the request, or use a stronger model."
+                failure = f"The model gave no usable edit in {refusals} tries. {advice}\nThe last problem: {reason}"
+                work.start_afresh(name)
+                raise UnusableReply(failure) from refusal
+            work.job.report(f"Refused the reply, and told the model why: {reason.splitlines()[0]}")
+            feedback = Part(render_prompt("refused", reason=reason), "refusal", derived_from=refusal.paths)
+            prompt = prompt.continued(echo, feedback)
+            continue
+        if draft.tree == tree:
+            said = f" It said: {draft.explanation[:1500]}" if draft.explanation else ""
+            work.start_afresh(name)
+            raise NothingChanged(f"The model's reply changes nothing, so there is nothing to review.{said}")
+        count = len(tree.differences(draft.tree, find_renames=True))
+        work.job.report(f"Applied the edits to {count} file{'s' * (count != 1)}")
+        return replace(draft, seen=seen, is_recorded=reply.is_recorded)

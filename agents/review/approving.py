@@ -1,0 +1,116 @@
+"""Approval: the one way in which a change reaches the remote."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from agents.pipelines.bases import unmerged_approvals
+from agents.review.commit_messages import commit_message, styled_subject
+from agents.review.opening import describe_pull_request, open_for_change, open_for_ticket
+from agents.review.reviewing import tree_on
+from gitops import approvals
+from gitops.approvals import Destination, commit_and_push, identity_of
+from gitops.branches import feature_branch, require_pushable
+from gitops.changes import Base
+from gitops.mirror import Mirror
+from gitops.models import Change
+from gitops.repositories import sync_repository
+from quad.errors import Conflict, InvalidInput
+from quad.jobs.running import RunningJob
+from quad.models import Membership, Role
+from quality.evidence import services as evidence_services
+from tickets.models import Ticket
+from tickets.services import record_history
+
+
+@dataclass(frozen=True)
+class ApprovalOptions:
+    create_branch: bool = True
+    branch_name: str = ""
+    create_pr: bool = False
+    override_reason: str = ""
+    commit_subject: str = ""
+
+
+def usual_destination(change: Change, ticket: Ticket | None) -> Destination:
+    """A ticket's further changes go on the branch that it already has."""
+    if ticket and (earlier := unmerged_approvals([ticket])):
+        return Destination(earlier[-1].branch, may_exist=True)
+    return Destination(feature_branch(ticket.key if ticket else "", change.title))
+
+
+def _destination(change: Change, ticket: Ticket | None, options: ApprovalOptions) -> Destination:
+    usual = usual_destination(change, ticket)
+    if options.branch_name in ("", usual.branch) and options.create_branch:
+        return usual
+    branch = options.branch_name or usual.branch
+    if not options.create_branch and Mirror(change.repository).branch_head(branch) is None:
+        raise InvalidInput(f"There is no branch {branch}. Set create_branch, or name one that exists in branch_name.")
+    return Destination(branch, is_chosen=True, may_exist=not options.create_branch)
+
+
+def suggested_subject(change: Change, ticket: Ticket | None) -> str:
+    recent = [commit.subject for commit in Mirror(change.repository).log(change.base_commit, 20)]
+    key, ticket_type = (ticket.key, (ticket.parent or ticket).ticket_type) if ticket else ("", "")
+    return styled_subject(change.commit_message.strip() or change.title, recent, key=key, ticket_type=ticket_type)
+
+
+def _message(change: Change, ticket: Ticket | None, actor: Membership, options: ApprovalOptions) -> str:
+    approver = identity_of(actor.user)
+    trailers = {
+        "Ticket": ticket.key if ticket else "",
+        "Approved-by": f"{approver.name} <{approver.email}>",
+        "Generated-by": "QUAD",
+    }
+    return commit_message(options.commit_subject or suggested_subject(change, ticket), change.explanation, trailers)
+
+
+def require_may_approve(change: Change, actor: Membership, options: ApprovalOptions) -> None:
+    actor.require(Role.DEVELOPER)
+    if change.state == Change.State.APPROVED:
+        return
+    approvals.require_approvable(change)
+    if options.branch_name:
+        require_pushable(change.repository, options.branch_name)
+    evidence = evidence_services.evidence_for(change)
+    if evidence.pk is None:
+        raise Conflict("This revision has not been tested yet. Wait for its run, or press Validate.", code="not_tested")
+    evidence_services.require_approvable(evidence, actor, options.override_reason)
+
+
+def _require_no_conflict(change: Change) -> None:
+    """A base that has merely moved is no obstacle: the commit goes where it was reviewed, and the forge merges."""
+    repository = change.repository
+    if change.parent is None and change.base_branch == repository.branch and not hasattr(change, "approval"):
+        tree_on(change, Base.head_of(repository))
+
+
+def approve_change(job: RunningJob, change: Change, options: ApprovalOptions) -> dict[str, Any]:
+    actor, ticket = job.actor, change.tickets.first()
+    require_may_approve(change, actor, options)
+    sync_repository(change.repository)
+    if change.state != Change.State.APPROVED:
+        _require_no_conflict(change)
+        destination, message = _destination(change, ticket, options), _message(change, ticket, actor, options)
+        job.report("Committing the reviewed tree, and pushing it")
+        approval = commit_and_push(
+            change=change,
+            actor=actor,
+            destination=destination,
+            message=message,
+            override_reason=options.override_reason,
+        )
+        if ticket:
+            record_history(ticket, actor, f"approved the change, as {approval}")
+        job.report(f"Pushed {approval}")
+    pull_request = change.repository.pull_requests.filter(head_branch=change.approval.branch).first()
+    if options.create_pr and ticket is None:
+        pull_request = open_for_change(job, change)
+    elif options.create_pr and ticket and change.approval in unmerged_approvals([ticket]):
+        pull_request = open_for_ticket(job, ticket, include_subtasks=True)
+    return {
+        "action": "approved_and_committed",
+        "branch": change.approval.branch,
+        "commit_sha": change.approval.commit_sha,
+        "pull_request": pull_request and describe_pull_request(pull_request),
+        "ticket_status": ticket and Ticket.objects.get(pk=ticket.pk).status,
+    }

@@ -1,0 +1,52 @@
+"""The text of a pull request."""
+
+import re
+from collections.abc import Sequence
+
+from django.template.loader import render_to_string
+
+from agents.money.spending import spent_on_run, spent_on_tickets
+from gitops.changes import Base
+from gitops.models import Approval
+from gitops.trees import Difference, Tree
+from quad.addresses import absolute_url
+from quad.text import one_line, storable
+from quality.evidence.models import Evidence
+from tickets.models import Ticket
+
+MOST_FILES = 100
+
+_CODE_OR_ACTIVE = re.compile(r"(`[^`\n]+`)|!(?=\[)|<|(?<!\w)@(?=\w)|#(?=\d)")
+_DEFUSED = {"!": "!\u200b", "<": "&lt;", "@": "@\u200b", "#": "#\u200b"}
+
+
+def inert(markdown: str) -> str:
+    """On a forge, a model's text must not load an image, hide HTML, mention a person or close an issue."""
+    return _CODE_OR_ACTIVE.sub(lambda found: found[1] or _DEFUSED[found[0]], markdown.replace("\\`", "'"))
+
+
+def _describe_file(difference: Difference) -> str:
+    path, old_path = (one_line(storable(name)).replace("`", "'") for name in (difference.path, difference.old_path))
+    if path != old_path:
+        return f"`{path}`, renamed from `{old_path}`"
+    return f"`{path}`" + ("" if difference.old and difference.new else " (new)" if difference.new else " (deleted)")
+
+
+def describe(base: Base, tree: Tree, approvals: Sequence[Approval], tickets: list[Ticket], evidence: Evidence) -> str:
+    changes = [approval.change for approval in approvals]
+    differences = base.tree().differences(tree, find_renames=True)
+    run = changes[0].suggestion.run
+    context = {
+        "ticket": tickets[0] if tickets else None,
+        "url": absolute_url((tickets[0] if tickets else changes[0]).get_absolute_url()),
+        "summaries": [(inert(change.title), inert(change.explanation)) for change in changes],
+        "files": [_describe_file(difference) for difference in differences[:MOST_FILES]],
+        "more_files": max(len(differences) - MOST_FILES, 0),
+        "evidence": evidence.as_markdown(),
+        "approvers": sorted({inert(approval.author_name) for approval in approvals}),
+        "overrides": [inert(one_line(approval.override_reason)) for approval in approvals if approval.override_reason],
+        "steps": list(dict.fromkeys(inert(one_line(step)) for change in changes for step in change.validation_steps)),
+        "spent": spent_on_tickets(tickets) if tickets else run and spent_on_run(run),
+        "is_recorded": any(change.suggestion.is_recorded for change in changes),
+    }
+    return re.sub(r"\n{3,}", "\n\n", render_to_string("agents/pull_request.md", context)).strip()

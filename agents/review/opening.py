@@ -1,0 +1,78 @@
+"""Gathers a ticket's approved commits on one branch, and opens its pull request."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from quality.evidence.services import prove
+
+from agents.pipelines.bases import unmerged_approvals
+from agents.review.descriptions import describe
+from gitops.branches import feature_branch, unused
+from gitops.changes import Base
+from gitops.mirror import Mirror
+from gitops.models import Approval, Change, PullRequest
+from gitops.pull_requests import gather_commits, open_pull_request
+from quad.addresses import absolute_url
+from quad.errors import Conflict
+from quad.jobs.running import RunningJob
+from tickets.models import Ticket
+from tickets.services import family_of, link_pull_request
+
+
+def describe_pull_request(pull_request: PullRequest) -> dict[str, Any]:
+    url = pull_request.forge_url or absolute_url(pull_request.get_absolute_url())
+    return {"number": pull_request.number, "url": url, "state": pull_request.state}
+
+
+def _open(
+    job: RunningJob, branch: str, title: str, approvals: Sequence[Approval], tickets: list[Ticket]
+) -> PullRequest:
+    repository = approvals[0].change.repository
+    mirror = Mirror(repository)
+    head = mirror.branch_head(branch) or approvals[-1].commit_sha
+    fork = Base(repository, repository.branch, mirror.merge_base(repository.head_commit, head))
+    tree = mirror.tree(head)
+    # For one change this finds its stored evidence. A gathered tree has not been tested as a whole yet.
+    body = describe(fork, tree, approvals, tickets, prove(job, fork, tree))
+    pull_request = open_pull_request(repository=repository, branch=branch, title=title, body=body, actor=job.actor)
+    link_pull_request(tickets=tickets, pull_request=pull_request, actor=job.actor)
+    job.report(f"Pull request #{pull_request.number} is {pull_request.state}", url=pull_request.get_absolute_url())
+    return pull_request
+
+
+def open_for_change(job: RunningJob, change: Change) -> PullRequest:
+    return _open(job, change.approval.branch, change.title, [change.approval], [])
+
+
+def _branch_for(ticket: Ticket, mirror: Mirror, commits: Sequence[str]) -> str:
+    if not ticket.parent_id and (existing := ticket.pull_requests.filter(state=PullRequest.State.OPEN).first()):
+        return existing.head_branch
+    if own := unmerged_approvals([ticket]):
+        return own[-1].branch
+    # A branch of this name that holds the first commit is an earlier gathering. Any other is someone else's.
+    taken = [
+        name for name, head in mirror.branches().items() if ticket.key in name and not mirror.contains(head, commits[0])
+    ]
+    return unused(feature_branch(ticket.key, ticket.title), taken)
+
+
+def open_for_ticket(job: RunningJob, ticket: Ticket, *, include_subtasks: bool) -> PullRequest:
+    """The caller has fetched."""
+    mirror, family = Mirror(ticket.repository), family_of(ticket)
+    wanted = unmerged_approvals(family if include_subtasks and not ticket.parent_id else [ticket])
+    if not wanted:
+        if merged := ticket.pull_requests.filter(state=PullRequest.State.MERGED).first():
+            return merged
+        raise Conflict(f"{ticket.key} has no approved change yet. Approve one first.", code="nothing_approved")
+    # Branch heads, so that what people have added to a subtask's branch comes along.
+    commits = [mirror.branch_head(approval.branch) or approval.commit_sha for approval in wanted]
+    branch = _branch_for(ticket, mirror, [approval.commit_sha for approval in wanted])
+    if commits != [mirror.branch_head(branch)]:
+        job.report(f"Gathering {len(commits)} approved change{'s' * (len(commits) != 1)} on {branch}")
+        gather_commits(repository=ticket.repository, commits=commits, branch=branch, actor=job.actor)
+
+    head = mirror.branch_head(branch)
+    included = [approval for approval in unmerged_approvals(family) if mirror.contains(head, approval.commit_sha)]
+    owners = {owner for approval in included for owner in approval.change.tickets.all()}
+    covered = [other for other in family if other != ticket and (other in owners or family[0] in owners)]
+    return _open(job, branch, f"{ticket.key}: {ticket.title}", included or wanted, [ticket, *covered])

@@ -1,0 +1,36 @@
+"""A change as the API gives it."""
+
+from dataclasses import asdict
+from typing import Any
+
+from quality.evidence.services import evidence_for
+
+from agents.money.spending import spent_on_run
+from gitops.diffs import FileDiff
+from gitops.models import Change
+from quality.gates.reports import unassessed_gates
+from quality.validation.services import findings_for
+
+
+def describe_change(change: Change) -> dict[str, Any]:
+    """The diff is worked out from the stored files, so it is what would be committed, fixes included."""
+    origin = change.suggestion
+    nothing = {"tokens_used": {"input": 0, "output": 0}, "cost_usd": 0}
+    return {
+        "message_id": change.pk,
+        "url": change.get_absolute_url(),
+        "state": change.state,
+        "revision": change.revision,
+        "suggestion": {
+            **origin.claims,
+            "files": [FileDiff(file).as_structured() for file in change.files.all()],
+            "explanation": change.explanation,
+            "validation_steps": change.validation_steps,
+        },
+        "is_recorded": origin.is_recorded,
+        "evidence": evidence_for(change).as_data()
+        | {"attempts": origin.run.pins.get("attempts", 1) if origin.run else 1},
+        "findings": [asdict(finding) for finding in findings_for(change)],
+        "gates": unassessed_gates(),
+        **(spent_on_run(origin.run).as_data() if origin.run else nothing),
+    }

@@ -1,0 +1,84 @@
+"""Every change, whoever or whatever wrote it, comes to review through here."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+
+from django.db import transaction
+
+from agents.gateway.models import Run
+from agents.pipelines.bases import pending_changes
+from agents.pipelines.work import Draft, Work
+from agents.review.models import Suggestion
+from gitops.changes import OPEN, Base, close_change, mark_stale, propose, store_change
+from gitops.models import Change
+from quad.models import Membership
+from quad.notifications import notify
+from quality.validation.services import validate_and_store
+from tickets.models import Ticket
+from tickets.services import family_of, record_history
+
+
+def _ancestors(change: Change) -> list[Change]:
+    return [change.parent, *_ancestors(change.parent)] if change.parent else []
+
+
+def _attach(change: Change, ticket: Ticket, actor: Membership) -> None:
+    """Link the change to its ticket, and keep the family's live changes in one chain."""
+    if ticket.parent is None:
+        for replaced in Change.objects.filter(tickets__parent=ticket, state__in=OPEN):
+            close_change(replaced, Change.State.SUPERSEDED, f"The change for all of {ticket.key} replaces it.")
+    out_of_chain = pending_changes(family_of(ticket)).exclude(pk__in=[earlier.pk for earlier in _ancestors(change)])
+    mark_stale(out_of_chain, f"It was written without the newer change for {ticket.key}.")
+    ticket.changes.add(change)
+    Ticket.objects.filter(pk=ticket.pk).update(is_proposal=False)
+    record_history(ticket, actor, f"proposed revision {change.revision} of the change")
+
+
+def submit_change(
+    base: Base,
+    draft: Draft,
+    title: str,
+    *,
+    actor: Membership,
+    ticket: Ticket | None = None,
+    previous: Change | None = None,
+    note: str = "",
+    run: Run | None = None,
+    writing: Callable[[], AbstractContextManager[None]] = transaction.atomic,
+) -> Change:
+    """Validate the draft and store it. It replaces `previous`, or else the ticket's open change."""
+    proposal = propose(base, draft.tree, draft.described(title))
+    validate_and_store(base.repository, base.tree(), draft.tree)
+    with writing():
+        ticket = ticket or (previous and previous.tickets.first())
+        if ticket:
+            Ticket.objects.select_for_update(no_key=True).get(pk=ticket.parent_id or ticket.pk)
+            previous = previous or ticket.changes.filter(state__in=OPEN).first()
+        change = store_change(proposal, by=actor.user, previous=previous, note=note)
+        origin = {"claims": draft.claims, "derived_from": sorted(draft.seen), "is_recorded": draft.is_recorded}
+        Suggestion.objects.create(change=change, run=run, **origin)
+        if ticket:
+            _attach(change, ticket, actor)
+    return change
+
+
+def submit_work(work: Work, draft: Draft, title: str, *, previous: Change | None = None, note: str = "") -> Change:
+    """The last step of a pipeline. A job that resumes after it finds its change instead of storing a second."""
+    if stored := Change.objects.filter(suggestion__run=work.run, tree=draft.tree.sha).first():
+        return stored
+    job, ticket = work.job, work.ticket
+    change = submit_change(
+        work.base,
+        draft,
+        title,
+        actor=job.actor,
+        ticket=ticket,
+        previous=previous,
+        note=note,
+        run=work.run,
+        writing=job.writing,
+    )
+    readers = job.organization.memberships.filter(user__in=[job.actor.user, ticket and ticket.assignee])
+    notify(readers, f"Ready for review: {ticket or work.repository} {change.title}", change.get_absolute_url())
+    job.report("Ready for review", url=change.get_absolute_url())
+    return change

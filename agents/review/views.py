@@ -1,0 +1,191 @@
+"""The review page, and what can be done from it."""
+
+import re
+from typing import Any
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from quality.evidence.services import evidence_for
+
+from agents.money.spending import spent_on_run
+from agents.pipelines.tasks import request_changes, start_regeneration
+from agents.review.approving import ApprovalOptions, suggested_subject, usual_destination
+from agents.review.forms import ApprovalForm, LineForm
+from agents.review.reviewing import comment_on_line, drop_part, reject_change
+from agents.review.tasks import start_approval, start_rebase
+from gitops.access import access_change
+from gitops.diff_view import Remark, diff_context
+from gitops.mirror import Mirror
+from gitops.models import Change, LineComment
+from quad.errors import InvalidInput, QuadError
+from quad.forms import errors_shown_on
+from quad.jobs.services import jobs_about
+from quad.models import Membership, Role
+from quad.pages import action, form_page, page, redirect_back, submitted
+from quality.validation.services import findings_for
+from tickets.models import Ticket
+
+
+def _url(name: str, change: Change, *more: int) -> str:
+    return reverse(f"agents:{name}", args=[change.repository.organization.slug, change.pk, *more])
+
+
+def _comment_remarks(change: Change, member: Membership) -> list[Remark]:
+    comments = LineComment.objects.filter(file__change=change).select_related("file", "author")
+    return [
+        Remark(
+            comment.file.path,
+            comment.line,
+            str(comment.author or "A former member"),
+            comment.body,
+            comment.side,
+            delete_url=_url("delete_comment", change, comment.pk)
+            if comment.author == member.user and change.is_open
+            else "",
+        )
+        for comment in comments.defer("file__content", "file__old_content")
+    ]
+
+
+def _base_has_moved(change: Change) -> bool:
+    repository = change.repository
+    if change.parent or not change.is_open:
+        return False
+    if change.base_branch == repository.branch:
+        return repository.head_commit != change.base_commit
+    return Mirror(repository).branch_head(change.base_branch) != change.base_commit
+
+
+def _approval_form(change: Change, ticket: Ticket | None) -> ApprovalForm:
+    try:
+        subject = suggested_subject(change, ticket)
+    except QuadError:  # The page must open even when the repository cannot be read.
+        subject = change.title
+    is_subtask = ticket is not None and ticket.parent_id is not None
+    branch = usual_destination(change, ticket).branch
+    return ApprovalForm(initial={"commit_subject": subject, "branch_name": branch, "create_pr": not is_subtask})
+
+
+def _review_page(request: HttpRequest, member: Membership, change: Change, **context: Any) -> HttpResponse:
+    ticket, findings, comments = change.tickets.first(), findings_for(change), _comment_remarks(change, member)
+    remarks = [
+        Remark(
+            found.path, found.line, found.title, found.message, found.side, "bad" if found.is_syntax_error else "warn"
+        )
+        for found in findings
+    ]
+    job = jobs_about(member.organization, change.job_subject).filter(kind__startswith="agents.").first()
+    can_edit = change.is_open and member.is_developer and not (job and job.is_unfinished)
+    origin = change.suggestion
+    shown = {
+        "change": change,
+        "ticket": ticket,
+        "evidence": evidence_for(change),
+        "findings": findings,
+        "comment_count": len(comments),
+        "job": job,
+        "can_edit": can_edit,
+        "base_has_moved": _base_has_moved(change),
+        "successor": change.revisions.first(),
+        "spent": spent_on_run(origin.run) if origin.run else None,
+        "form": context.get("form") or _approval_form(change, ticket),
+        "comment_url": _url("comment", change) if can_edit else "",
+        "drop_url": _url("drop", change) if can_edit else "",
+        **diff_context(request, change.files.all(), remarks + comments),
+    }
+    if change.state == Change.State.APPROVED:
+        shown["pull_request"] = change.repository.pull_requests.filter(head_branch=change.approval.branch).first()
+    return render(request, "agents/review/review.html", shown | context)
+
+
+@page
+def review(request: HttpRequest, member: Membership, change_id: UUID) -> HttpResponse:
+    change = access_change(member, change_id)
+    # Someone who asked for a new revision, and is waiting on this page, is taken to it.
+    if "follow" in request.GET and (successor := change.revisions.first()):
+        return redirect(successor)
+    return _review_page(request, member, change)
+
+
+def _follow(change: Change) -> HttpResponse:
+    return redirect(f"{change.get_absolute_url()}?follow")
+
+
+@form_page(Role.DEVELOPER)
+def approve(request: HttpRequest, member: Membership, change_id: UUID) -> HttpResponse:
+    change, form = access_change(member, change_id), ApprovalForm(submitted(request))
+    if not form.is_bound:
+        return redirect(change)
+    if form.is_valid():
+        with errors_shown_on(form):
+            start_approval(change=change, actor=member, options=ApprovalOptions(**form.cleaned_data))
+            return redirect(change)
+    return _review_page(request, member, change, form=form)
+
+
+@action(Role.DEVELOPER)
+def reject(request: HttpRequest, member: Membership, change_id: UUID) -> HttpResponse:
+    change = access_change(member, change_id)
+    reject_change(change=change, actor=member, reason=request.POST.get("message", "").strip())
+    return redirect(change)
+
+
+@form_page(Role.DEVELOPER)
+def revise(request: HttpRequest, member: Membership, change_id: UUID) -> HttpResponse:
+    change, message = access_change(member, change_id), request.POST.get("message", "")
+    if request.method != "POST":
+        return redirect(change)
+    try:
+        request_changes(change=change, actor=member, message=message)
+    except QuadError as error:
+        return _review_page(request, member, change, message=message, message_problem=error.message)
+    return _follow(change)
+
+
+@action(Role.DEVELOPER)
+def rebase(request: HttpRequest, member: Membership, change_id: UUID) -> HttpResponse:
+    change = access_change(member, change_id)
+    start_rebase(change=change, actor=member)
+    return _follow(change)
+
+
+@action(Role.DEVELOPER)
+def regenerate(request: HttpRequest, member: Membership, change_id: UUID) -> HttpResponse:
+    change = access_change(member, change_id)
+    start_regeneration(change=change, actor=member)
+    return _follow(change)
+
+
+@action(Role.DEVELOPER)
+def drop(request: HttpRequest, member: Membership, change_id: UUID) -> HttpResponse:
+    change = access_change(member, change_id)
+    part = re.fullmatch(r"([0-9]{1,18})(?::([0-9]{1,9}))?", request.POST.get("part", ""))
+    if part is None:
+        raise InvalidInput("Choose a file or a hunk to drop.")
+    file = get_object_or_404(change.files, pk=part[1])
+    return redirect(drop_part(file=file, hunk_number=int(part[2]) if part[2] else None, actor=member))
+
+
+@form_page(Role.DEVELOPER)
+def comment(request: HttpRequest, member: Membership, change_id: UUID) -> HttpResponse:
+    change, line = access_change(member, change_id), LineForm(submitted(request) or request.GET)
+    if not line.is_valid():
+        raise InvalidInput("Choose a line of the diff to comment on.")
+    file = get_object_or_404(change.files, pk=line.cleaned_data.pop("file"))
+    if request.method == "POST":
+        comment_on_line(file=file, body=request.POST.get("body", ""), actor=member, **line.cleaned_data)
+        back = redirect_back(request, change) if "inline" in request.POST else redirect(change)
+        return redirect(f"{back['Location']}#file-{file.pk}")
+    columns = {"3": 3, "4": 4}.get(request.GET.get("columns", ""))
+    template = "comment_row" if columns else "comment_page"
+    context = {"change": change, "file": file, "line": line, "columns": columns}
+    return render(request, f"agents/review/{template}.html", context)
+
+
+@action(Role.DEVELOPER)
+def delete_comment(request: HttpRequest, member: Membership, change_id: UUID, comment_id: int) -> HttpResponse:
+    change = access_change(member, change_id)
+    get_object_or_404(LineComment, file__change=change, author=member.user, pk=comment_id).delete()
+    return redirect_back(request, change)

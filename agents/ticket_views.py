@@ -1,8 +1,0 @@
-from django.http import HttpResponse
-
-from quad.pages import page
-
-
-@page
-def panel(request, member, **_):
-    return HttpResponse("")

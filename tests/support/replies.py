@@ -1,0 +1,32 @@
+"""Replies for the scripted model, and the API calls that most tests of the flow make."""
+
+from tests.support.remotes import BUG, FIX
+
+ANALYZE, IMPLEMENT, APPROVE, CREATE_PR = (
+    f"/api/ai/dev-agent/{verb}" for verb in ("analyze", "implement", "approve", "create-pr")
+)
+
+
+def modify(path, *pairs):
+    return {"path": path, "action": "MODIFY", "hunks": [{"oldContent": old, "newContent": new} for old, new in pairs]}
+
+
+def create(path, content):
+    return {"path": path, "action": "CREATE", "content": content}
+
+
+def diff(*files, **more):
+    return {"files": files, "explanation": "Fifty ships free.", "validation_steps": ["Order fifty."], **more}
+
+
+def analysis(*titles, complexity="simple"):
+    subtasks = [
+        {"title": title, "description": f"Do {title}.", "layer": "service", "suggested_files": [], "order": order}
+        for order, title in enumerate(titles, 1)
+    ]
+    found = {"complexity": complexity, "estimated_hours": 2, "affected_layers": ["service"]}
+    return {"analysis": found, "subtasks": subtasks}
+
+
+FIX_SHIPPING = modify("shop/shipping.py", (BUG, FIX))
+THE_FIX = diff(FIX_SHIPPING)
