@@ -1,22 +1,24 @@
 """Finds text in a whole tree without reading it into this process."""
 
-from collections.abc import Collection
+import codecs
+from collections.abc import Collection, Iterable
 
 from gitops.git import GitError, complaint, run_git
 from gitops.trees import Tree
+from indexing.rename import Codebase
+
+_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_LARGEST_FILE_BYTES = 8 * 2**20
 
 
-def paths_containing(
-    tree: Tree, texts: Collection[str], *, extensions: Collection[str] = (), whole_words: bool = True
-) -> list[str]:
-    """The text files that hold any of `texts`."""
+def paths_containing(tree: Tree, texts: Collection[bytes], extensions: Collection[str] = ()) -> list[str]:
     if not texts:
         return []
-    options = ["--files-with-matches", "-z", "-I", "--fixed-strings", *(["--word-regexp"] if whole_words else [])]
     found = run_git(
         tree.folder,
-        *("grep", *options, "-f", "-", tree.sha, "--", *(f"*{extension}" for extension in extensions)),
-        stdin="\n".join(texts).encode(errors="replace"),
+        *("grep", "--files-with-matches", "-z", "--fixed-strings", "-f", "-", tree.sha, "--"),
+        *(f"*{extension}" for extension in extensions),
+        stdin=b"\n".join(texts),
         env={"GIT_LITERAL_PATHSPECS": "0"},
         check=False,
     )
@@ -24,3 +26,13 @@ def paths_containing(
         raise GitError(f"git grep failed: {complaint(found.stderr)}")
     paths = (row.partition(b":")[2].decode(errors="replace") for row in found.stdout.split(b"\0")[:-1])
     return [path for path in paths if path in tree]
+
+
+def codebase_of(tree: Tree) -> Codebase:
+    def search(words: Collection[str], extensions: Collection[str]) -> Iterable[tuple[str, bytes]]:
+        # git cannot see a word in UTF-16 or a legacy encoding, so these look for what it can see of such a file.
+        spellings = {word.encode(encoding, "ignore") or b"?" for word in words for encoding in ("utf-8", "cp1252")}
+        paths = paths_containing(tree, [*spellings, *_WIDE_MARKS], extensions)
+        return tree.read_many(path for path in paths if tree.entries[path].size <= _LARGEST_FILE_BYTES)
+
+    return Codebase(tree, search)

@@ -1,0 +1,1 @@
+"""Reads one file into scopes, the names that they bind, and its imports."""

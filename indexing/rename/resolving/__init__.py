@@ -1,0 +1,1 @@
+"""Works out which definition a name in the code refers to."""

@@ -1,0 +1,100 @@
+"""Definitions that a change removes or moves while code still refers to them where they were."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterator
+
+from gitops.trees import Tree
+from indexing.rename.definitions import Family, candidate_for
+from indexing.rename.reading import scopes
+from indexing.rename.reading.dialects import dialect_for
+from indexing.rename.reading.scopes import Binding, Level, SourceFile
+from indexing.rename.references import COMMON_METHODS
+from indexing.rename.resolving.meanings import Module, Unresolved
+from indexing.rename.resolving.resolver import Resolver
+from indexing.rename.sites import Site, meaning_at, sites_of
+from quality.validation.changed import ChangedText
+from quality.validation.findings import Finding, Kind
+from quality.validation.grep import codebase_of
+
+_MOST_FILES_PER_NAME = 40
+_MOST_USES_NAMED = 3
+_DEFINITIONS = (scopes.Kind.CLASS, scopes.Kind.ALIAS, scopes.Kind.FUNCTION, scopes.Kind.MACRO, scopes.Kind.VARIABLE)
+
+
+def find_removed_but_used(base: Tree, tree: Tree, files: list[ChangedText]) -> list[Finding]:
+    edited = [file for file in files if file.old and dialect_for(file.old_path)]
+    if not edited:
+        return []
+    before, after = Resolver(codebase_of(base)), Resolver(codebase_of(tree))
+    removed = [(file, each) for file in edited for each in _removed_from(file, before, after)]
+    names: dict[str, set[str]] = defaultdict(set)
+    for _, each in removed:
+        names[each.file.dialect.family].add(each.name)
+    for family, words in names.items():
+        after.codebase.look_for(words, family)
+    old_paths = {file.path: file.old_path for file in files}
+    findings = []
+    for file, definition in removed:
+        if uses := list(dict.fromkeys(_uses_left(definition, before, after, old_paths))):
+            more = f" and {len(uses) - _MOST_USES_NAMED} more" if len(uses) > _MOST_USES_NAMED else ""
+            name = candidate_for(before, definition).name
+            message = f"{name} is gone from here, but is still used at {', '.join(uses[:_MOST_USES_NAMED])}{more}."
+            findings.append(Finding(file.path, definition.line, Kind.STILL_IN_USE, message, side="old"))
+    return findings
+
+
+def _removed_from(file: ChangedText, before: Resolver, after: Resolver) -> list[Binding]:
+    """A class stands for its members."""
+    old = _definitions(before.codebase.source(file.old_path))
+    kept = _definitions(after.codebase.source(file.old_path))
+    return [each for names, each in old.items() if names not in kept and (len(names) == 1 or names[1:] in kept)]
+
+
+def _definitions(file: SourceFile | None) -> dict[tuple[str, ...], Binding]:
+    """By their names, and then those of the classes around them."""
+    found: dict[tuple[str, ...], Binding] = {}
+    for binding in file.declared.values() if file else ():
+        around = binding.scope.outward()
+        if binding.kind in _DEFINITIONS and all(scope.level in (Level.NAMESPACE, Level.CLASS) for scope in around):
+            classes = [scope.opened_by.name for scope in around if scope.opened_by and scope.opened_by.name]
+            found.setdefault((binding.name, *classes), binding)
+    return found
+
+
+def _uses_left(definition: Binding, before: Resolver, after: Resolver, old_paths: dict[str, str]) -> Iterator[str]:
+    name, language = definition.name, definition.file.dialect.family
+    paths = after.codebase.containing(name, language)
+    if not paths:
+        return
+    family = Family(before, [definition])
+    if family.overrides_a_library:
+        return
+    cls = before.classes.container(definition)
+    home = cls.name if cls else posixpath.splitext(posixpath.basename(definition.file.path))[0]
+    likeliest = sorted(paths, key=lambda path: (path != definition.file.path, home not in after.codebase.text(path)))
+    files = [file for path in likeliest[:_MOST_FILES_PER_NAME] if (file := after.codebase.source(path))]
+    was_the_only_one = len(paths) <= _MOST_FILES_PER_NAME and not any(name in file.bindings for file in files)
+    counts_unknown = family.is_member and was_the_only_one and name.lower() not in COMMON_METHODS
+    for file in files:
+        dangling = [site for site in sites_of(file, name) if _dangles(after, site)]
+        old = before.codebase.source(old_paths.get(file.path, file.path)) if dangling else None
+        meanings = {_line_of(site): meaning_at(before, site) for site in sites_of(old, name)} if old else {}
+        for site in dangling:
+            was = meanings.get(_line_of(site))
+            is_new_use = was is None and site.stands_alone and any(each in family for each in meanings.values())
+            if was in family or is_new_use or (was is Unresolved.UNKNOWN and counts_unknown):
+                yield f"{file.path}:{site.node.start_point[0] + 1}"
+
+
+def _dangles(resolver: Resolver, site: Site) -> bool:
+    meaning = meaning_at(resolver, site)
+    is_found = isinstance(meaning, Binding) or (isinstance(meaning, Module) and meaning.path)
+    return not is_found and meaning not in (None, Unresolved.OUTSIDE)
+
+
+def _line_of(site: Site) -> tuple[bytes, bytes]:
+    """What stands before and after it, which finds the same use in another version of the file."""
+    source = site.file.source
+    before = source[source.rfind(b"\n", 0, site.start) + 1 : site.start]
+    return before.strip(), source[site.end : site.end + 200].partition(b"\n")[0].strip()
