@@ -1,3 +1,58 @@
-from django.urls import URLPattern
+from dataclasses import asdict
 
-urlpatterns: list[URLPattern] = []
+from django.urls import path
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agents.gateway.models import Operation
+from agents.money.spending import month_summary
+from agents.usage.filters import OperationFilter
+from quad.api.base import ApiView
+
+
+class OperationSerializer(serializers.ModelSerializer[Operation]):
+    operation_type = serializers.CharField(source="activity")
+    provider = serializers.CharField(source="provider_name")
+    model = serializers.CharField(source="model_name")
+    member = serializers.EmailField(source="member.user.email", allow_null=True)
+    ticket = serializers.CharField(source="ticket.key", allow_null=True)
+    cost_usd = serializers.FloatField()
+    url = serializers.CharField(source="get_absolute_url")
+
+    class Meta:
+        model = Operation
+        fields = [
+            *("id", "created_at", "operation_type", "tier", "routing_reason", "provider", "model", "member", "ticket"),
+            *("state", "error", "input_tokens", "output_tokens", "cached_tokens", "reasoning_tokens", "cost_usd"),
+            *("is_estimated", "is_recorded", "duration_ms", "url"),
+        ]
+
+
+class CreditsSerializer(serializers.Serializer[object]):
+    spent_usd = serializers.FloatField()
+    budget_usd = serializers.FloatField(allow_null=True)
+    credits_remaining_usd = serializers.FloatField()
+    is_byok = serializers.BooleanField()
+
+
+class OperationsView(ApiView):
+    @extend_schema(
+        parameters=[OpenApiParameter(name) for name in OperationFilter.base_fields],
+        responses=OperationSerializer(many=True),
+    )
+    def get(self, request: Request) -> Response:
+        """One row for each request to a provider, newest first."""
+        operations = OperationFilter(self.member.organization, request.query_params).require_valid().operations()
+        return self.get_paginated_response(OperationSerializer(self.paginate_queryset(operations), many=True).data)
+
+
+class CreditsView(ApiView):
+    @extend_schema(responses=CreditsSerializer)
+    def get(self, request: Request) -> Response:
+        """This month's spending and budget, and the credit that is left."""
+        return Response(CreditsSerializer(asdict(month_summary(self.member.organization))).data)
+
+
+urlpatterns = [path("ai/operations", OperationsView.as_view()), path("ai/credits", CreditsView.as_view())]

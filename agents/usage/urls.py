@@ -1,3 +1,5 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from agents.usage import views
+
+urlpatterns = [path("usage/operations/<int:operation_id>", views.operation, name="operation")]

@@ -1,0 +1,15 @@
+from decimal import Decimal
+
+import pytest
+
+from agents.gateway.models import Operation
+
+
+@pytest.fixture
+def spend(acme):
+    def spend(usd, **fields):
+        usual = {"organization": acme, "activity": "implement", "tier": "medium", "provider_name": "local"}
+        usual |= {"model_name": "coder", "input_tokens": 1000, "output_tokens": 100, "duration_ms": 1500}
+        return Operation.objects.create(cost_usd=Decimal(usd), **usual | fields)
+
+    return spend
