@@ -5,8 +5,10 @@ and with an @owner when it belongs to a type without being written inside it. A 
 definitions within. An import is captured as @import, with any @member that it takes from the module.
 """
 
+import time
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import tree_sitter
 
@@ -16,6 +18,10 @@ CALLABLE_KINDS = frozenset({"function", "method"})
 _OWNER_KINDS = frozenset({"class", "interface", "enum", "type", "scope"})
 _WRAPPERS = frozenset({"decorated_definition", "export_statement", "template_declaration"})
 _LONGEST_NAME = 200
+# No written file comes near these. They bound the time that a freak one can take.
+_DEEPEST_NODE = 100
+_MOST_MATCHES = 10_000
+_MOST_QUERY_SECONDS = 2
 
 Captures = dict[str, list[tree_sitter.Node]]
 
@@ -56,8 +62,12 @@ def outline(path: str, source: bytes) -> Outline:
     language = language_for(path)
     if language is None:
         return Outline()
-    tree = parse(language, source)
-    matches = [captures for _, captures in tree_sitter.QueryCursor(language.outline_query).matches(tree.root_node)]
+    root = parse(language, source).root_node
+    cursor = tree_sitter.QueryCursor(language.outline_query)
+    cursor.set_max_start_depth(_DEEPEST_NODE)
+    deadline = time.thread_time() + _MOST_QUERY_SECONDS
+    found = cursor.matches(root, progress_callback=lambda _: time.thread_time() > deadline)
+    matches = [captures for _, captures in found[:_MOST_MATCHES]]
     symbols = tuple(_symbols([captures for captures in matches if "name" in captures]))
     return Outline(symbols, _imports([captures for captures in matches if "import" in captures], symbols))
 
@@ -104,16 +114,16 @@ def _imports(matches: list[Captures], symbols: tuple[Symbol, ...]) -> tuple[Impo
         if symbol.kind in CALLABLE_KINDS
         for line in range(symbol.start_line, symbol.end_line + 1)
     }
-    by_position: dict[int, Import] = {}
+    modules: dict[int, tuple[str, int]] = {}
+    members: dict[int, list[str]] = defaultdict(list)
     for captures in matches:
         node = captures["import"][0]
-        line = node.start_point[0] + 1
-        found = by_position.get(node.start_byte) or Import(
-            _text(node).strip("\"'`"), line, deferred=line in inside_functions
-        )
-        members = tuple(_text(member) for member in captures.get("member", ()))
-        by_position[node.start_byte] = replace(found, members=found.members + members)
-    return tuple(by_position[position] for position in sorted(by_position))
+        modules[node.start_byte] = _text(node).strip("\"'`"), node.start_point[0] + 1
+        members[node.start_byte] += map(_text, captures.get("member", ()))
+    return tuple(
+        Import(module, line, tuple(members[position]), deferred=line in inside_functions)
+        for position, (module, line) in sorted(modules.items())
+    )
 
 
 def _text(node: tree_sitter.Node) -> str:

@@ -40,7 +40,7 @@ IMPORTERS = 5
 
 # These are BM25 scores, and comparable with one another. For the other signals, 1 means one unambiguous match.
 _BM25 = ("best_chunk", "title", "path", "text", "names", "distinctive")
-WEAK_MATCH_SHARE = 0.2
+WEAK_MATCH_SHARE = 0.15
 
 
 @dataclass(frozen=True)

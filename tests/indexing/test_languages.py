@@ -96,6 +96,12 @@ def test_imports_carry_their_members_and_whether_they_are_deferred():
     )
 
 
+def test_the_outline_of_a_freak_file_is_cut_short():
+    nested = outline("a.js", b"function f() {\n" * 5000 + b"}\n" * 5000).symbols
+    assert 10 < len(nested) < 100
+    assert len(outline("a.md", b"# Title\n" * 11_000).symbols) == 10_000
+
+
 @settings(derandomize=True, deadline=None, max_examples=150)
 @given(st.sampled_from(sorted(SAMPLES)), st.integers(0, 120), st.binary(max_size=8))
 def test_damaged_source_still_has_an_outline_within_the_file(path, position, noise):
