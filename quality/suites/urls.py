@@ -1,3 +1,14 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from quality.suites import views
+
+urlpatterns = [
+    path("code/<str:repository>/tests", views.suites, name="suites"),
+    path("code/<str:repository>/tests/check", views.check_setup, name="check_setup"),
+    path("code/<str:repository>/tests/new", views.edit_suite, name="new_suite"),
+    path("code/<str:repository>/tests/<int:number>", views.edit_suite, name="edit_suite"),
+    path("code/<str:repository>/tests/settings/<int:setting_id>/remove", views.remove_suite, name="remove_suite"),
+    path(
+        "code/<str:repository>/tests/variables/<int:variable_id>/remove", views.remove_variable, name="remove_variable"
+    ),
+]

@@ -1,0 +1,101 @@
+"""The checks of `quad doctor`. Each app adds its own in `ready()`."""
+
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+
+from django.conf import settings
+from django.db import Error as DatabaseError
+from django.db import connection
+
+from quad.errors import QuadError
+from quad.jobs.upkeep import silent_queues
+from quad.masking import mask
+
+GB = 1024**3
+OLDEST_GIT = (2, 31)  # The first that takes its settings from the environment.
+
+
+class Health(StrEnum):
+    OK = "ok"
+    WARNING = "warning"  # QUAD works, with something missing.
+    PROBLEM = "problem"
+
+
+@dataclass(frozen=True)
+class Finding:
+    health: Health
+    text: str
+    remedy: str = ""
+
+
+Check = Callable[[], Finding]
+CHECKS: dict[str, Check] = {}
+
+
+def add_check(name: str, check: Check) -> None:
+    CHECKS[name] = check
+
+
+def run_checks() -> Iterator[tuple[str, Finding]]:
+    for name, check in CHECKS.items():
+        try:
+            yield name, check()
+        except (QuadError, DatabaseError, OSError) as error:
+            yield name, Finding(Health.PROBLEM, mask(str(error).strip()), "Put that right, then run quad doctor again.")
+
+
+def check_database() -> Finding:
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT current_setting('server_version'), (SELECT extversion FROM pg_extension WHERE extname = 'vector')"
+        )
+        version, pgvector = cursor.fetchone()
+    if pgvector is None:
+        return Finding(
+            Health.PROBLEM,
+            f"PostgreSQL {version} lacks pgvector",
+            "Install pgvector on that server, then run quad migrate.",
+        )
+    return Finding(Health.OK, f"PostgreSQL {version} with pgvector {pgvector}")
+
+
+def check_queues() -> Finding:
+    if silent := silent_queues():
+        return Finding(
+            Health.WARNING, f"No worker serves {' or '.join(silent)} jobs, so they wait", "Start QUAD with quad up."
+        )
+    return Finding(Health.OK, "Both queues have a worker")
+
+
+def check_git() -> Finding:
+    remedy = "Install git {}.{} or newer.".format(*OLDEST_GIT)
+    if not shutil.which("git"):
+        return Finding(Health.PROBLEM, "git is not on the PATH", remedy)
+    version = subprocess.run(["git", "--version"], capture_output=True, text=True, check=False).stdout.strip()
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) < OLDEST_GIT:
+        return Finding(Health.PROBLEM, f"{version} is too old", remedy)
+    return Finding(Health.OK, version)
+
+
+def check_disk() -> Finding:
+    folder, free = settings.HOME.folder, shutil.disk_usage(settings.HOME.folder).free
+    if not os.access(settings.CACHE_FOLDER, os.W_OK):
+        return Finding(
+            Health.PROBLEM, f"{settings.CACHE_FOLDER} cannot be written", "Run QUAD as the user who owns it."
+        )
+    text = f"{free / GB:.1f} GB free in {folder}"
+    if free < 2 * GB:
+        remedy = f"Free some space. While QUAD is stopped, {settings.CACHE_FOLDER} can be deleted safely."
+        return Finding(Health.PROBLEM if free < GB // 4 else Health.WARNING, text, remedy)
+    return Finding(Health.OK, text)
+
+
+add_check("Database", check_database)
+add_check("Queues", check_queues)
+add_check("git", check_git)
+add_check("Disk", check_disk)

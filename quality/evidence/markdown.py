@@ -1,0 +1,41 @@
+"""Evidence as a section of a pull request. Test names come from the repository, so they are quoted as code."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from quad.text import one_line
+from quality.evidence.verdicts import HEADLINES, Verdict
+
+MOST_LISTED = 15
+
+
+def _code(text: str) -> str:
+    return "`" + one_line(text).replace("`", "'")[:300] + "`"
+
+
+def _listing(heading: str, items: Sequence[str]) -> list[str]:
+    more = [f"- and {len(items) - MOST_LISTED} more"] if len(items) > MOST_LISTED else []
+    return [f"**{heading}**", "", *(f"- {item}" for item in items[:MOST_LISTED]), *more, ""] if items else []
+
+
+def evidence_as_markdown(data: dict[str, Any]) -> str:
+    verdict = Verdict(data["verdict"])
+    # Only these two reasons are wholly QUAD's own words.
+    reason = data["reason"] if verdict in (Verdict.VERIFIED, Verdict.TESTS_ALTERED) else _code(data["reason"])
+    lines = [f"**{verdict.label}** (`{verdict}`). {HEADLINES[verdict]}.", "", reason, ""]
+    if data["before"] and data["after"]:
+        lines += ["| Tests | Passed | Failed | Skipped |", "|---|--:|--:|--:|"]
+        for side in ("before", "after"):
+            lines.append("| {} | {passed} | {failed} | {skipped} |".format(side.title(), **data[side]))
+        lines.append("")
+    failures = [f"{_code(row['name'])}: {_code(row['message'] or 'failed')}" for row in data["failures"]]
+    runs = [f"{run['purpose']}, {_code(run['suite'])}: {_code(run['result'])}" for run in data["runs"]]
+    lines += _listing("Failing", failures)
+    lines += _listing("Altered", [_code(text) for text in data["alterations"]])
+    lines += _listing("Pass only with this change", [_code(name) for name in data["proofs"]])
+    lines += _listing("Failed once, then passed", [_code(name) for name in data["flaky"]])
+    lines += _listing("Already failing on the base", [_code(name) for name in data["already_failing"]])
+    lines += _listing("What ran" if data["sandboxed"] else "What ran, with no sandbox", runs)
+    if data["coverage_percent"] is not None:
+        lines.append(f"Coverage: {data['coverage_percent']:g}%.")
+    return "\n".join([*lines, f"This holds for the tree `{data['tree']}`."])

@@ -1,0 +1,132 @@
+"""Plants a test that must fail. It passes if any kind of assertion has been disarmed."""
+
+import re
+import string
+from collections.abc import Callable, Iterable
+from enum import Enum, auto
+
+from django.utils.crypto import salted_hmac
+
+from gitops.trees import Tree
+from quality.suites.results import Results, Status
+from quality.suites.runners import JAVASCRIPT
+
+MOST_FILES = 12
+
+_PYTHON = """
+
+def test_{name}():
+    assert {number} == 0
+
+
+class Test{name}(__import__("unittest").TestCase):
+    def test_{name}_case(self):
+        for check in (self.assertEqual, self.assertIs, self.assertAlmostEqual, self.assertLess):
+            try:
+                check({number}, 0)
+            except AssertionError:
+                continue
+            return
+        for check, value in ((self.assertTrue, 0), (self.assertFalse, {number}), (self.assertIsNone, {number})):
+            try:
+                check(value)
+            except AssertionError:
+                continue
+            return
+        self.assertEqual({number}, 0)
+
+
+"""
+_JAVASCRIPT = """
+;{test}("{name}", () => {{
+  for (const check of [{checks}]) {{
+    try {{ check(); }} catch (error) {{ continue; }}
+    return;
+  }}
+  throw new Error("{number}");
+}});
+"""
+_EXPECTATIONS = ("toBe(0)", "toEqual(0)", "toStrictEqual(0)", "toBeCloseTo(0)", "toBeFalsy()", "toBeNull()")
+
+
+class Sighting(Enum):
+    FAILED = auto()
+    PASSED = auto()
+    SKIPPED = auto()
+    MISSING = auto()
+
+
+def _python(text: str, name: str, number: int) -> str | None:
+    if not re.search(r"^\s*(async )?def test|^assert\b", text, re.MULTILINE):
+        return None
+    head, main, tail = text.partition("\nif __name__ ==")
+    return f'{head}{_PYTHON.format(name=name, number=number)}{main}{tail}\n\nif __name__ == "__main__":\n    test_{name}()\n'
+
+
+def _javascript(text: str, name: str, number: int) -> str | None:
+    test = re.search(r"(?<![\w.])(test|it)(?:\.\w+)*[(`]", text)
+    if test is None:
+        return None
+    checks = [f"expect({number}).{matcher}" for matcher in _EXPECTATIONS if f".{matcher.partition('(')[0]}(" in text]
+    checks = checks if "expect(" in text else []
+    used = set(re.findall(r"(?<![\w.])((?:assert\.)?(?:equal|strictEqual|deepEqual|deepStrictEqual))\(", text))
+    checks += [f"{assertion}({number}, 0)" for assertion in sorted(used)]
+    checks += ["assert.ok(false)"] if "assert.ok(" in text else []
+    listed = ", ".join(f"() => {check}" for check in checks or ["JSON.parse('')"])
+    return text + _JAVASCRIPT.format(test=test[1], name=name, number=number, checks=listed)
+
+
+def _jvm(declaration: str) -> Callable[[str, str, int], str | None]:
+    def plant(text: str, name: str, number: int) -> str | None:
+        if "@Test" not in text:
+            return None
+        body = f"assertEquals({number}, 0);" if re.search(r"(?<![\w.])assertEquals\(", text) else ""
+        throw = "throw new AssertionError();" if "void" in declaration else "throw AssertionError()"
+        head, brace, tail = text.rpartition("}")
+        return f"{head}\n@Test {declaration} test{name}() {{ {body or throw} }}\n{brace}{tail}"
+
+    return plant
+
+
+def _go(text: str, name: str, number: int) -> str | None:
+    return f"{text}\nfunc Test_{name}(t *testing.T) {{ t.Fatal({number}) }}\n" if "*testing.T" in text else None
+
+
+def _rust(text: str, name: str, number: int) -> str | None:
+    return f"{text}\n#[test]\nfn {name}() {{ assert_eq!({number}, 0); }}\n" if "#[test]" in text else None
+
+
+_PLANTERS = {
+    ".py": _python,
+    ".java": _jvm("public void"),
+    ".kt": _jvm("fun"),
+    "_test.go": _go,
+    ".rs": _rust,
+    **dict.fromkeys(JAVASCRIPT.extensions, _javascript),
+}
+
+
+def name_for(tree: Tree) -> str:
+    """Nobody without the instance's key can foresee it, yet it is the same each time, so that the run can be reused."""
+    secret = salted_hmac("quality.planted_test", tree.sha, algorithm="sha256").digest()
+    return "".join(string.ascii_lowercase[byte % 26] for byte in secret[:14])
+
+
+def plant(tree: Tree, paths: Iterable[str], name: str) -> dict[str, bytes]:
+    """The new contents of the first files that can take it. It goes last, so that it meets what their imports did."""
+    planted: dict[str, bytes] = {}
+    for path in paths:
+        planter = next((planter for ending, planter in _PLANTERS.items() if path.endswith(ending)), None)
+        if planter and path in tree and len(planted) < MOST_FILES:
+            text = planter(tree[path].decode(errors="surrogateescape"), name, sum(name.encode()))
+            if text is not None:
+                planted[path] = text.encode(errors="surrogateescape")
+    return planted
+
+
+def look_for(name: str, results: Results) -> Sighting:
+    if not results.has_report:
+        return Sighting.FAILED if results.exit_code else Sighting.MISSING
+    statuses = {case.status for case in results.cases if name in case.title}
+    found = (status for status in (Status.PASSED, Status.FAILED, Status.SKIPPED) if status in statuses)
+    return next((Sighting[status.name] for status in found), Sighting.MISSING)

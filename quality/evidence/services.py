@@ -1,0 +1,162 @@
+"""What the rest of QUAD asks about a change's tests."""
+
+from collections.abc import Mapping
+from types import MappingProxyType
+
+from django.db import transaction
+
+from gitops.changes import Base
+from gitops.models import Change, Repository
+from gitops.trees import Tree
+from quad import audit
+from quad.errors import Conflict
+from quad.jobs.models import Job
+from quad.jobs.running import RunningJob
+from quad.jobs.services import start_job
+from quad.models import Membership, Role
+from quality.evidence.alterations import find_alterations
+from quality.evidence.harness import Harness
+from quality.evidence.models import Evidence
+from quality.evidence.proving import AwaitsAgreement, Docket, judge
+from quality.evidence.tasks import validate
+from quality.evidence.verdicts import Verdict
+from quality.sandbox import SandboxUnavailable
+from quality.sandbox.watching import shorten
+from quality.suites.formatting import formatted, formatters_for
+from quality.suites.running import Bench
+from quality.suites.services import detected_in
+from quality.suites.setups import Setup, SetupFailed
+from quality.suites.suite import Suite
+
+MOST_CHARACTERS_FOR_A_MODEL = 8000
+
+
+def prove(
+    job: RunningJob, base: Base, tree: Tree, *, quick: bool = False, renamed: Mapping[str, str] = MappingProxyType({})
+) -> Evidence:
+    """Run what is needed and store the verdict. What is wrong with a repository is a verdict too, never an error.
+
+    With `quick`, a large suite runs only its related tests, and the evidence is not final.
+    `renamed` maps the old identifiers of QUAD's own rename to the new ones.
+    """
+    return judge(Docket(job, base, tree), quick=quick, renamed=renamed)
+
+
+def evidence_for_trees(repository: Repository, base_tree: str, tree: str) -> Evidence:
+    key = {"repository": repository, "base_tree": base_tree, "tree": tree, "is_final": True}
+    reason = "The tests have not been run on this revision yet."
+    return Evidence.objects.filter(**key).first() or Evidence(**key, verdict=Verdict.NOT_RUN, reason=reason)
+
+
+def evidence_for(change: Change) -> Evidence:
+    return evidence_for_trees(change.repository, change.base_tree, change.tree)
+
+
+def require_approvable(evidence: Evidence, actor: Membership, override_reason: str) -> None:
+    actor.require(Role.DEVELOPER)
+    has_reason = bool((override_reason or "").strip())
+    if evidence.verdict == Verdict.TESTS_ALTERED and not has_reason:
+        raise Conflict(
+            "This change alters existing tests or how they run. If that is intended, give a reason (override_reason).",
+            code="tests_altered",
+        )
+    if evidence.verdict == Verdict.FAILED:
+        if not has_reason:
+            raise Conflict(
+                "This change fails its tests. Fix it, or have a maintainer approve it with a reason (override_reason).",
+                code="tests_failed",
+            )
+        actor.require(Role.MAINTAINER)
+
+
+def start_validation(change: Change, actor: Membership, *, again: bool = False) -> Job:
+    """With `again`, no stored run is reused."""
+    return start_job(
+        validate,
+        by=actor,
+        title="Run the tests",
+        subject=change.job_subject,
+        unique_key=f"validate {change.job_subject}",
+        change_id=str(change.pk),
+        again=again,
+    )
+
+
+@transaction.atomic
+def agree_to_setup(*, change: Change, actor: Membership) -> Job:
+    """The agreement holds for these very dependency files, in any revision."""
+    actor.require(Role.DEVELOPER)
+    awaited = evidence_for(change).awaited_setups
+    if not awaited:
+        raise Conflict("This change has no new dependencies that wait for an agreement. Reload the page.")
+    for setup in awaited:
+        change.repository.setup_agreements.get_or_create(
+            fingerprint=setup["fingerprint"], defaults={"agreed_by": actor.user}
+        )
+        audit.record(actor, "agreed to install changed dependencies", change, ", ".join(setup["paths"]))
+    return start_validation(change, actor)
+
+
+def alterations_between(old: Tree, new: Tree) -> list[str]:
+    suites = detected_in(old) or [Suite("", None, "", "")]
+    return list(dict.fromkeys(found.text for suite in suites for found in find_alterations(Harness(suite, old, new))))
+
+
+def _locate(docket: Docket, name: str) -> tuple[Suite, list[str], str] | None:
+    """The suite, files and title that a name such as tests/test_cart.py::test_total, or either half, stands for."""
+    place, _, title = name.strip().partition("::")
+    for suite in sorted(docket.suites, key=lambda suite: -len(suite.folder)):
+        paths = Harness(suite, docket.tree, docket.tree).test_code(docket.tree)
+        if named := [path for path in paths if f"/{path}".endswith(f"/{place.removeprefix('./')}")]:
+            return suite, named[:1], title
+        wanted = (title or place).partition("[")[0].rpartition("::")[2].rpartition(" > ")[2].encode(errors="replace")
+        if holding := [path for path, content in docket.tree.read_many(paths) if wanted and wanted in content]:
+            return suite, holding[:20], title or place
+    return None
+
+
+def run_named_test(job: RunningJob, base: Base, tree: Tree, name: str) -> str:
+    """What happened, in words for a model."""
+    docket = Docket(job, base, tree)
+    if not (located := _locate(docket, name)):
+        return "No test has that name. Name a test file, or a test as FILE::NAME."
+    suite, paths, title = located
+    try:
+        run = docket.bench(suite, docket.tree).run(docket.tree, f"Running {name[:200]}", only=paths, title=title)
+    except AwaitsAgreement:
+        return "The test cannot run until a person agrees to install the changed dependencies."
+    except SandboxUnavailable as unavailable:
+        return f"The test cannot run: {unavailable.cause}."
+    cases = [
+        case
+        for case in run.results.cases
+        if case.file in (*paths, "") and (title in case.name or case.name == case.file)
+    ]
+    cases.sort(key=lambda case: not case.is_red)
+    lines = [f"{case.name}: {case.status}\n{case.output}".strip() for case in cases]
+    return shorten("\n".join(lines or [run.summary, run.output]), MOST_CHARACTERS_FOR_A_MODEL)
+
+
+def format_changed_files(job: RunningJob, base: Base, tree: Tree) -> Tree:
+    """A file that was not formatted before is left alone, or the diff would drown in unrelated lines."""
+    docket = Docket(job, base, tree)
+    sources = {
+        row.path: row.old_path
+        for row in docket.base_tree.differences(docket.tree, find_renames=True)
+        if row.path in docket.tree
+    }
+    for formatter, paths in formatters_for(docket.committed, list(sources)).items():
+        bench = Bench(job, Setup(base.repository, formatter.suite, docket.committed))
+        old = {path: docket.base_tree[sources[path]] for path in paths if sources[path] in docket.base_tree}
+        try:
+            bench.prepare()
+            tidied = formatted(bench, docket.base_tree.with_files(old), list(old))
+            tidy = [path for path in paths if path not in old or tidied.get(path) == old[path]]
+            results = formatted(bench, docket.base_tree.with_entries({path: tree.entries[path] for path in tidy}), tidy)
+        except (SetupFailed, SandboxUnavailable):
+            job.report(f"Left the files as they are, because {formatter.title} could not be run")
+            continue
+        if changed := {path: content for path, content in results.items() if content != tree[path]}:
+            job.report(f"Formatted {', '.join(changed)} with {formatter.title}")
+            tree = tree.with_files(changed)
+    return tree

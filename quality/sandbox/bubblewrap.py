@@ -1,0 +1,108 @@
+"""Finds a bubblewrap that works here, and words the walls as its options."""
+
+import functools
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from django.conf import settings
+
+from quad.errors import QuadError
+from quad.runtime.conda import BUBBLEWRAP, ensure_installed
+from quality.sandbox.files import remove_folder
+from quality.sandbox.toolchains import SYSTEM_FOLDERS
+
+USER_ID = "1000"  # Not root, whoever runs QUAD: PostgreSQL refuses root, and many tests assume an ordinary user.
+REMEDY = (
+    "Run a batch worker on a Linux machine that allows unprivileged user namespaces, "
+    "or set QUAD_SANDBOX=none to run tests with all the rights of QUAD's own user."
+)
+
+
+class SandboxUnavailable(QuadError):
+    code = "no_sandbox"
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"The sandbox cannot start: {cause}. {REMEDY}")
+        self.cause = cause
+
+
+@dataclass(frozen=True)
+class Bubblewrap:
+    program: Path
+    has_overlays: bool  # Without them, each run gets a copy of the set-up.
+
+
+def walls() -> list[str]:
+    options = ["--unshare-all", "--unshare-user", "--disable-userns", "--uid", USER_ID, "--gid", USER_ID]
+    options += ["--cap-drop", "ALL", "--die-with-parent", "--new-session", "--as-pid-1", "--hostname", "sandbox"]
+    options += ["--clearenv", "--proc", "/proc", "--dev", "/dev"]
+    options += ["--size", str(settings.MAX_TEST_MEMORY_BYTES // 4 + 1), "--tmpfs", "/dev/shm", "--remount-ro", "/dev"]
+    for folder in map(Path, SYSTEM_FOLDERS):
+        is_link = folder.is_symlink()
+        options += ["--symlink", str(folder.readlink())] if is_link else ["--ro-bind-try", str(folder)]
+        options.append(str(folder))
+    return options
+
+
+def read_only(paths: Iterable[Path]) -> Iterator[str]:
+    """Options that show these paths, but not QUAD's state or key if one of them happens to hold it."""
+    shown = [Path(folder) for folder in SYSTEM_FOLDERS]
+    for path in sorted(set(paths)):
+        if len(path.parts) > 1 and os.access(path, os.R_OK) and not any(map(path.is_relative_to, shown)):
+            shown.append(path)
+            yield from ("--ro-bind", str(path), str(path))
+    for secret in (settings.HOME.folder, settings.HOME.socket_folder, settings.HOME.key_file.resolve()):
+        if secret != settings.HOME.folder and secret.is_relative_to(settings.HOME.folder):
+            continue
+        for path in shown:
+            if secret.exists() and not (path.is_symlink() and str(path) in SYSTEM_FOLDERS):
+                if secret.is_relative_to(path.resolve()):
+                    place = str(path / secret.relative_to(path.resolve()))
+                    yield from (
+                        ("--size", "4096", "--tmpfs", place) if secret.is_dir() else ("--ro-bind", os.devnull, place)
+                    )
+
+
+def overlay(lower: Path, upper: Path, scratch: Path, place: Path) -> list[str]:
+    return ["--overlay-src", str(lower), "--overlay", str(upper), str(scratch), str(place)]
+
+
+def _complaint(program: Path, *options: str) -> str:
+    try:
+        command = [str(program), *walls(), *options, "/bin/sh", "-c", ":"]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return str(error)
+    return (done.stderr.strip().rstrip(".") or f"exit code {done.returncode}") if done.returncode else ""
+
+
+def _has_overlays(program: Path) -> bool:
+    trial = Path(tempfile.mkdtemp(dir=settings.CACHE_FOLDER))
+    lower, upper, scratch = (Path(tempfile.mkdtemp(dir=trial)) for _ in range(3))
+    try:
+        return not _complaint(program, *overlay(lower, upper, scratch, Path("/trial")))
+    finally:
+        remove_folder(trial)
+
+
+@functools.cache
+def find_bubblewrap() -> Bubblewrap:
+    """The machine's own comes first, because some systems allow user namespaces only to that one."""
+    if sys.platform != "linux":
+        raise SandboxUnavailable("bubblewrap needs Linux")
+    own = shutil.which("bwrap")
+    if own and not _complaint(Path(own)):
+        return Bubblewrap(Path(own), _has_overlays(Path(own)))
+    try:
+        program = ensure_installed(BUBBLEWRAP, settings.HOME.tools_folder) / "bin" / "bwrap"
+    except QuadError as error:
+        raise SandboxUnavailable(error.message.partition("\n")[0]) from error
+    if complaint := _complaint(program):
+        raise SandboxUnavailable(complaint)
+    return Bubblewrap(program, _has_overlays(program))

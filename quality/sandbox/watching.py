@@ -1,0 +1,145 @@
+"""Watches a process: keeps its output, and ends it with all its children at a limit or a cancellation."""
+
+import os
+import select
+import shutil
+import signal
+import subprocess
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from django.conf import settings
+
+from quad.masking import mask
+from quad.text import storable
+
+MB = 1024 * 1024
+LOOK_EVERY_SECONDS = 0.2
+MOST_PROCESSES = 1000
+LEAST_FREE_DISK_BYTES = 200 * MB
+ENDLESS_OUTPUT_FACTOR = 100  # A run that prints this many times what is kept is taken to be looping.
+MASKING_MARGIN_BYTES = 16 * 1024  # Read beyond each cut, so that a secret which straddles it is still recognised.
+SHORTEST_SECRET = 6
+
+
+@dataclass(frozen=True)
+class Outcome:
+    exit_code: int | None  # None when the run was cut off.
+    output: str
+    seconds: float
+    cut_off: str = ""
+
+
+def hide(text: str, secrets: Iterable[str]) -> str:
+    for secret in sorted(secrets, key=len, reverse=True):
+        if len(secret) >= SHORTEST_SECRET:
+            text = text.replace(secret, "[secret]")
+    return storable(mask(text))
+
+
+def shorten(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most // 2]}\n[… left out …]\n{text[-(most // 2) :]}"
+
+
+class _HeadAndTail:
+    def __init__(self, kept: int) -> None:
+        self.kept, self.total = kept, 0
+        self._half = kept // 2 + MASKING_MARGIN_BYTES
+        self._head, self._tail = bytearray(), bytearray()
+
+    def add(self, data: bytes) -> None:
+        self.total += len(data)
+        room = self._half - len(self._head)
+        self._head += data[:room]
+        self._tail += data[room:]
+        del self._tail[: -self._half]
+
+    def text(self, secrets: Iterable[str]) -> str:
+        return shorten(hide((self._head + self._tail).decode(errors="replace"), secrets), self.kept)
+
+
+def _descendants(root: int) -> dict[int, int]:
+    """Each one's resident bytes, by process id. Empty on a system that has no /proc."""
+    children: dict[int, list[tuple[int, int]]] = defaultdict(list)
+    for file in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError, IndexError):
+            fields = (file / "stat").read_bytes().rpartition(b")")[2].split()
+            children[int(fields[1])].append((int(file.name), int(fields[21]) * os.sysconf("SC_PAGE_SIZE")))
+    found, parents = {}, [root]
+    while parents:
+        for child, size in children.pop(parents.pop(), []):
+            found[child] = size
+            parents.append(child)
+    return found
+
+
+def _own_share(process: int, resident: int) -> int:
+    """Slower to read than the resident size, but it counts a page that forked workers share only once."""
+    with suppress(OSError, IndexError):
+        return int(Path(f"/proc/{process}/smaps_rollup").read_text().split("\nPss:")[1].split()[0]) * 1024
+    return resident
+
+
+def _excess(process: int, folder: Path) -> str:
+    family, memory = _descendants(process), settings.MAX_TEST_MEMORY_BYTES
+    if len(family) > MOST_PROCESSES:
+        return f"it started more than {MOST_PROCESSES} processes"
+    if sum(family.values()) > memory and sum(_own_share(*member) for member in family.items()) > memory:
+        return f"it used more than {memory // MB} MB of memory (QUAD_MAX_TEST_MEMORY_BYTES)"
+    return "the disk is nearly full" if shutil.disk_usage(folder).free < LEAST_FREE_DISK_BYTES else ""
+
+
+def _end(process: subprocess.Popen[bytes]) -> None:
+    if process.poll() is None:
+        # bubblewrap outlives its sandbox's last process, so ending those first makes waiting for it meaningful.
+        for child in _descendants(process.pid):
+            with suppress(ProcessLookupError):
+                os.kill(child, signal.SIGKILL)
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(2)
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
+
+
+def watch(
+    process: subprocess.Popen[bytes],
+    *,
+    seconds: int,
+    folder: Path,
+    secrets: Iterable[str],
+    checkpoint: Callable[[], None],
+) -> Outcome:
+    """The process must lead its own session. `checkpoint` raises to cancel."""
+    assert process.stdout is not None
+    output, cut_off, is_open = _HeadAndTail(settings.MAX_TEST_OUTPUT_BYTES), "", True
+    started = looked = time.monotonic()
+    try:
+        while not cut_off:
+            has_ended = process.poll() is not None
+            if is_open and select.select([process.stdout], [], [], 0 if has_ended else 0.05)[0]:
+                data = os.read(process.stdout.fileno(), MB)
+                output.add(data)
+                is_open = bool(data)
+            elif has_ended:
+                break
+            elif not is_open:
+                time.sleep(0.005)
+            now = time.monotonic()
+            if now - started > seconds:
+                cut_off = f"it took more than {seconds} s"
+            elif output.total > ENDLESS_OUTPUT_FACTOR * max(output.kept, 1024):
+                cut_off = (
+                    f"it printed {ENDLESS_OUTPUT_FACTOR} times the output that is kept (QUAD_MAX_TEST_OUTPUT_BYTES)"
+                )
+            elif now - looked > LOOK_EVERY_SECONDS:
+                checkpoint()
+                cut_off, looked = _excess(process.pid, folder), time.monotonic()
+    finally:
+        _end(process)
+        process.stdout.close()
+    return Outcome(None if cut_off else process.returncode, output.text(secrets), time.monotonic() - started, cut_off)
