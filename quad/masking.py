@@ -49,7 +49,7 @@ _SHAPES = [
         ("Google API key", r"AIza[\w-]{30,}"),
         ("Google OAuth secret", r"GOCSPX-[\w-]{20,}"),
         ("Hugging Face token", r"hf_[A-Za-z0-9]{30,}"),
-        ("JSON web token", r"eyJ(?<![\w-]eyJ)[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{16,}"),
+        ("JSON web token", r"eyJ[\w-]{8,1000}+\.eyJ[\w-]{8,}+\.[\w-]{16,}"),
         ("npm token", r"npm_[A-Za-z0-9]{36,}"),
         ("PyPI token", r"pypi-AgE[\w-]{40,}"),
         ("SendGrid key", r"SG\.[\w-]{22}\.[\w-]{43}"),
@@ -57,12 +57,13 @@ _SHAPES = [
         ("Slack webhook", r"hooks\.slack\.com/services/(T\w+/B\w+/\w{16,})"),
         ("Stripe key", r"[sr]k_(?:live|test)_[A-Za-z0-9]{16,}"),
         ("Stripe key", r"whsec_[A-Za-z0-9+/]{24,}=*"),
+        ("token in a URL", r"://(?=[A-Za-z_-]*\d)([\w-]{32,200})(?=@|:x-oauth-basic@)"),
         ("bearer token", r"Bearer (?=[A-Za-z_.~+/-]*\d)([\w.~+/-]{20,}=*)"),
         ("password in a header", r"[Aa]uthorization[\"']?: ?[\"']?Basic ([A-Za-z0-9+/]{12,}=*)"),
     ]
 ]
 # A token may follow an escape such as \n, %3D or a terminal colour, but is not the end of a longer word.
-_STARTS_A_WORD = re.compile(r"(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=[\[;]\dm)|(?<=[\[;]\d\dm)|(?=_)")
+_STARTS_A_WORD = re.compile(r"(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=[\[;]\dm)|(?<=[\[;]\d\dm)|(?=[_:])")
 _PASSWORD_IN_URL = re.compile(r"://[^\s/:\"'<>]{0,200}:([^\s/\"'<>]{1,500})@")
 _STANDS_FOR_A_PASSWORD = re.compile(r"(?i).*(?:[{}]|%s|%\().*|\$\w+|pass(?:word|wd)?|pwd|[x*.]+|\[secret\]")
 
@@ -76,20 +77,23 @@ _KEY_LINE = re.compile(_KEY_GAP + r"(?<!-----)([A-Za-z0-9+/]++={0,2})")
 _KEY_ENDS = re.compile(_KEY_GAP + r"(?<=-----)END [A-Z0-9 ]{0,30}PRIVATE KEY")
 _SHORTEST_FULL_LINE = 20
 
-# PEM and OpenSSH wrap keys at 64 and 70 characters. Such a line may be the middle of one, in an excerpt.
-_WRAPPED_LINE = re.compile(
-    r"(?m)(?:^|\\n)(?:[\w./-]{1,200}[:-]\d+[:-]|[ \t]*+\d{1,7}(?=[ \t|:]))?(?:[ \t|:>#*\"'`-]|\+(?= ))*+"
-    r"(\+?[A-Za-z0-9+/]{62}(?:[A-Za-z0-9+/]{6})?[A-Za-z0-9+/=]{2})(?=\\[nr]|[ \t\r\"'`+,;\\]*$)"
+# An excerpt may hold a key's middle or end without its first line. PEM and OpenSSH wrap at 64 and 70 characters.
+_MARGIN = (
+    r"(?:^|\\n)(?:[\w./-]{1,200}[:-]\d+[:-]|[ \t]*+\d{1,7}(?=[ \t|:]))?(?:[ \t|:>#*\"'`-]|\+(?= )|[bru](?=[\"']))*+"
 )
-_LAST_LINE = re.compile(r"(?:\\n|(?<![A-Za-z0-9+/\\]))([A-Za-z0-9+/]{2,76}={0,2})(?:\\[nr]|[^A-Za-z]){1,40}\Z")
+_LINE_ENDS = r"(?=\\[nr]|[ \t\r\"'`+,;\\]*$)"
+_WRAPPED_LINE = re.compile(
+    rf"(?m){_MARGIN}(\+?[A-Za-z0-9+/]{{62}}(?:[A-Za-z0-9+/]{{6}})?[A-Za-z0-9+/=]{{2}}){_LINE_ENDS}"
+)
+_ANY_LINE = re.compile(rf"(?m){_MARGIN}([A-Za-z0-9+/]{{2,77}}={{0,2}}){_LINE_ENDS}")
 _KEY_END_MARK = re.compile(r"-----END [A-Z0-9 ]{0,30}PRIVATE KEY")
 _PUBLIC_BLOCK = re.compile(r"-----BEGIN (?:CERTIFICATE|(?:RSA )?PUBLIC KEY)-----[^-]*")
 
 
 def _key_line(line: re.Match[str]) -> Span:
+    """Every line of a key has an even length, so an odd one that starts with a plus is from a diff."""
     start, end = line.span(1)
-    is_diff_marker = line[1].startswith("+") and end - start in (65, 71)
-    return Span(start + is_diff_marker, end, "private key")
+    return Span(start + (line[1].startswith("+") and len(line[1]) % 2), end, "private key")
 
 
 def _key_lines(text: str, position: int) -> Iterator[Span]:
@@ -97,20 +101,30 @@ def _key_lines(text: str, position: int) -> Iterator[Span]:
     while line := _KEY_LINE.match(text, position):
         body, position = line[1], line.end()
         is_full = len(body) >= _SHORTEST_FULL_LINE and not (body.isalpha() and len(body) < 64)
-        if not (is_full or (body.endswith("=") and len(body) % 4 == 0) or _KEY_ENDS.match(text, position)):
+        if not (is_full or _is_padded_line(text, line) or _KEY_ENDS.match(text, position)):
             return
         yield _key_line(line)
 
 
+def _is_padded_line(text: str, line: re.Match[str]) -> bool:
+    return line[1].endswith("=") and re.compile(f"(?m){_LINE_ENDS}").match(text, line.end()) is not None
+
+
+def _looks_random(run: str) -> bool:
+    """Two fifths of base64 is lower case. A hexadecimal digest has one case only, and a long name is mostly lower."""
+    return run != run.lower() and 0 < sum(map(str.islower, run)) < 0.7 * len(run)
+
+
 def _key_fragments(text: str) -> Iterator[Span]:
     for line in _WRAPPED_LINE.finditer(text):
-        if line[1] not in (line[1].lower(), line[1].upper()):  # Not a hexadecimal digest.
+        if _looks_random(line[1]):
             yield _key_line(line)
-            if (last := _KEY_LINE.match(text, line.end())) and last[1].endswith("=") and len(last[1]) % 4 == 0:
+            if (last := _KEY_LINE.match(text, line.end())) and _is_padded_line(text, last):
                 yield _key_line(last)
     for mark in _KEY_END_MARK.finditer(text):
-        if (last := _LAST_LINE.search(text, max(0, mark.start() - 120), mark.start())) and len(last[1]) % 4 == 0:
-            yield _key_line(last)
+        for line in _ANY_LINE.finditer(text, max(0, mark.start() - 500), mark.start()):
+            if _KEY_ENDS.match(text, line.end()) and not (line[1].isalpha() and line[1].islower()):
+                yield _key_line(line)
 
 
 def _shapes(text: str) -> Iterator[Span]:

@@ -1,0 +1,176 @@
+from datetime import timedelta
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import ForeignKey, Q, QuerySet
+from django.forms import ModelForm
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils import timezone
+from unfold.admin import StackedInline
+from unfold.decorators import action, display
+
+from agents.gateway.activities import Activity
+from agents.gateway.catalog import retirement_notice
+from agents.gateway.forms import (
+    ModelPolicyForm,
+    ProviderForm,
+    ProviderModelForm,
+    ProviderModelFormSet,
+    RoutingRuleForm,
+)
+from agents.gateway.models import ModelPolicy, Provider, ProviderModel, RoutingRule
+from agents.gateway.providers import presets, save_models, start_connection_test
+from quad.admin_scope import OrganizationAdmin, ScopedToOrganization, administered
+from quad.models import Job, Membership, Role
+from quad.pages import signed_in_user
+
+TEST_SHOWN_FOR = timedelta(minutes=2)
+
+
+def _retirement_notices(provider: Provider) -> list[str]:
+    in_use = [model for model in provider.offered_models.all() if model.tiers]
+    return [notice for model in in_use if (notice := retirement_notice(provider.kind, model.name))]
+
+
+def _health(provider: Provider, test: Job | None) -> dict[str, str] | None:
+    """The result of a test that was just made, or else the provider's last failure."""
+
+    def notice(level: str, message: str) -> dict[str, str]:
+        return {"template": f"unfold/helpers/messages/{level}.html", "message": message}
+
+    if test and test.finished_at and timezone.now() - test.finished_at < TEST_SHOWN_FOR:
+        when = f"{timezone.localtime(test.finished_at):%H:%M:%S}"
+        if test.error:
+            return notice("error", f"The test at {when} failed: {test.error['message']}")
+        if test.result and not provider.last_problem:
+            seconds = test.result["duration_ms"] / 1000
+            return notice("success", f"The test at {when} passed: {test.result['model']} answered in {seconds:.1f} s.")
+    if provider.last_problem:
+        return notice("error", f"The last call failed: {provider} {provider.last_problem}.")
+    return None
+
+
+class ModelInline(ScopedToOrganization, StackedInline):
+    organization_path = "provider__organization"
+    model = ProviderModel
+    form = ProviderModelForm
+    formset = ProviderModelFormSet
+    extra = 0
+    fieldsets = [
+        (None, {"fields": [("name", "tiers"), ("input_usd_per_mtok", "output_usd_per_mtok", "context_tokens")]}),
+        (
+            "Caching, long prompts and abilities",
+            {
+                "classes": ["collapse"],
+                "fields": [
+                    ("cache_read_usd_per_mtok", "cache_write_usd_per_mtok", "max_output_tokens"),
+                    ("long_prompt_tokens", "long_input_usd_per_mtok", "long_output_usd_per_mtok"),
+                    ("takes_temperature", "can_reason"),
+                ],
+            },
+        ),
+    ]
+
+
+@admin.register(Provider)
+class ProviderAdmin(OrganizationAdmin):
+    form = ProviderForm
+    inlines = [ModelInline]
+    list_display = ["name", "status", "kind", "owner", "priority", "model_names"]
+    fieldsets = [
+        (None, {"fields": ["organization", ("name", "kind"), "base_url", "new_key"]}),
+        ("Use", {"fields": [("priority", "timeout_s", "max_concurrent_calls"), "is_enabled", "is_local"]}),
+    ]
+    actions_submit_line = ["test"]
+    change_form_outer_before_template = "admin/agents/provider_notices.html"
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Provider]:
+        return super().get_queryset(request).select_related("organization").prefetch_related("offered_models")
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        return (["organization", "kind"] if obj else []) + (
+            [] if signed_in_user(request).is_superuser else ["is_local"]
+        )
+
+    def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **options: Any) -> Any:
+        form = super().get_form(request, obj, change, **options)  # A new class for each request.
+        form.by_operator = signed_in_user(request).is_superuser
+        return form
+
+    def save_related(self, request: HttpRequest, form: ModelForm[Provider], formsets: Any, change: bool) -> None:
+        super().save_related(request, form, formsets, change)
+        if not ProviderModel.objects.filter(provider=form.instance).exists():
+            save_models(form.instance, presets(form.instance.kind))
+
+    @action(description="Save and test")
+    def test(self, request: HttpRequest, provider: Provider) -> None:
+        user = signed_in_user(request)
+        own = administered(request).filter(memberships__user=user).first()
+        if organization := provider.organization or own or administered(request).first():
+            start_connection_test(provider, Membership(organization=organization, user=user, role=Role.ADMIN))
+
+    def response_add(self, request: HttpRequest, obj: Provider, post_url_continue: str | None = None) -> HttpResponse:
+        self.message_user(request, f"{obj} was added. Check its models below, then press Save and test.")
+        return redirect("admin:agents_provider_change", obj.pk)
+
+    def response_change(self, request: HttpRequest, obj: Provider) -> HttpResponse:
+        if any(button.action_name in request.POST for button in self.get_actions_submit_line(request, obj.pk)):
+            return redirect("admin:agents_provider_change", obj.pk)
+        response: HttpResponse = super().response_change(request, obj)
+        return response
+
+    def render_change_form(self, request: HttpRequest, context: dict[str, Any], **options: Any) -> Any:
+        if provider := options.get("obj"):
+            context["last_test"] = last_test = Job.objects.filter(subject=provider.job_subject).first()
+            context["health"] = _health(provider, last_test)
+            context["retirement_notices"] = _retirement_notices(provider)
+        return super().render_change_form(request, context, **options)
+
+    @display(label={"Ready": "success", "Failing": "danger", "Check its models": "warning"})
+    def status(self, provider: Provider) -> str:
+        if not provider.is_enabled:
+            return "Disabled"
+        if provider.last_problem:
+            return "Failing"
+        return "Check its models" if _retirement_notices(provider) else "Ready"
+
+    @display(description="organization")
+    def owner(self, provider: Provider) -> str:
+        return str(provider.organization or "All, paid from credits")
+
+    @display(description="models")
+    def model_names(self, provider: Provider) -> str:
+        return ", ".join(model.name for model in provider.offered_models.all())
+
+
+class ChoosesModels(OrganizationAdmin):
+    """Offers the models of the user's organizations, and the instance's if one of those has no provider."""
+
+    def formfield_for_foreignkey(self, db_field: ForeignKey, request: HttpRequest, **options: Any) -> Any:
+        if db_field.related_model is ProviderModel:
+            usable = Q(provider__organization__in=administered(request))
+            if administered(request).exclude(providers__is_enabled=True).exists():
+                usable |= Q(provider__organization=None)
+            options["queryset"] = ProviderModel.objects.filter(usable).select_related("provider")
+        return super().formfield_for_foreignkey(db_field, request, **options)
+
+
+@admin.register(RoutingRule)
+class RoutingRuleAdmin(ChoosesModels):
+    form = RoutingRuleForm
+    fields = ["organization", "activity", "model"]
+    list_display = ["activity", "model", "organization"]
+    list_select_related = ["organization", "model__provider"]
+
+
+@admin.register(ModelPolicy)
+class ModelPolicyAdmin(OrganizationAdmin):
+    form = ModelPolicyForm
+    fields = ["organization", "role", "highest_tier", "features"]
+    list_display = ["__str__", "highest_tier", "switched_off_names"]
+    list_select_related = ["organization"]
+
+    @display(description="switched off")
+    def switched_off_names(self, policy: ModelPolicy) -> str:
+        return ", ".join(Activity(name).label for name in policy.switched_off) or "Nothing"

@@ -4,6 +4,7 @@ import time
 from dataclasses import asdict, dataclass
 from importlib import import_module
 from typing import Any
+from urllib.parse import quote
 
 from django.db import transaction
 from django.urls import NoReverseMatch
@@ -190,7 +191,7 @@ def _request(call: Call, model: ProviderModel, api_key: str, outgoing: Outgoing,
         address=provider.address,
         api_key=api_key,
         may_be_private=provider.operator_approved,
-        model=model.name,
+        model=quote(model.name, safe="") if provider.kind == Kind.GEMINI else model.name,  # It goes in the URL.
         activity=call.activity.value,
         messages=outgoing.messages(mark_cache=provider.kind == Kind.ANTHROPIC),
         max_tokens=max_tokens,
@@ -243,9 +244,9 @@ def _highest_usage(model: ProviderModel, outgoing: Outgoing, max_tokens: int, co
 
 
 def _summary(operation: Operation) -> str:
-    outcome = "was cut off" if operation.state == Operation.State.CUT_OFF else "answered"
-    about = "at most " if operation.is_estimated else ""
+    outcome = "was cut off after" if operation.state == Operation.State.CUT_OFF else "answered in"
+    figures = f"{operation.input_tokens:,} tokens in, {operation.output_tokens:,} out, {dollars(operation.cost_usd)}"
     return (
-        f"{operation.get_activity_display()}: {operation.model_name} {outcome} after {operation.duration_ms / 1000:.1f} s"
-        f" ({about}{operation.input_tokens:,} tokens in, {operation.output_tokens:,} out, {dollars(operation.cost_usd)})"
+        f"{operation.get_activity_display()}: {operation.model_name} {outcome} {operation.duration_ms / 1000:.1f} s "
+        f"({'at most ' if operation.is_estimated else ''}{figures})"
     )

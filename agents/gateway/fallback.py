@@ -37,33 +37,27 @@ def first_reply(call: Call, route: Route, outgoing: Outgoing) -> Reply:
 
 
 def _try_in_order(call: Call, route: Route, outgoing: Outgoing, waits: int, failures: Failures) -> Reply | None:
-    """Providers that are resting go last. Raises OverBudget if none answered and some could not be afforded."""
+    """Providers that are resting go last."""
     resting = [candidate.model.provider for candidate in route.candidates if candidate.model.provider.rest_seconds]
     queue = sorted(route.candidates, key=lambda candidate: candidate.model.provider in resting)
     tried: list[ProviderModel] = []
-    over_budget = None
     while queue:
         candidate = queue.pop(0)
         model, provider = candidate.model, candidate.model.provider
         tried.append(model)
+        if any(other == provider and failure.problem.value.rest_seconds for other, failure in failures):
+            continue
         if pacing.should_hold_off(provider, waits):
             asked = CallFailed(Problem.RATE_LIMITED, "it asked for a pause", retry_after=provider.rest_seconds)
             failures.append((provider, asked))
             continue
         passed_over = [f"{other} {failure.problem.value.summary}" for other, failure in failures]
         passed_over += [f"{other} is resting" for other in resting if provider not in resting]
-        passed_over += ["the first choice did not fit the budget"] if over_budget else []
         explained = Candidate(model, "; ".join([candidate.reason, *dict.fromkeys(passed_over)]))
-        try:
-            if reply := _try_shrinking(call, explained, outgoing, failures):
-                return reply
-        except OverBudget as error:
-            over_budget = over_budget or error
-            continue
+        if reply := _try_shrinking(call, explained, outgoing, failures):
+            return reply
         if failures[-1][1].problem is Problem.TOO_LONG and not queue:
             queue += _larger(route, tried, failures)
-    if over_budget:
-        raise over_budget
     return None
 
 

@@ -79,6 +79,10 @@ class Provider(models.Model):
         return self.name
 
     @property
+    def job_subject(self) -> str:
+        return f"provider:{self.pk}"
+
+    @property
     def address(self) -> str:
         return self.base_url or TRAITS[self.kind].hosted_url
 

@@ -55,26 +55,28 @@ def save_provider(
     by_operator: bool,
 ) -> Provider:
     """Create or update by name. With no organization, the provider is the instance's. None keeps a stored value."""
+    _require_printable(name)
+    provider = Provider.objects.select_for_update().filter(organization=organization, name=name).first()
+    provider = provider or Provider(organization=organization, name=name)
+    is_new_kind = provider.kind != kind
+    set_access(provider, kind=kind, base_url=base_url, api_key=api_key, by_operator=by_operator)
+    if is_local and not provider.is_local and not by_operator:
+        raise Forbidden("Only the operator of this QUAD may mark a provider as local.")
+    for field, value in {"priority": priority, "timeout_s": timeout_s, "is_local": is_local}.items():
+        if value is not None:
+            setattr(provider, field, value)
     with _refusals_about(f"Provider {name}"):
-        Provider(name=name).clean_fields(exclude=[f.name for f in Provider._meta.fields if f.name != "name"])
-        if not name.isprintable():
-            raise ValidationError({"name": "Use printable characters only."})
-        provider = Provider.objects.select_for_update().filter(organization=organization, name=name).first()
-        provider = provider or Provider(organization=organization, name=name)
-        set_access(provider, kind=kind, base_url=base_url, api_key=api_key, by_operator=by_operator)
-        if is_local and not provider.is_local and not by_operator:
-            raise Forbidden("Only the operator of this QUAD may mark a provider as local.")
-        for field, value in {"priority": priority, "timeout_s": timeout_s, "is_local": is_local}.items():
-            if value is not None:
-                setattr(provider, field, value)
         provider.full_clean()
     provider.save()
-    for spec in models:
-        _save_model(provider, spec)
-    add_presets_if_empty(provider)
+    save_models(provider, models or (presets(kind) if is_new_kind else ()))
     if not provider.offered_models.exists():
         raise InvalidInput(f"Provider {name} has no model. Name at least one that the server offers.", field="models")
     return provider
+
+
+def _require_printable(name: str) -> None:
+    if not name.isprintable():
+        raise InvalidInput(f"The name {name!r} has a character that cannot be shown. Remove it.", field="name")
 
 
 def set_access(provider: Provider, *, kind: str, base_url: str, api_key: str | None, by_operator: bool) -> None:
@@ -120,12 +122,11 @@ def _check_address(kind: str, base_url: str, *, by_operator: bool) -> None:
         raise
 
 
-def add_presets_if_empty(provider: Provider) -> None:
-    presets = TRAITS[provider.kind].presets
-    if not provider.offered_models.exists():
-        for name in dict.fromkeys(presets):
-            tiers = [tier for tier, preset in zip(Tier.values, presets, strict=True) if preset == name]
-            _save_model(provider, ModelSpec(name, tiers))
+def presets(kind: str) -> list[ModelSpec]:
+    by_tier = dict(zip(Tier.values, TRAITS[kind].presets, strict=False))
+    return [
+        ModelSpec(name, [tier for tier in by_tier if by_tier[tier] == name]) for name in dict.fromkeys(by_tier.values())
+    ]
 
 
 def fill_in(model: ProviderModel, kind: str) -> None:
@@ -145,23 +146,30 @@ def fill_in(model: ProviderModel, kind: str) -> None:
             raise ValidationError({field: "This model's price is not known. Enter it, or 0 if the model is free."})
 
 
-def _save_model(provider: Provider, spec: ModelSpec) -> None:
+def save_models(provider: Provider, specs: Sequence[ModelSpec]) -> None:
+    """The models that are named take over their tiers from the provider's others."""
+    saved = [_save_model(provider, spec) for spec in specs]
+    taken = {tier for model in saved for tier in model.tiers}
+    for other in provider.offered_models.exclude(pk__in=[model.pk for model in saved]):
+        other.tiers = [tier for tier in other.tiers if tier not in taken]
+        other.save(update_fields=["tiers"])
+
+
+def _save_model(provider: Provider, spec: ModelSpec) -> ProviderModel:
+    _require_printable(spec.name)
+    model = provider.offered_models.filter(name=spec.name).first()
+    model = model or ProviderModel(provider=provider, tiers=Tier.values)
+    for field, value in asdict(spec).items():
+        if value is not None:
+            setattr(model, field, Decimal(str(round(value, 6))) if isinstance(value, float) else value)
+    model.tiers = list(model.tiers)
+    if unknown := [tier for tier in model.tiers if tier not in Tier.values]:
+        raise InvalidInput(f"{unknown[0]!r} is not a tier. Use {', '.join(Tier.values)}.", field="tiers")
     with _refusals_about(f"Model {spec.name} of provider {provider}"):
-        if not spec.name.isprintable():
-            raise ValidationError({"name": "Use printable characters only."})
-        model = provider.offered_models.filter(name=spec.name).first()
-        model = model or ProviderModel(provider=provider, tiers=Tier.values)
-        for field, value in asdict(spec).items():
-            if value is not None:
-                setattr(model, field, Decimal(str(round(value, 6))) if isinstance(value, float) else value)
-        model.tiers = list(model.tiers)
         fill_in(model, provider.kind)
         model.full_clean()
     model.save()
-    if spec.tiers:  # The model that was named last for a tier serves it.
-        for other in provider.offered_models.exclude(pk=model.pk).filter(tiers__overlap=model.tiers):
-            other.tiers = [tier for tier in other.tiers if tier not in model.tiers]
-            other.save(update_fields=["tiers"])
+    return model
 
 
 @contextmanager
@@ -178,7 +186,7 @@ def start_connection_test(provider: Provider, actor: Membership) -> Job:
     """The job's result has the `model` that answered, `duration_ms` and `cost_usd`."""
     if provider.organization_id != actor.organization_id and not actor.user.is_superuser:
         raise NotFound("There is no such provider.")
-    subject = f"provider:{provider.pk}"
+    subject = provider.job_subject
     return start_job(
         connection_test, by=actor, title=f"Test {provider}", subject=subject, unique_key=subject, provider=provider.pk
     )

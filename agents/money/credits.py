@@ -8,7 +8,6 @@ from django.db.models import Sum
 from agents.gateway.models import Operation
 from agents.money.models import Budget, CreditEntry
 from agents.money.prices import ZERO
-from quad.models import Organization
 
 
 def lock_budget(organization_id: int) -> Budget:
@@ -22,23 +21,19 @@ def balance(organization_id: int) -> Decimal:
 
 
 @transaction.atomic
-def _append(entry: CreditEntry) -> CreditEntry:
+def append(entry: CreditEntry) -> CreditEntry:
+    """An entry with no operation is a grant, which only the operator may make."""
     lock_budget(entry.organization_id)
     entry.balance_usd = balance(entry.organization_id) + entry.amount_usd
     entry.save()
     return entry
 
 
-def grant_credits(organization: Organization, usd: Decimal, note: str = "") -> CreditEntry:
-    """For the operator alone. A negative sum takes credits back."""
-    return _append(CreditEntry(organization=organization, amount_usd=usd, note=note))
-
-
 def charge(operation: Operation) -> None:
     """Bring the ledger in line with the operation's cost, which may correct an earlier estimate."""
     charged = -operation.credit_entries.aggregate(sum=Sum("amount_usd", default=ZERO))["sum"]
     if operation.cost_usd != charged:
-        _append(
+        append(
             CreditEntry(
                 organization_id=operation.organization_id,
                 amount_usd=charged - operation.cost_usd,

@@ -3,6 +3,7 @@
 import pytest
 
 from agents.gateway.providers import ModelSpec, save_provider
+from tests.support.providers.fleet import Fleet
 from tests.support.providers.script import CutOff, Raw, Says, Stall
 from tests.support.providers.server import ModelServer
 
@@ -25,3 +26,11 @@ def model(acme):
             by_operator=True,
         )
         yield server
+
+
+@pytest.fixture
+def fleet(acme, monkeypatch):
+    """`fleet.add(kind)` gives Acme one more provider, and returns its stand-in."""
+    with Fleet(acme, monkeypatch) as fleet:
+        yield fleet
+    assert not fleet.strays

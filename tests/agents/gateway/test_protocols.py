@@ -1,0 +1,281 @@
+"""Real litellm against each provider's own protocol."""
+
+from decimal import Decimal
+
+import pytest
+
+from agents.gateway.activities import Activity, Tier
+from agents.gateway.models import Operation
+from agents.gateway.prompt import Part
+from agents.gateway.providers import ModelSpec
+from tests.support.models import CutOff, Raw, Says
+from tests.support.providers.asking import asking, prompt_of, queued
+
+NATIVE = ["anthropic", "gemini", "openai", "ollama"]
+KINDS = [*NATIVE, "deepseek", "openrouter", "openai_compatible"]
+TEXT = "Orders of fifty or more ship free, and smaller ones pay five. Ça marche: 五十 ✓"
+
+each_way = pytest.mark.parametrize("stream", [False, True], ids=["whole", "streamed"])
+
+
+@each_way
+@pytest.mark.parametrize(
+    ("kind", "path", "header", "prefix"),
+    [
+        ("anthropic", "/v1/messages", "x-api-key", ""),
+        ("gemini", "/v1beta/models/gemini-3.8-flash:", "x-goog-api-key", ""),
+        ("openai", "/v1/chat/completions", "Authorization", "Bearer "),
+        ("deepseek", "/v1/chat/completions", "Authorization", "Bearer "),
+        ("openrouter", "/v1/chat/completions", "Authorization", "Bearer "),
+        ("openai_compatible", "/v1/chat/completions", "Authorization", "Bearer "),
+        ("ollama", "/api/chat", "Authorization", "Bearer "),
+    ],
+)
+def test_one_request_with_its_own_key_gives_text_and_usage(fleet, teammate, kind, path, header, prefix, stream):
+    server = fleet.add(kind)
+    server.reply("implement", Says(TEXT, input_tokens=70, output_tokens=30))
+
+    asked = asking(teammate, stream=stream)
+
+    operation = asked.reply.operation
+    assert (asked.reply.text, asked.reply.is_cut_off, asked.streamed) == (TEXT, False, TEXT if stream else "")
+    assert (operation.input_tokens, operation.output_tokens, operation.is_estimated) == (70, 30, False)
+    [call] = server.calls
+    assert call.path.startswith(path)
+    assert call.headers[header] == f"{prefix}key-for-{kind}-0123456789"
+    assert (call.operation, call.model, call.is_streamed) == ("implement", operation.model_name, stream)
+    assert "careful programmer" in call.prompt
+    assert 16_000 <= call.max_tokens < 21_000
+    assert not server.stray_paths
+
+
+@each_way
+@pytest.mark.parametrize("finish", ["stop", "length"])
+def test_openai_models_that_only_have_the_responses_api(fleet, teammate, stream, finish):
+    server = fleet.add("openai", models=[ModelSpec("gpt-5.3-codex")])
+    server.reply("implement", Says(TEXT, finish, input_tokens=70, output_tokens=30))
+
+    reply = asking(teammate, stream=stream).reply
+
+    assert (reply.text, reply.is_cut_off, reply.operation.output_tokens) == (TEXT, finish == "length", 30)
+    assert [call.path for call in server.calls] == ["/v1/responses"]
+
+
+@each_way
+@pytest.mark.parametrize("kind", NATIVE)
+def test_cut_off_reply_is_returned_and_billed(fleet, teammate, kind, stream):
+    fleet.add(kind).reply("implement", CutOff(TEXT))
+    reply = asking(teammate, stream=stream).reply
+    assert (reply.text, reply.is_cut_off, reply.operation.output_tokens) == (TEXT, True, len(TEXT) // 4)
+
+
+@each_way
+@pytest.mark.parametrize("finish", ["length", "content_filter"])
+@pytest.mark.parametrize("kind", ["anthropic", "gemini", "openai"])
+def test_reply_with_no_content_is_empty_and_billed(fleet, teammate, kind, finish, stream):
+    fleet.add(kind).reply("implement", Says(None, finish, output_tokens=500, reasoning_tokens=500))
+    reply = asking(teammate, stream=stream).reply
+    assert (reply.text, reply.is_cut_off, reply.operation.output_tokens) == ("", True, 500)
+
+
+@pytest.mark.parametrize("kind", ["openai", "openai_compatible"])
+def test_reply_with_no_choices_is_empty_and_billed(fleet, teammate, kind):
+    usage = {"prompt_tokens": 40, "completion_tokens": 0, "total_tokens": 40}
+    body = {"id": "reply", "object": "chat.completion", "created": 1, "model": "m", "choices": [], "usage": usage}
+    fleet.add(kind).reply("implement", Raw(200, body))
+    reply = asking(teammate).reply
+    assert (reply.text, reply.operation.input_tokens) == ("", 40)
+
+
+@each_way
+def test_deepseeks_lack_of_resources_is_not_taken_for_a_whole_reply(fleet, teammate, stream):
+    fleet.add("deepseek").reply("implement", Says("Half of", "insufficient_system_resource"), TEXT)
+    assert asking(teammate, stream=stream).reply.text == TEXT
+
+
+@each_way
+@pytest.mark.parametrize("kind", ["openai_compatible", "openai"])
+def test_reply_without_usage_is_estimated_from_above(fleet, teammate, kind, stream):
+    server = fleet.add(kind)
+    server.reply("implement", Says(TEXT, has_usage=False))
+
+    operation = asking(teammate, stream=stream).reply.operation
+
+    assert operation.is_estimated
+    assert operation.input_tokens >= server.billed[0].input_tokens
+    assert operation.output_tokens >= server.billed[0].output_tokens
+    assert 0 < operation.cost_usd <= operation.reserved_usd
+
+
+@each_way
+@pytest.mark.parametrize(
+    ("kind", "written", "reasoning", "millionths"),
+    [
+        ("anthropic", 200, 0, 100 * 2 + 1000 * Decimal("0.1") + 200 * Decimal("2.5") + 250 * 10),
+        ("openai", 200, 200, 100 * 2 + 1000 * Decimal("0.1") + 200 * Decimal("2.5") + 250 * 10),
+        ("gemini", 0, 200, 300 * Decimal("0.75") + 1000 * Decimal("0.075") + 250 * Decimal("3.75")),
+    ],
+)
+def test_cached_and_reasoning_tokens_are_priced_once(fleet, teammate, kind, written, reasoning, millionths, stream):
+    tokens = {"cached_tokens": 1000, "cache_write_tokens": written, "reasoning_tokens": reasoning}
+    fleet.add(kind).reply("implement", Says(TEXT, input_tokens=1300, output_tokens=250, **tokens))
+
+    operation = asking(teammate, stream=stream).reply.operation
+
+    assert {name: getattr(operation, name) for name in tokens} == tokens
+    assert operation.cost_usd == millionths / 1_000_000
+    assert operation.cost_usd < operation.uncached_cost_usd < operation.top_tier_cost_usd
+
+
+def test_long_prompt_pays_the_long_prompt_price(fleet, teammate):
+    fleet.add("anthropic").reply("summarize", Says(TEXT, input_tokens=200_000, output_tokens=1000))
+    assert asking(teammate, activity=Activity.SUMMARIZE).reply.operation.cost_usd == Decimal("0.1025")
+
+
+@each_way
+def test_openrouters_own_figure_wins(fleet, teammate, stream):
+    fleet.add("openrouter").reply("implement", Says(TEXT, cost=0.00123))
+    assert asking(teammate, stream=stream).reply.operation.cost_usd == Decimal("0.00123")
+
+
+def openai_error(message, code=None):
+    return {"error": {"message": message, "type": "invalid_request_error", "code": code}}
+
+
+def anthropic_error(message):
+    return {"type": "error", "error": {"type": "invalid_request_error", "message": message}}
+
+
+def gemini_error(code, message, **more):
+    return {"error": {"code": code, "message": message, "status": "INVALID_ARGUMENT", **more}}
+
+
+COMMON_ERRORS = {
+    401: "refused the API key",
+    403: "refused the API key",
+    404: "does not know the model",
+    429: "is limiting the rate",
+    503: "is overloaded",
+}
+ERRORS = [
+    *((kind, Raw(status), said) for kind in NATIVE for status, said in COMMON_ERRORS.items()),
+    ("anthropic", Raw(529), "is overloaded or failing (HTTP 529"),
+    ("anthropic", Raw(400, anthropic_error("Your credit balance is too low to access the API")), "out of money"),
+    ("anthropic", Raw(402), "out of money"),
+    ("anthropic", Raw(413), "too long"),
+    ("anthropic", Raw(400, anthropic_error("prompt is too long: 210000 tokens > 200000 maximum")), "too long"),
+    ("gemini", Raw(400, gemini_error(400, "API key not valid. Please pass a valid API key.")), "refused the API key"),
+    ("gemini", Raw(400, gemini_error(400, "The input token count exceeds the maximum number of tokens")), "too long"),
+    ("openai", Raw(429, openai_error("You exceeded your current quota", "insufficient_quota")), "out of money"),
+    ("openai", Raw(400, openai_error("Your input exceeds the context window of this model")), "too long"),
+    ("openai", Raw(400, openai_error("Your request was rejected by our safety system")), "refused the request"),
+    ("deepseek", Raw(402), "out of money"),
+    ("openrouter", Raw(402), "out of money"),
+    ("openrouter", Raw(200, openai_error("Rate limit exceeded upstream", 429)), "is limiting the rate"),
+    ("openai_compatible", Raw(422), "refused the request (HTTP 422: scripted 422)"),
+    ("openai_compatible", Raw(200, "<html>Sign in</html>"), "did not answer as a model server"),
+    ("openai_compatible", Raw(502, "<html>Bad gateway</html>"), "is overloaded or failing (HTTP 502)"),
+]
+
+
+@each_way
+@pytest.mark.parametrize(("kind", "answer", "said"), ERRORS, ids=[f"{kind}-{raw.status}" for kind, raw, _ in ERRORS])
+def test_error_is_named_costs_nothing_and_is_not_retried_by_a_library(fleet, teammate, kind, answer, said, stream):
+    server = fleet.add(kind)
+    server.reply("implement", answer)
+
+    queued(teammate, stream=stream).run_once()
+
+    operation = Operation.objects.get()
+    assert said in operation.error
+    assert (operation.state, operation.cost_usd, len(server.calls)) == ("failed", 0, 1)
+
+
+@pytest.mark.parametrize("kind", NATIVE)
+def test_retry_after_is_read_from_every_protocol(fleet, teammate, kind):
+    fleet.add(kind).reply("implement", Raw(429, headers={"Retry-After": "40"}), TEXT)
+    assert asking(teammate).waits == [40]
+
+
+def test_geminis_delay_is_read_from_the_body(fleet, teammate):
+    fleet.add("gemini").reply("implement", Raw(429, gemini_error(429, "Quota", details=[{"retryDelay": "31s"}])), TEXT)
+    assert asking(teammate).waits == [31]
+
+
+@pytest.mark.parametrize("fault", ["cut", "end", "error"])
+@pytest.mark.parametrize("kind", [*NATIVE, "openai_compatible"])
+def test_broken_stream_restarts_cleanly_and_settles_at_its_reservation(fleet, teammate, kind, fault):
+    fleet.add(kind).reply("implement", Says("A first try that will never end. " * 9, fault=fault), TEXT)
+
+    asked = asking(teammate, stream=True)
+
+    assert asked.reply.text == asked.streamed == TEXT
+    broken = Operation.objects.get(state="failed")
+    assert (broken.cost_usd, broken.is_estimated) == (broken.reserved_usd, True)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_redirect_is_not_followed(fleet, teammate, kind):
+    elsewhere = fleet.server()
+    fleet.add(kind).reply("implement", Raw(307, headers={"Location": f"{elsewhere.url}/chat/completions"}))
+
+    assert "Check its base URL" in asking(teammate).message
+    assert not elsewhere.calls
+
+
+@pytest.mark.parametrize("kind", ["ollama", "openai_compatible"])
+def test_keyless_server_is_never_sent_the_servers_own_key(fleet, teammate, monkeypatch, kind):
+    for name in ("OPENAI_API_KEY", "OLLAMA_API_KEY", "HOSTED_VLLM_API_KEY"):
+        monkeypatch.setenv(name, "the-operators-own")
+    server = fleet.add(kind, api_key="")
+
+    assert asking(teammate).reply
+    assert "the-operators-own" not in str(server.calls[0].headers)
+
+
+def test_low_temperature_is_asked_for_code_only_where_the_model_takes_one(fleet, teammate):
+    servers = [fleet.add(kind, priority=1) for kind in ("anthropic", "gemini", "openai", "openai_compatible")]
+    for server in servers[:-1]:
+        server.reply("*", 404)
+
+    asking(teammate)
+    asking(teammate, activity=Activity.CHAT)
+
+    assert ["temperature" in str(server.calls[0].body) for server in servers] == [False, False, False, True]
+    assert servers[-1].calls[0].body["temperature"] == 0.1
+    assert "temperature" not in servers[-1].calls[1].body
+
+
+@pytest.mark.parametrize(
+    ("kind", "models", "word"),
+    [
+        ("anthropic", (), "effort"),
+        ("anthropic", [ModelSpec("claude-haiku-4-5")], "budget_tokens"),
+        ("gemini", (), "thinkingConfig"),
+        ("openai", (), "reasoning_effort"),
+    ],
+)
+def test_diagnosis_asks_for_reasoning_within_its_reservation(fleet, teammate, kind, models, word):
+    server = fleet.add(kind, models=models)
+    assert asking(teammate, activity=Activity.DIAGNOSE).reply
+    assert word in str(server.calls[0].body)
+    assert server.calls[0].max_tokens == 2000 + 4096
+
+
+def test_only_anthropic_is_sent_cache_marks(fleet, teammate):
+    anthropic, gemini = fleet.add("anthropic"), fleet.add("gemini")
+    anthropic.reply("*", 404)
+    prompt = prompt_of(Part("The map", "map", is_stable=True), "The ticket")
+
+    asking(teammate, prompt=prompt.continued(Part("read a.py", "reply"), Part("a = 1", "code")), tier=Tier.MEDIUM)
+
+    blocks = [block for message in anthropic.calls[0].body["messages"] for block in message["content"]]
+    assert [block["text"].strip() for block in blocks if "cache_control" in block] == ["The map", "a = 1"]
+    assert "cache" not in str(gemini.calls[0].body)
+    assert not gemini.stray_paths
+
+
+def test_ollama_is_told_the_context_size_and_costs_nothing(fleet, teammate):
+    server = fleet.add("ollama")
+    assert asking(teammate).reply.operation.cost_usd == 0
+    assert server.calls[0].body["options"]["num_ctx"] == 40_000
