@@ -15,7 +15,7 @@ from indexing.retrieval.selection import Excerpt
 from indexing.retrieval.terms import Field, hash_terms
 from indexing.services import ensure_indexed, index_of
 from indexing.snapshots import open_snapshot
-from indexing.vectors import describe_vectors, meaning_of, ready_stage
+from indexing.vectors import describe_vectors, is_question, meaning_of, ready_stage
 
 __all__ = [
     "Definition",
@@ -70,11 +70,11 @@ def search(repository: Repository, query: str, *, limit: int = 10, tree: Tree | 
         path, lines = corpus.files[number].path, corpus.files[number].lines
         excerpts = [Excerpt.of(path, lines, corpus.lines_of(chunk)) for chunk in _chunks_to_show(ranking, number)]
         files.append(FileResult(path, round(float(ranking.file_scores[number]), 3), excerpts))
-    model_is_elsewhere = meaning is None and ready_stage(index)
-    note = "The embedding model is not on this machine yet, so search matched words only."
-    return SearchResult(
-        files, index.commit, meaning is not None, note if model_is_elsewhere else describe_vectors(index)
-    )
+    note = describe_vectors(index)
+    if meaning is None and ready_stage(index):
+        reason = "The embedding model is not on this machine" if is_question(question) else "The query is long"
+        note = f"{reason}, so search matched words only."
+    return SearchResult(files, index.commit, meaning is not None, note)
 
 
 def search_commits(repository: Repository, query: str, limit: int = 10) -> list[Commit]:

@@ -18,6 +18,7 @@ from indexing.retrieval.queries import Query
 from indexing.retrieval.signals import Evidence
 
 NEAREST = 100
+LONGEST_QUESTION = 800
 MOST_CHUNKS_PER_FILE = 120
 _FILES_PER_QUERY = 100
 _STAGES = {
@@ -75,9 +76,14 @@ def prune_vectors() -> None:
         Embedding.objects.exclude(model=settings.EMBEDDING_MODEL).delete()
 
 
+def is_question(query: Query) -> bool:
+    """A whole ticket does not fit the model's window, and has words enough to do without it."""
+    return len(query.text) <= LONGEST_QUESTION
+
+
 def meaning_of(index: Index, corpus: Corpus, query: Query) -> Evidence | None:
     """How near each file and chunk is to the query: 1 for the nearest, falling to 0 at the last that is looked at."""
-    embedded = embed_texts([query.text]) if ready_stage(index) else None
+    embedded = embed_texts([_as_words(query.text)]) if ready_stage(index) and is_question(query) else None
     if embedded is None:
         return None
     candidates = Embedding.objects.filter(model=index.vector_model, blob__files__index=index)

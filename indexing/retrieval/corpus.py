@@ -165,6 +165,10 @@ class Corpus:
         return self.is_visible & np.array([file.kind is PathKind.SOURCE for file in self.files], bool)
 
     @cached_property
+    def is_test(self) -> NDArray[np.bool_]:
+        return self.is_visible & np.array([file.kind is PathKind.TEST for file in self.files], bool)
+
+    @cached_property
     def file_lengths(self) -> Scores:
         return np.add.reduceat(self.chunks["terms"].astype(float), self._first_chunks[:-1])
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from indexing.retrieval.corpus import Corpus, Numbers, Scores
 from indexing.retrieval.queries import Query
-from indexing.retrieval.signals import Evidence, gather, imported_by
+from indexing.retrieval.signals import Evidence, gather, imported_by, tested_by
 
 FILE_WEIGHTS = {
     "best_chunk": 1.0,
@@ -20,6 +20,7 @@ FILE_WEIGHTS = {
     "names": 0.5,
     "quoted": 0.5,
     "imported": 0.5,
+    "tested": 0.4,
     "meaning": 0.3,
     "frame": 0.1,
     "substance": 1.6,
@@ -36,7 +37,9 @@ CHUNK_WEIGHTS = {
     "meaning": 0.3,
 }
 NOT_SOURCE_FACTOR = 0.5
+# How many of the best files lend weight to what they import, and of the best tests to what they test.
 IMPORTERS = 5
+TESTS = 3
 
 # These are BM25 scores, and comparable with one another. For the other signals, 1 means one unambiguous match.
 _BM25 = ("best_chunk", "title", "path", "text", "names", "distinctive")
@@ -79,14 +82,18 @@ def rank(corpus: Corpus, query: Query, meaning: Evidence | None = None) -> Ranki
     files["substance"] = corpus.substance * (_weighed(files, FILE_WEIGHTS) > 0)
 
     first_pass = _weighed(files, FILE_WEIGHTS) * prior
-    leaders = np.argsort(-first_pass, kind="stable")[:IMPORTERS]
-    imported = imported_by(corpus, leaders[first_pass[leaders] > 0])
-    files["imported"] = imported / (imported.max() or 1)
+    files["imported"] = _scaled(imported_by(corpus, _leaders(first_pass, IMPORTERS)), 1, 0)
+    files["tested"] = _scaled(tested_by(corpus, _leaders(first_pass * corpus.is_test, TESTS)), 1, 0)
 
     chunks |= _surroundings(corpus, chunks["text"], chunks["distinctive"]) | (meaning.chunks if meaning else {})
     return Ranking(
         corpus, Evidence(files, chunks), _weighed(files, FILE_WEIGHTS) * prior, _weighed(chunks, CHUNK_WEIGHTS)
     )
+
+
+def _leaders(scores: Scores, count: int) -> Numbers:
+    near_the_top = np.flatnonzero(scores > scores.max() / 4)
+    return near_the_top[np.argsort(-scores[near_the_top], kind="stable")[:count]]
 
 
 def _surroundings(corpus: Corpus, text: Scores, distinctive: Scores) -> dict[str, Scores]:
@@ -101,7 +108,7 @@ def _surroundings(corpus: Corpus, text: Scores, distinctive: Scores) -> dict[str
     }
 
 
-def _scaled(values: Scores, prior: Scores, least: float) -> Scores:
+def _scaled(values: Scores, prior: Scores | float, least: float) -> Scores:
     """To about 1 for the best, unless even that is under `least`: evidence that is weak everywhere stays weak."""
     return values / (max((values * prior).max(), least) or 1)
 

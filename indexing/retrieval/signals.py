@@ -1,5 +1,7 @@
 """The separate pieces of evidence that a file or a chunk is what a query is about. `ranking` weighs them."""
 
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +9,7 @@ import numpy as np
 from indexing.retrieval.corpus import Corpus, Hits, Numbers, Scores
 from indexing.retrieval.mentions import files_at, files_mentioned
 from indexing.retrieval.queries import Query
-from indexing.retrieval.terms import Field, hash_terms
+from indexing.retrieval.terms import Field, hash_terms, terms_of
 
 # BM25's k1 and b.
 SATURATION = 1.0
@@ -44,6 +46,15 @@ def imported_by(corpus: Corpus, best_files: Numbers) -> Scores:
     return scores
 
 
+def tested_by(corpus: Corpus, best_tests: Numbers) -> Scores:
+    """Favours the source files that the best tests are named after. A test often uses a ticket's own words."""
+    weights: dict[str, float] = defaultdict(float)
+    for rank, number in enumerate(best_tests, start=1):
+        for term in set(terms_of(corpus.files[number].module.replace("_", " "))):
+            weights[term] += 1 / rank
+    return _path_bm25(corpus, weights) * corpus.is_source
+
+
 def _words(corpus: Corpus, query: Query) -> Evidence:
     weights = np.array(list(query.terms.values()))
     in_title = np.array([term in query.title_terms for term in query.terms], bool)
@@ -72,11 +83,10 @@ def _words(corpus: Corpus, query: Query) -> Evidence:
 def _names_and_paths(corpus: Corpus, query: Query) -> Evidence:
     weights = np.array(list(query.terms.values()))
     names, _ = corpus.by_file(corpus.find(hash_terms(query.terms, Field.NAME_WORD)))
-    paths, _ = corpus.by_file(corpus.find(hash_terms(query.terms, Field.PATH_WORD)))
     return Evidence(
         files={
             "names": _file_bm25(corpus, names, weights, corpus.chunk_counts + 2.0),
-            "path": _file_bm25(corpus, paths, weights, corpus.path_lengths),
+            "path": _path_bm25(corpus, query.terms),
         },
         chunks={},
     )
@@ -121,6 +131,11 @@ def _stack_trace(corpus: Corpus, query: Query) -> Evidence:
         if line:
             chunks[corpus.chunk_at(file, line)] = 1 / np.sqrt(depth)
     return Evidence(files={"frame": files}, chunks={"frame": chunks})
+
+
+def _path_bm25(corpus: Corpus, terms: Mapping[str, float]) -> Scores:
+    hits, _ = corpus.by_file(corpus.find(hash_terms(terms, Field.PATH_WORD)))
+    return _file_bm25(corpus, hits, np.array(list(terms.values())), corpus.path_lengths)
 
 
 def _file_bm25(corpus: Corpus, hits: Hits, weights: Scores, lengths: Scores) -> Scores:

@@ -80,6 +80,15 @@ def test_the_title_outweighs_a_template_a_pasted_setting_and_a_stack_trace():
     assert ranked(files, ticket)[0] == "lib/rules/no-empty-list.js"
 
 
+def test_a_matching_test_points_to_the_file_that_it_is_named_after():
+    files = {
+        "a/basket.go": "func run() {}",
+        "a/ledger.go": "func run() {}",
+        "a/ledger_test.go": "func TestOverdraft() {}",
+    }
+    assert ranked(files, "overdraft")[:2] == ["a/ledger_test.go", "a/ledger.go"]
+
+
 def test_words_in_a_row_find_the_name_that_joins_them():
     files = {"a.py": "x = reset(password, link)\n", "b.py": "x = password_reset(link)\n"}
     assert ranked(files, "password reset")[0] == "b.py"

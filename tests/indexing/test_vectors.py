@@ -48,6 +48,7 @@ def test_search_does_without_vectors_until_a_stage_is_whole(store, model):
     assert index_of(store).vectors == Index.Vectors.SYMBOLS
     found = search(store, "postage")
     assert (found.files[0].path, found.used_vectors) == ("shop/shipping.py", True)
+    assert "query is long" in search(store, "postage " * 200).note
 
 
 def test_the_job_gives_up_its_worker_after_each_slice(store, model, monkeypatch):
