@@ -44,7 +44,7 @@ class Fact:
     @property
     def heading(self) -> str:
         is_a_flat_list = self.section in (Section.ARCHITECTURE, Section.KEY_FILES)
-        return "" if is_a_flat_list else tidy(self.group or self.path)
+        return tidy(self.group or ("" if is_a_flat_list else self.path))
 
     @property
     def target(self) -> str:

@@ -83,13 +83,13 @@ def _overview(codebase: Codebase) -> Iterator[Fact]:
         language = codebase.languages[path]
         by_language[_TITLES.get(language, language.title())].append(path)
     for title, paths in sorted(by_language.items(), key=lambda item: (-len(item[1]).bit_length(), item[0])):
-        yield Fact(Section.ARCHITECTURE, f"Written in {title}", paths[0], details=(_roughly(len(paths)),))
+        yield Fact(Section.ARCHITECTURE, title, paths[0], 1, (_roughly(len(paths)),), "Languages")
     places = defaultdict(list)
     for path in codebase.tests:
         folder = re.match(r"(?:.*?/)??(?:\w*[tT]ests?_*|spec|e2e)/", path)
-        places[folder[0] if folder else "the code's own folders"].append(path)
+        places[folder[0] if folder else "beside the code"].append(path)
     for place, paths in sorted(places.items(), key=lambda item: (-len(item[1]).bit_length(), item[0]))[:3]:
-        yield Fact(Section.ARCHITECTURE, f"Tests in {place}", paths[0], details=(_roughly(len(paths)),))
+        yield Fact(Section.ARCHITECTURE, place, paths[0], 1, (_roughly(len(paths)),), "Tests")
 
 
 def _key_files(codebase: Codebase, imports: Imports) -> list[Fact]:

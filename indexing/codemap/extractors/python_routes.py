@@ -26,13 +26,28 @@ _SIGN = (
     rb"urlpatterns|def get_urls|Router\(|Blueprint\(|include_router|register_blueprint|\.mount\("
     rb"|\.add_(?:url_rule|api_route|resource)\(|@[\w.]+\.(?:\w*route|get|post|put|patch|delete|head|options|websocket)\("
 )
+_ROOT_URLCONF = rb"""ROOT_URLCONF = ["']([\w.]+)"""
 _DJANGO_ROUTES = ("django.urls.path", "django.urls.re_path", "django.conf.urls.url")
 _DECORATORS = (*METHODS, "route", "api_route", "websocket")
 
 
 def python_endpoints(codebase: Codebase) -> Iterator[Fact]:
-    extract = functools.partial(_pieces, Names(codebase))
-    return endpoints(attempt(extract, codebase.likely(["python"], _SIGN)))
+    names = Names(codebase)
+    pieces = attempt(functools.partial(_pieces, names), codebase.likely(["python"], _SIGN))
+    return endpoints([*pieces, *_unknown_places(names, pieces)])
+
+
+def _unknown_places(names: Names, pieces: list[Piece]) -> Iterator[Mount]:
+    """Django serves only its root URLconf, so one that nothing seems to include lies under some unknown prefix."""
+    roots = {
+        names.module(path, module.decode())
+        for path in names.codebase.likely(["python"], _ROOT_URLCONF)
+        for module in re.findall(_ROOT_URLCONF, names.codebase.code[path])
+    } - {None}
+    placed = roots | {piece.child.path for piece in pieces if isinstance(piece, Mount) and not piece.child.name}
+    for path in names.codebase.likely(["python"], b"urlpatterns") if roots else ():
+        if path not in placed:
+            yield Mount(Name(path, "…"), Name(path, ""), "…", path)
 
 
 def _pieces(names: Names, path: str) -> Iterator[Piece]:
@@ -134,12 +149,26 @@ def _django_route(names: Names, path: str, call: Call) -> Iterator[Piece]:
         included = children(included)[0]
     if included is None or included.type == "list":
         return
-    if module := literal(included):
-        child = Name(found, "") if (found := names.module(path, module)) else None
-    else:
-        child = names.locate(path, text(included))
-    if child:
-        whole = Name(child.path, "") if child.name == "urlpatterns" else child
-        yield Mount(router, whole, join(*parts), path)
-    else:
-        yield Route(router, "ANY", join(*parts, "…"), module or text(included), path, line_of(call.node))
+    modules = _modules(included)
+    for name in modules or [text(included)]:
+        if modules:
+            child = Name(found, "") if (found := names.module(path, name)) else None
+        else:
+            child = names.locate(path, name)
+        if child:
+            whole = Name(child.path, "") if child.name == "urlpatterns" else child
+            yield Mount(router, whole, join(*parts), path)
+        else:
+            yield Route(router, "ANY", join(*parts, "…"), name, path, line_of(call.node))
+
+
+def _modules(included: Node) -> list[str]:
+    """What a string names. For `f"{app}.urls" for app in ("a", "b")`, that is several modules."""
+    if not (module := literal(included)):
+        return []
+    for outer in ancestors(included):
+        for loop in children(outer, "for_in_clause"):
+            placeholder = f"{{{field_text(loop, 'left')}}}"
+            if placeholder in module and (values := list(filter(None, map(literal, children(field(loop, "right")))))):
+                return [module.replace(placeholder, value) for value in values]
+    return [module]

@@ -17,7 +17,7 @@ _SIGN = (
     rb"models\.(?:Model\b|ForeignKey\(|[A-Z]\w*Field\()|\(Model\)|Column\(|mapped_column|Mapped\[|__table|SQLModel"
     rb"|table=True|class \w+\((?:[\w.]*Abstract|[\w.]*Base\)|[\w.]*Model\))"
 )
-_DJANGO_MODEL = re.compile(r"django\.[\w.]*models\.(?:base\.)?(?:Model|Abstract\w+)")
+_DJANGO_MODEL = re.compile(r"django\.[\w.]*(?:models\.(?:base\.)?Model|\.Abstract\w+)")
 _RELATIONS = ("ForeignKey", "OneToOneField", "ManyToManyField")
 
 

@@ -46,6 +46,7 @@ Piece = Route | Router | Mount
 
 def join(*parts: str) -> str:
     joined = "/".join(filter(None, parts))
+    joined = re.sub("^…/…", "…", joined)
     return re.sub("/+", "/", joined if joined.startswith(("${", "…")) else f"/{joined}")
 
 

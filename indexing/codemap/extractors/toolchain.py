@@ -85,7 +85,8 @@ def toolchain_facts(codebase: Codebase) -> list[Fact]:
         """The mention nearest the root stands, unless only a later one has a version."""
         if tool not in found or (version and tool not in versioned):
             folder = posixpath.dirname(path).removesuffix("requirements").rstrip("/")
-            place = (f"in {folder}/",) if folder and tool.group in ("Runtimes", "Frameworks", SCRIPTS) else ()
+            place_matters = declared is None or tool.group in ("Runtimes", "Frameworks", SCRIPTS)
+            place = (f"in {folder}/",) if folder and place_matters else ()
             line = _line(text, declared) if declared else 1
             rank = {SCRIPTS: 1, OTHERS: 2}.get(tool.group, 0)
             found[tool] = Fact(Section.TOOLCHAIN, f"{tool.title} {version}", path, line, place, tool.group, rank)

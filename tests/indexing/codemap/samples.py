@@ -22,11 +22,11 @@ class Stamped(models.Model):
         abstract = True
 """,
     "shop/models.py": """from django import forms
-from django.contrib.auth.models import AbstractUser
+from django.contrib.auth.base_user import AbstractBaseUser
 from django.db import models
 from .base import Stamped
 
-class Customer(AbstractUser):
+class Customer(AbstractBaseUser):
     pass
 
 class Order(Stamped):

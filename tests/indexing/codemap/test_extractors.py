@@ -83,6 +83,13 @@ def test_endpoints_have_their_whole_path(files, endpoints):
     assert listed(files, Section.ENDPOINTS) == endpoints
 
 
+def test_django_routes_that_are_included_in_a_loop_or_not_at_all():
+    page = "from django.urls import path\nurlpatterns = [path('{}', view)]".format
+    root = "from django import urls\nurlpatterns = [urls.path('o/', urls.include(f'{app}.urls')) for app in ('a', 'b')]"
+    files = {f"{app}/urls.py": page(app) for app in "abc"} | {"settings.py": "ROOT_URLCONF = 'root'", "root.py": root}
+    assert list(listed(files, Section.ENDPOINTS)) == ["ANY /o/a", "ANY /o/b", "ANY …/c"]
+
+
 def test_components_hooks_and_calls():
     assert listed(REACT | EXPRESS, Section.UI) == {
         "<Cart>": "items, onPay, useTotal",
@@ -150,7 +157,7 @@ def test_components_hooks_and_calls():
                 "Frameworks: Spring Boot 3.3.0 (in api/)",
                 "ORM and migrations: GORM 1.25.0; jOOQ 3.19.1",
                 "Mapping: marshmallow >=3; Serde 1.0",
-                "Build: Cargo; Gradle; setuptools; Yarn",
+                "Build: Cargo; Gradle (in api/); setuptools; Yarn",
                 "Tests: unittest",
             ],
         ),
@@ -183,7 +190,7 @@ def test_architecture_and_key_files():
     codemap = map_of(
         DJANGO | {"site/home.py": "from shop.views import cart\n", "tests/test_cart.py": "def test(): ..."}
     )
-    assert "Written in Python\nTests in tests/\nshop/ (Selling things)\nsite/ (uses shop/)\n" in codemap.as_text()
+    assert "Languages: Python\nTests: tests/\nshop/ (Selling things)\nsite/ (uses shop/)\n" in codemap.as_text()
     assert "manage.py (entry point)\n" in codemap.as_text()
     assert "shop/views.py (cart)\n" in codemap.as_text()
 
@@ -200,7 +207,7 @@ def test_the_most_imported_files_are_key():
 @pytest.mark.parametrize("folder", ["tests", "node_modules/x", "app/fixtures", "vendor", "examples", "web/dist"])
 def test_code_that_is_not_the_product_is_left_out(folder):
     facts = map_of({f"{folder}/{path}": text for path, text in EVERYTHING.items()}).facts
-    assert [fact for fact in facts if not fact.name.startswith("Tests in")] == []
+    assert [fact for fact in facts if fact.group != "Tests"] == []
 
 
 def test_bad_files_cost_only_their_own_facts():
