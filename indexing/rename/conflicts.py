@@ -35,9 +35,9 @@ def _captured(resolver: Resolver, declared: Binding, new: str) -> Candidate | No
     file = declared.file
     for use in sites_of(file, new):
         is_inside = use.stands_alone and declared.scope in file.scope_at(use.node).outward()
-        if is_inside and use.node.type != "property_identifier" and want_at(file, use.node).accepts(declared):
-            if not isinstance(resolver.meaning_of(file, use.node), Binding):
-                return Candidate(new, "built-in", file.path, use.node.start_point[0] + 1)
+        could_mean_it = use.node.type != "property_identifier" and want_at(file, use.node).accepts(declared)
+        if is_inside and could_mean_it and not isinstance(resolver.meaning_of(file, use.node), Binding):
+            return Candidate(new, "built-in", file.path, use.node.start_point[0] + 1)
     return None
 
 

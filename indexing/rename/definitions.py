@@ -74,6 +74,10 @@ class Family:
         )
 
 
+def split_qualified(name: str) -> list[str]:
+    return re.split(r"::|->|[.\\]|(?<=\w)#", name)
+
+
 def candidate_for(resolver: Resolver, binding: Binding) -> Candidate:
     cls = resolver.classes.container(binding)
     words = {Kind.VARIABLE: "constant", Kind.ALIAS: "type", Kind.FUNCTION: "method" if cls else "function"}

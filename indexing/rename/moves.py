@@ -10,7 +10,7 @@ from indexing.rename.conflicts import holder_of
 from indexing.rename.definitions import Family
 from indexing.rename.matches import Match, Place, match_at
 from indexing.rename.reading.files import namespace_of
-from indexing.rename.reading.nodes import ancestors, text_of
+from indexing.rename.reading.nodes import ancestors, text_of, word_set
 from indexing.rename.reading.scopes import Kind, Level, SourceFile
 from indexing.rename.references import mentions_outside_code, replacement_at
 from indexing.rename.resolving.meanings import Meaning, Module, Package
@@ -18,9 +18,10 @@ from indexing.rename.resolving.resolver import Resolver
 from indexing.rename.sites import Site, meaning_at, sites_of
 
 # Tools and frameworks find these files by their names.
-_FIXED_STEMS = frozenset(
-    ["admin", "app", "apps", "build", "conftest", "index", "layout", "lib", "loading", "main", "manage", "middleware", "mod", "models", "page", "route", "settings", "setup", "tasks", "tests", "urls"]
-)
+_FIXED_STEMS = word_set("""
+    admin app apps build conftest index layout lib loading main manage middleware mod models page route settings
+    setup tasks tests urls
+""")
 _BUILD_FILE = re.compile(
     r"(?:^|/)(?:(?:GNU)?[mM]akefile[\w.]*|CMakeLists\.txt|meson\.build|BUILD(?:\.bazel)?|package\.json|Cargo\.toml"
     r"|pyproject\.toml|setup\.cfg)$|\.(?:mk|cmake|csproj|vcxproj|gemspec)$"
@@ -142,5 +143,5 @@ def _mentions_of_file(resolver: Resolver, path: str, stem: str, new_stem: str) -
     if (package := posixpath.basename(posixpath.dirname(path))) and path.endswith(".py"):
         pattern += rf"|(?<=\b{re.escape(package)}\.){re.escape(stem)}\b"
     is_unique = len(codebase.paths.ending_with(name)) == 1
-    for match in mentions_outside_code(codebase, stem, pattern, new_stem):
+    for match in mentions_outside_code(codebase, stem, new_stem, pattern):
         yield replace(match, place=Place.CODE) if is_unique and _BUILD_FILE.search(match.path) else match

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 
 from gitops.edits import EditRefused
 from indexing.rename.conflicts import holder_of, member_named
-from indexing.rename.definitions import Candidate, Family, families_named
+from indexing.rename.definitions import Candidate, Family, families_named, split_qualified
 from indexing.rename.matches import Match, Place, rewritten
 from indexing.rename.moves import Moves, plan_moves
 from indexing.rename.references import mentions_outside_code, references_to
@@ -40,14 +40,14 @@ class RenamePlan:
 
 def plan_rename(codebase: Codebase, rename: Rename) -> RenamePlan:
     """Raises Conflict, with `candidates` in its details, rather than guess."""
-    *qualifiers, old = re.split(r"::|->|[.\\]|(?<=\w)#", rename.old)
+    *qualifiers, old = split_qualified(rename.old)
     families = families_named(Resolver(codebase), old) if old else []
     family = _choose(families, qualifiers, rename)
     _require_fit(family, rename.new)
     found = list(references_to(family, [each for each in families if each is not family], rename.new))
     _require_free(family, [site for site, match in found if match.is_default and site.is_code], rename.new)
     moves = plan_moves(family, rename.new) if rename.moves_files else Moves()
-    elsewhere = mentions_outside_code(codebase, old, rf"(?<!\w){re.escape(old)}(?!\w)", rename.new)
+    elsewhere = mentions_outside_code(codebase, old, rename.new)
     # One word can be both the name and its file's name. What the code needs comes last, and stays.
     every = sorted([*elsewhere, *(match for _, match in found), *moves.matches], key=lambda m: m.place == Place.CODE)
     matches = sorted({match.id: match for match in every}.values(), key=lambda match: (match.path, match.start))

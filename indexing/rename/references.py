@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from indexing.paths import PathKind, classify
 from indexing.rename.definitions import Family
 from indexing.rename.matches import Match, Place, match_at
-from indexing.rename.reading.nodes import access_of
+from indexing.rename.reading.nodes import access_of, word_set
 from indexing.rename.reading.scopes import Kind, Level
 from indexing.rename.resolving.codebase import Codebase
 from indexing.rename.resolving.meanings import Meaning, Module, Package, Unresolved
@@ -14,12 +14,14 @@ from indexing.rename.resolving.resolver import Resolver, want_at
 from indexing.rename.sites import Site, meaning_at, sites_of
 
 # Methods of the standard libraries' own types. On a value of unknown type, such a name proves nothing.
-COMMON_METHODS = frozenset(
-    {name.lower() for kind in (str, bytes, list, dict, set, int, float) for name in dir(kind)}
-    | set(
-        ["all", "any", "apply", "as_ref", "at", "begin", "bind", "build", "call", "cancel", "catch", "clone", "close", "collect", "compare", "concat", "connect", "contains", "create", "data", "delete", "each", "emit", "empty", "empty?", "end", "entries", "equals", "error", "every", "execute", "exists", "fetch", "fill", "filter", "finally", "first", "flush", "foreach", "group", "has", "hash", "hashcode", "id", "include?", "includes", "indexof", "into", "is_empty", "isempty", "iter", "json", "last", "len", "length", "load", "lock", "log", "map", "match", "max", "merge", "min", "name", "new", "next", "on", "open", "parse", "path", "push", "put", "read", "reduce", "reset", "resolve", "run", "save", "select", "send", "set", "shift", "size", "slice", "some", "start", "status", "stop", "stream", "string", "sum", "test", "text", "then", "to_s", "to_string", "tolist", "tostring", "trim", "type", "unwrap", "value", "wait", "write"]
-    )
-)
+COMMON_METHODS = word_set("""
+    all any apply as_ref at begin bind build call cancel catch clone close collect compare concat connect contains
+    create data delete each emit empty empty? end entries equals error every execute exists fetch fill filter
+    finally first flush foreach group has hash hashcode id include? includes indexof into is_empty isempty iter json
+    last len length load lock log map match max merge min name new next on open parse path push put read reduce
+    reset resolve run save select send set shift size slice some start status stop stream string sum test text then
+    to_s to_string tolist tostring trim type unwrap value wait write
+""") | {name for kind in (str, bytes, list, dict, set, int, float) for name in dir(kind)}
 
 IsTarget = Callable[[Meaning | None], bool]
 
@@ -58,8 +60,9 @@ def replacement_at(resolver: Resolver, site: Site, meaning: Meaning | None, is_t
     return _spelled_at(site, new) if is_target(meaning) else ""
 
 
-def mentions_outside_code(codebase: Codebase, word: str, pattern: str, new: str) -> Iterator[Match]:
-    """Matches of `pattern` in the files that hold `word` and are not parsed."""
+def mentions_outside_code(codebase: Codebase, word: str, new: str, pattern: str = "") -> Iterator[Match]:
+    """The word, or else `pattern`, in the files that hold the word and are not parsed."""
+    pattern = pattern or rf"(?<!\w){re.escape(word)}(?!\w)"
     for path in codebase.containing(word):
         if codebase.source(path) is None:
             source = codebase.text(path).encode()

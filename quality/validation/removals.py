@@ -3,6 +3,7 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from gitops.trees import Tree
 from indexing.rename.definitions import Family, candidate_for
@@ -22,11 +23,28 @@ _MOST_USES_NAMED = 3
 _DEFINITIONS = (scopes.Kind.CLASS, scopes.Kind.ALIAS, scopes.Kind.FUNCTION, scopes.Kind.MACRO, scopes.Kind.VARIABLE)
 
 
+class Removal(NamedTuple):
+    """`line` is where the definition stood. `uses` are paths and lines of the new tree."""
+
+    name: str
+    path: str
+    line: int
+    uses: list[tuple[str, int]]
+
+
 def find_removed_but_used(base: Tree, tree: Tree, files: list[ChangedText]) -> list[Finding]:
-    edited = [file for file in files if file.old and dialect_for(file.old_path)]
-    if not edited:
-        return []
+    findings = []
+    for name, path, line, uses in removals_in_use(base, tree, files):
+        named = ", ".join(f"{user}:{number}" for user, number in uses[:_MOST_USES_NAMED])
+        more = f" and {len(uses) - _MOST_USES_NAMED} more" if len(uses) > _MOST_USES_NAMED else ""
+        message = f"{name} is gone from here, but is still used at {named}{more}."
+        findings.append(Finding(path, line, Kind.STILL_IN_USE, message, side="old"))
+    return findings
+
+
+def removals_in_use(base: Tree, tree: Tree, files: list[ChangedText]) -> Iterator[Removal]:
     before, after = Resolver(codebase_of(base)), Resolver(codebase_of(tree))
+    edited = [file for file in files if file.old and dialect_for(file.old_path)]
     removed = [(file, each) for file in edited for each in _removed_from(file, before, after)]
     names: dict[str, set[str]] = defaultdict(set)
     for _, each in removed:
@@ -34,14 +52,9 @@ def find_removed_but_used(base: Tree, tree: Tree, files: list[ChangedText]) -> l
     for family, words in names.items():
         after.codebase.look_for(words, family)
     old_paths = {file.path: file.old_path for file in files}
-    findings = []
     for file, definition in removed:
         if uses := list(dict.fromkeys(_uses_left(definition, before, after, old_paths))):
-            more = f" and {len(uses) - _MOST_USES_NAMED} more" if len(uses) > _MOST_USES_NAMED else ""
-            name = candidate_for(before, definition).name
-            message = f"{name} is gone from here, but is still used at {', '.join(uses[:_MOST_USES_NAMED])}{more}."
-            findings.append(Finding(file.path, definition.line, Kind.STILL_IN_USE, message, side="old"))
-    return findings
+            yield Removal(candidate_for(before, definition).name, file.path, definition.line, uses)
 
 
 def _removed_from(file: ChangedText, before: Resolver, after: Resolver) -> list[Binding]:
@@ -62,7 +75,9 @@ def _definitions(file: SourceFile | None) -> dict[tuple[str, ...], Binding]:
     return found
 
 
-def _uses_left(definition: Binding, before: Resolver, after: Resolver, old_paths: dict[str, str]) -> Iterator[str]:
+def _uses_left(
+    definition: Binding, before: Resolver, after: Resolver, old_paths: dict[str, str]
+) -> Iterator[tuple[str, int]]:
     name, language = definition.name, definition.file.dialect.family
     paths = after.codebase.containing(name, language)
     if not paths:
@@ -84,7 +99,7 @@ def _uses_left(definition: Binding, before: Resolver, after: Resolver, old_paths
             was = meanings.get(_line_of(site))
             is_new_use = was is None and site.stands_alone and any(each in family for each in meanings.values())
             if was in family or is_new_use or (was is Unresolved.UNKNOWN and counts_unknown):
-                yield f"{file.path}:{site.node.start_point[0] + 1}"
+                yield file.path, site.node.start_point[0] + 1
 
 
 def _dangles(resolver: Resolver, site: Site) -> bool:

@@ -6,40 +6,40 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 
-def _types(words: str) -> frozenset[str]:
+def word_set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-_NAMES = _types(
+_NAMES = word_set(
     "name constant variable_name instance_variable simple_symbol hash_key_symbol implicit_parameter "
     "shorthand_property_identifier_pattern"
 )
-_KEYWORD_NAMES = _types("this self super base crate this_expression super_expression relative_scope")
-CALLS = _types(
+_KEYWORD_NAMES = word_set("this self super base crate this_expression super_expression relative_scope")
+CALLS = word_set(
     "call call_expression method_invocation invocation_expression function_call_expression member_call_expression "
     "nullsafe_member_call_expression scoped_call_expression new_expression object_creation_expression "
     "composite_literal struct_expression constructor_invocation primary_constructor_base_type"
 )
-_GENERICS = _types("generic_type generic_name generic_function template_type template_function template_method")
-_QUALIFIED = _types(
+_GENERICS = word_set("generic_type generic_name generic_function template_type template_function template_method")
+_QUALIFIED = word_set(
     "attribute dotted_name member_type member_expression nested_identifier nested_type_identifier field_access "
     "scoped_identifier scoped_type_identifier navigation_expression user_type member_access_expression qualified_name "
     "nullsafe_member_access_expression class_constant_access_expression namespace_name selector_expression "
     "qualified_type field_expression qualified_identifier scope_resolution member_binding_expression"
 )
-_WRAPPERS = _types(
+_WRAPPERS = word_set(
     "type type_annotation parenthesized_expression await await_expression pointer_type reference_type nullable_type "
     "optional_type named_type non_null_expression unary_expression reference_expression pointer_expression "
     "try_expression struct_specifier union_specifier class_specifier dynamic_type abstract_type type_elem "
     "type_descriptor delegation_specifier cast_expression as_expression type_assertion_expression parameter_declaration"
 )
-_FIRST_OF = _types("expression_list parameter_list explicit_delegation")
+_FIRST_OF = word_set("expression_list parameter_list explicit_delegation")
 _LITERAL = re.compile(r"string|integer|float|number|^(?:list|set|tuple|dictionary|hash)|array|slice_type|map_type")
-_NOT_BOUND_IN = _types(
+_NOT_BOUND_IN = word_set(
     "attribute subscript member_expression subscript_expression index_expression selector_expression call "
     "element_reference scoped_identifier range_pattern macro_invocation operator_name template_argument_list decorator"
 )
-_NOT_BOUND_AS = _types("type value right key size scope parameters default_value condition")
+_NOT_BOUND_AS = word_set("type value right key size scope parameters default_value condition")
 
 
 def text_of(node: Node) -> str:

@@ -6,7 +6,7 @@ def test_java_class():
         "shop/«Cart».java": "package shop;\npublic class «Cart» { «Cart»() {} «Cart»(int a) {} static «Cart» of() {} }",
         "shop/Same.java": "package shop;\nclass Same extends «Cart» { java.util.List<«Cart»> all; }",
         "web/A.java": "package web;\nimport shop.«Cart»;\nclass A { Object a = «Cart».of(), b = «Cart».class; }",
-        "web/B.java": "package web;\nimport shop.*;\nclass B { «Cart» a = new shop.«Cart»(); Runnable r = «Cart»::of; }",
+        "web/B.java": "package web;\nimport shop.*;\nclass B { «Cart» a = new shop.«Cart»(); Object r = «Cart»::of; }",
         "web/C.java": "package web;\nimport com.stripe.Cart;\nimport static shop.«Cart».of;\nclass C { Cart a; }",
         "web/D.kt": "package web\nimport shop.«Cart»\nfun f(a: «Cart»?) = «Cart»()\n",
     }
@@ -205,7 +205,7 @@ carts.map(&:«total»)
 
 def test_php():
     files = {
-        "src/«Cart».php": "<?php namespace Shop;\nclass «Cart» { static function of(): «Cart» { return new «Cart»(); } }",
+        "src/«Cart».php": "<?php namespace Shop;\nclass «Cart» { function of(): «Cart» { return new «Cart»(); } }",
         "a.php": "<?php use Shop\\«Cart»;\nrequire 'src/«Cart».php';\n$Cart = «Cart»::of(\\Shop\\«Cart»::class);",
         "b.php": "<?php namespace Web;\nuse Stripe\\Cart;\nuse Shop\\{«Cart» as Ours};\nnew Cart();",
     }
@@ -213,7 +213,7 @@ def test_php():
     source = """<?php
 class Cart { public $total; function «total»($total) { return $this->total + $this->«total»(total: $total); } }
 class Gift extends Cart { function «total»($a) { return parent::«total»($a); } }
-function f(Cart $cart, \\Lib\\Invoice $invoice) { $gift = new Gift(); $cart?->«total»($gift->«total»($invoice->total())); }
+function f(Cart $cart, \\Lib\\Bill $bill) { $gift = new Gift(); $cart?->«total»($gift->«total»($bill->total())); }
 """
     check({"a.php": source}, "total", "amount")
 

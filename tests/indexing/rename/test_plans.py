@@ -134,5 +134,5 @@ def test_encodings_and_line_endings_are_kept(mark, encoding):
 
 def test_a_name_that_the_encoding_cannot_hold():
     codebase = Codebase({"a.py": b"# coding: latin-1\nclass Cart: pass\n"})
-    with pytest.raises(InvalidInput, match="encoding of a.py"):
+    with pytest.raises(InvalidInput, match="cannot hold the new name"):
         apply_rename(codebase, plan_rename(codebase, Rename("Cart", "Корзина")).matches, {})

@@ -1,0 +1,90 @@
+from gitops.models import Change
+
+URL = "/api/ai/dev-agent/refactor"
+
+
+def edit(path, old, new):
+    return {"path": path, "action": "MODIFY", "hunks": [{"oldContent": old, "newContent": new}]}
+
+
+def reply(*files):
+    return {"files": list(files), "explanation": "Done."}
+
+
+SIGNATURE = edit("shop/cart.py", "    def total(self):", "    def total(self, tax):")
+CALL = edit("shop/views.py", "    return Cart().total()  # An empty Cart.", "    return Cart().total(0)")
+
+
+def test_one_call_sees_every_affected_file_that_may_be_sent(api, repository, model):
+    model.reply(
+        "refactor", reply(edit("shop/cart.py", "class Cart:", "class Priced:\n    pass\n\n\nclass Cart(Priced):"))
+    )
+
+    data = api.post(URL, repository="shop", instruction="Extract an interface from Cart")
+
+    [call] = model.calls
+    listed = {file["path"]: file["may_send"] for file in data["affected_files"]}
+    sent = ["shop/cart.py", "README.md", "app.yaml", "shop/views.py", "tests/test_views.py"]
+    assert listed == dict.fromkeys(sent, True) | {".env": False}
+    assert all(f"{path} (whole file)" in call.prompt for path in sent)
+    assert "KIND=" not in call.prompt
+    assert "class Order" not in call.prompt
+    assert data["missed_references"] == []
+    assert "check them yourself: `.env`" in data["suggestion"]["explanation"]
+
+
+def test_a_call_that_kept_the_old_signature_is_reported(api, repository, model):
+    model.reply("refactor", reply(SIGNATURE, CALL))
+    data = api.post(URL, repository="shop", instruction="Give Cart.total a tax parameter")
+    assert [(row["path"], row["line"]) for row in data["missed_references"]] == [("tests/test_views.py", 5)]
+    assert "`tests/test_views.py:5`: the parameters of Cart.total changed" in Change.objects.get().explanation
+
+
+def test_what_still_names_a_moved_file_is_reported(api, repository, model):
+    move = {"path": "shop/cart.py", "action": "RENAME", "newPath": "shop/trolley.py"}
+    model.reply("refactor", reply(move, edit("shop/views.py", "from .cart import Cart", "from .trolley import Cart")))
+    data = api.post(URL, repository="shop", instruction="Move shop/cart.py to shop/trolley.py")
+    assert {row["path"] for row in data["missed_references"]} == {"README.md", "app.yaml", "tests/test_views.py"}
+
+
+def test_what_still_names_an_inlined_class_is_reported(api, repository, model):
+    views = {"path": "shop/views.py", "action": "CREATE", "content": "def show():\n    return 0\n"}
+    gone = [{"path": path, "action": "DELETE"} for path in ("shop/cart.py", "shop/views.py")]
+    model.reply("refactor", reply(*gone, views | {"path": "shop/pages.py"}))
+    data = api.post(URL, repository="shop", instruction="Inline Cart")
+    assert {"path": "README.md", "line": 3, "reason": "Cart no longer exists"} in data["missed_references"]
+
+
+def test_a_file_that_is_left_out_is_neither_sent_nor_changed(api, repository, model):
+    model.reply("refactor", reply(SIGNATURE, CALL), reply(SIGNATURE))
+    data = api.post(URL, repository="shop", instruction="Give Cart.total a tax", exclude=["shop/views.py"])
+    assert "An empty Cart" not in model.calls[0].prompt
+    assert [file["path"] for file in data["suggestion"]["files"]] == ["shop/cart.py"]
+    assert "shop/views.py" in {row["path"] for row in data["missed_references"]}
+
+
+def test_files_that_do_not_fit_go_in_batches_and_make_one_change(api, connect, model):
+    padding = "".join(f"VALUE_{n} = compute({n}, 'text number {n}')\n" for n in range(100))
+    users = {f"user_{n}.py": f"from rates import tax_rate\n{padding}tax_rate()\n" for n in range(8)}
+    connect({"rates.py": "def tax_rate():\n    return 1\n", **users})
+    model.provider.offered_models.update(context_tokens=12_000)
+
+    def answer(call):
+        edits = {path: edit(path, "tax_rate()", "tax_rate('eu')") for path in users}
+        edits["rates.py"] = edit("rates.py", "def tax_rate():", "def tax_rate(zone):")
+        return reply(*(edits[path] for path in edits if f"\n{path} (whole file)" in call.prompt))
+
+    model.reply("refactor", answer)
+    data = api.post(URL, repository="shop", instruction="Give tax_rate a zone parameter")
+
+    assert 1 < len(model.calls) < 5
+    assert all("+def tax_rate(zone):" in call.prompt for call in model.calls[1:])
+    assert (Change.objects.get().files.count(), data["missed_references"]) == (9, [])
+
+
+def test_a_reply_that_changes_nothing_and_an_instruction_about_nothing(api, repository, model):
+    model.reply("refactor", reply())
+    assert api.refusal(422, URL, repository="shop", instruction="Inline Cart")["code"] == "no_change"
+    repository.never_send = "*"
+    repository.save()
+    assert api.refusal(409, URL, repository="shop", instruction="Inline Cart")["code"] == "nothing_to_send"
