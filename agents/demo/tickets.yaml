@@ -17,6 +17,18 @@
           affected_layers: [service]
           suggested_files: [shop/shipping.py, tests/test_shipping.py]
         subtasks: []
+    test_plan:
+      - flows:
+          - {text: A customer fills a cart with exactly $50.00 and sees free shipping., budget_seconds: 1}
+        criteria:
+          - {kind: functional, text: Goods of exactly $50.00 ship free.}
+          - {kind: functional, text: Goods of less than $50.00 still pay $4.99.}
+        tests:
+          - level: unit
+            name: test_exactly_fifty_dollars_ships_free
+            checks: 5000 cents cost nothing to ship, and 4999 cents cost 499.
+            covers: [1, 2]
+          - {level: unit, name: test_a_small_order_pays_the_flat_rate, checks: 1000 cents cost 499., covers: [2]}
     implement:
       - files:
           - path: shop/shipping.py
@@ -65,6 +77,22 @@
           affected_layers: [service]
           suggested_files: [shop/tax.py, tests/test_tax.py]
         subtasks: []
+    test_plan:
+      - flows:
+          - {text: A customer buys goods for $10.05 and is charged $1.01 of tax., budget_seconds: 1}
+        criteria:
+          - {kind: functional, text: More than half a cent rounds up.}
+          - {kind: functional, text: Exactly half a cent rounds up.}
+          - {kind: functional, text: Less than half a cent rounds down.}
+          - {kind: quality, text: A cart's total stays the sum of its goods and their tax and shipping.}
+        tests:
+          - {level: unit, name: test_more_than_half_a_cent_rounds_up, checks: 1009 cents carry 101., covers: [1]}
+          - {level: unit, name: test_half_a_cent_rounds_up, checks: 1005 cents carry 101., covers: [2]}
+          - {level: unit, name: test_less_than_half_a_cent_is_dropped, checks: 1004 cents carry 100., covers: [3]}
+          - level: integration
+            name: test_the_total_adds_tax_and_shipping
+            checks: A mug at 1200 cents comes to 1819.
+            covers: [4]
     implement:
       - files:
           - path: shop/tax.py
@@ -93,6 +121,29 @@
         explanation: "`tax_on` cut the fraction off with `int()`. It now rounds, and tests cover both rows of the ticket."
         validation_steps: [Check that goods of $10.05 carry $1.01 of tax.]
         commit_message: "fix: round tax to the nearest cent"
+    diagnose-1:
+      - what_failed: An amount of exactly half a cent is rounded down instead of up.
+        root_cause: Python's `round()` sends a half to the nearest even number, so 100.5 becomes 100.
+        category: api_misuse
+        missed_pattern: Round money in whole cents, by adding half the divisor before `//`. Do not use `round()` or floats.
+        fix:
+          summary: Work the tax out in integers, adding 50 before dividing by 100.
+          files: [{path: shop/tax.py, lines: [5, 5]}]
+          priority: high
+          estimate_minutes: 5
+          tests: [tests/test_tax.py::test_half_a_cent_rounds_up]
+    fix-1:
+      - files:
+          - path: shop/tax.py
+            action: MODIFY
+            hunks:
+              - startLine: 5
+                endLine: 5
+                oldContent: "    return round(cents * RATE_PERCENT / 100)"
+                newContent: |2
+                      # round() would send half a cent to the even side.
+                      return (cents * RATE_PERCENT + 50) // 100
+        explanation: "`round()` took 100.5 to 100. Integer arithmetic now takes every half cent up."
 
 - title: Discount codes
   ticket_type: story
@@ -128,6 +179,27 @@
             layer: service
             suggested_files: [shop/cart.py, tests/test_cart.py]
             order: 3
+    test_plan:
+      - flows:
+          - {text: "A customer enters `welcome10`, and the total drops.", budget_seconds: 1}
+          - {text: A customer mistypes a code and is told which one is unknown., budget_seconds: 1}
+        criteria:
+          - {kind: functional, text: A code matches whatever its letter case.}
+          - {kind: functional, text: An unknown code is an error that names it.}
+          - {kind: functional, text: Tax and shipping follow the discounted amount.}
+          - {kind: quality, text: The database refuses two codes that differ only in case.}
+          - {kind: performance, text: Looking a code up takes one indexed query.}
+        tests:
+          - {level: integration, name: test_a_code_matches_in_any_case, checks: welcome10 finds WELCOME10., covers: [1]}
+          - {level: integration, name: test_an_unknown_code_is_named, checks: The error names SPRING., covers: [2]}
+          - level: unit
+            name: test_tax_and_shipping_follow_the_discount
+            checks: 20% off $60 leaves $48, which is taxed and pays for shipping.
+            covers: [3]
+          - level: integration
+            name: test_codes_are_unique_whatever_their_case
+            checks: Inserting welcome10 beside WELCOME10 fails.
+            covers: [4]
   subtasks:
     Add a table of discount codes:
       implement:

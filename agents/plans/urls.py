@@ -1,3 +1,10 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from agents.plans import views
+
+urlpatterns = [
+    path("tickets/<str:key>/test-plan", views.panel, name="test_plan"),
+    path("tickets/<str:key>/test-plan/define", views.define, name="define_tests"),
+    path("tickets/<str:key>/test-plan/edit", views.edit, name="edit_test_plan"),
+    path("tickets/<str:key>/test-plan/delete", views.delete, name="delete_test_plan"),
+]

@@ -1,0 +1,79 @@
+"""What a person can ask for once a change has its verdict: another go at fixing it, or its docs brought up to date."""
+
+from dataclasses import replace
+
+from agents.gateway.activities import Activity
+from agents.gateway.prompt import Part
+from agents.pipelines.briefing import briefing, code_part, diff_parts, lines_of, request_of
+from agents.pipelines.fixing import prove_and_fix
+from agents.pipelines.work import Draft, Work
+from agents.pipelines.writing import NothingChanged, coding_instructions, write_code
+from agents.prompts import render_prompt
+from agents.repair.outdated import OutdatedDoc, is_doc, outdated_docs
+from agents.review.submitting import submit_work
+from gitops.changes import Base
+from gitops.models import Change
+from gitops.trees import Tree
+from quad.jobs.running import RunningJob
+from quality.evidence.services import evidence_for
+
+LINES_AROUND_A_MENTION = 15
+
+
+def _begin(job: RunningJob, change: Change) -> Work:
+    ticket = change.tickets.first()
+    request = request_of(ticket) if ticket else change.title
+    return Work.begin(job, change.repository, request, ticket=ticket, choose_base=lambda: Base.of(change))
+
+
+def fix_change(job: RunningJob, change: Change, hint: str) -> Change:
+    """The change itself, if no attempt does better."""
+    work = _begin(job, change)
+    draft = prove_and_fix(work, Draft.of(change), renamed=evidence_for(change).renamed, hint=hint)
+    if draft.tree.sha == change.tree:
+        return change
+    return submit_work(work, draft, change.title, previous=change, note=f"{job.actor} asked for a fix. {hint}".strip())
+
+
+def _passages(tree: Tree, doc: OutdatedDoc) -> list[Part]:
+    spans: list[list[int]] = []
+    for line in doc.lines:
+        first, last = max(line - LINES_AROUND_A_MENTION, 1), line + LINES_AROUND_A_MENTION
+        if spans and first <= spans[-1][1]:
+            spans[-1][1] = last
+        else:
+            spans.append([first, last])
+    return [code_part(doc.path, lines_of(tree, doc.path) or [], first, last) for first, last in spans]
+
+
+def _write_docs(work: Work, tree: Tree) -> Draft:
+    """Edits to anything but documents are dropped, so that this offer cannot alter code that has been read."""
+    docs = [doc for doc in outdated_docs(work.base.tree(), tree) if work.may_send(doc.path)]
+    if not docs:
+        return Draft(tree)
+    task = [
+        Part(f"# A change: {work.request.partition(chr(10))[0]}", "ticket"),
+        *diff_parts(work, work.base.tree(), tree),
+        *(passage for doc in docs for passage in _passages(tree, doc)),
+        Part(render_prompt("docs", docs=docs), "instructions", derived_from=tuple(doc.path for doc in docs)),
+    ]
+    try:
+        written = write_code(work, "docs", Activity.DOCS, briefing(work, tree, coding_instructions(work), task), tree)
+    except NothingChanged:
+        return Draft(tree)
+    edits = {difference.path: difference.new for difference in tree.differences(written.tree)}
+    if strays := [path for path in edits if not is_doc(path)]:
+        work.job.report(f"Dropped the edits to files that are not documents: {', '.join(strays[:10])}")
+    kept = tree.with_entries({path: entry for path, entry in edits.items() if is_doc(path)})
+    return replace(written, tree=kept, validation_steps=(), claims={})
+
+
+def update_docs(job: RunningJob, change: Change) -> Change:
+    """The change itself, if its docs are still right."""
+    work, earlier = _begin(job, change), Draft.of(change)
+    docs = _write_docs(work, earlier.tree)
+    if docs.tree == earlier.tree:
+        job.report("Found nothing to change in the docs")
+        return change
+    draft = prove_and_fix(work, earlier.then(docs, "Docs:"), renamed=evidence_for(change).renamed)
+    return submit_work(work, draft, change.title, previous=change, note=f"{job.actor} had the docs updated.")

@@ -1,0 +1,108 @@
+"""The state of one fix loop. A job that runs again goes through the same attempts, and finds them recorded."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from django.conf import settings
+from django.utils import timezone
+
+from agents.pipelines.work import Draft, Work
+from agents.repair.escalation import escalate
+from agents.repair.learning import learn_from
+from agents.repair.progress import Tested, best_of, reason_to_stop
+from agents.repair.wording import as_code
+from quad.text import storable_json
+from quality.evidence.models import Evidence, Verdict
+from quality.evidence.services import alterations_between, prove
+from quality.metrics.models import FixLoop
+
+
+class Loop:
+    def __init__(self, work: Work, draft: Draft, renamed: Mapping[str, str], *, is_resumed: bool) -> None:
+        self.work, self.renamed = work, renamed
+        self.most_fixes = max(settings.MAX_FIX_ATTEMPTS, 1 if is_resumed else 0)
+        self.history: list[Tested] = []
+        place = {"repository": work.repository, "ticket": work.ticket, "base_tree": work.base.tree().sha}
+        with work.job.writing():
+            self.record, _ = FixLoop.objects.get_or_create(
+                job=work.job.row, first_tree=draft.tree.sha, defaults=place | {"is_resumed": is_resumed}
+            )
+
+    @property
+    def last(self) -> Tested:
+        return self.history[-1]
+
+    def _prove(self, draft: Draft, *, quick: bool) -> Evidence:
+        return prove(self.work.job, self.work.base, draft.tree, quick=quick, renamed=self.renamed)
+
+    def test(self, edits: Draft) -> None:
+        """Test the first draft, or a fix on top of the last attempt."""
+        number = len(self.history)
+        draft = self.last.draft.then(edits, f"Fix {number}:") if number else edits
+        # The related tests are enough to call an attempt red. Only the whole suite can call it anything else.
+        evidence = self._prove(draft, quick=True)
+        if not evidence.is_final and evidence.verdict != Verdict.FAILED:
+            evidence = self._prove(draft, quick=False)
+        found = {
+            "tree": draft.tree.sha,
+            "explanation": edits.explanation if number else "",
+            "verdict": evidence.verdict,
+            "summary": evidence.summary,
+            "failing": [failure.name for failure in evidence.failures],
+            "flags": alterations_between(self.last.draft.tree, draft.tree) if number else [],
+            "coverage_percent": evidence.coverage_percent,
+        }
+        with self.work.job.writing():
+            attempt, is_new = self.record.attempts.update_or_create(number=number, defaults=storable_json(found))
+            if is_new:
+                name = f"Fix attempt {number} of {self.most_fixes}" if number else self._name_of_the_first()
+                self.work.job.report(f"{name}, {attempt.summary}: {attempt.get_verdict_display().lower()}")
+                for flag in attempt.flags:
+                    self.work.job.report(f"This fix changes the earlier attempt's tests: {flag}")
+        self.history.append(Tested(draft, evidence, attempt))
+
+    def _name_of_the_first(self) -> str:
+        return "The change as it stands" if self.record.is_resumed else "First attempt"
+
+    def has_tried(self, draft: Draft) -> bool:
+        return draft.tree in (self.work.base.tree(), *(tested.draft.tree for tested in self.history))
+
+    def needs_a_fix(self) -> bool:
+        has_ended = self.record.stop_reason or self.record.finished_at
+        if not self.last.is_red or (has_ended and len(self.history) >= self.record.attempts.count()):
+            return False
+        if reason := reason_to_stop([tested.evidence for tested in self.history], self.most_fixes):
+            self.stop(reason)
+        return not reason
+
+    def stop(self, reason: str) -> None:
+        with self.work.job.writing():
+            self.record.stop_reason = storable_json(reason)
+            self.record.save(update_fields=["stop_reason"])
+            self.work.job.report(f"Stopped fixing. {reason}")
+
+    def finish(self) -> Draft:
+        """Run the whole suite on the best attempt, then learn from it, or escalate."""
+        best = best_of(self.history)
+        if not best.evidence.is_final:
+            best = replace(best, evidence=self._prove(best.draft, quick=False))
+        flags = [flag for tested in self.history[: best.attempt.number + 1] for flag in tested.attempt.flags]
+        self.work.pin("attempts", len(self.history))
+        self.work.pin("flags_between_attempts", flags)
+        if not self.record.finished_at:
+            learn_from(self.work, self.history, best)
+            with self.work.job.writing():
+                self.record.kept_tree, self.record.verdict = best.draft.tree.sha, best.evidence.verdict
+                self.record.finished_at = timezone.now()
+                self.record.save()
+                if best.is_red:
+                    escalate(self.work, self.record, best)
+        return _disclosing(best.draft, flags)
+
+
+def _disclosing(draft: Draft, flags: list[str]) -> Draft:
+    """The explanation goes on to later revisions and to the pull request, where the attempts do not."""
+    if not flags:
+        return draft
+    lines = ["**QUAD noticed that a fix changed an earlier attempt's tests:**", *(f"- {as_code(one)}" for one in flags)]
+    return draft.then(Draft(draft.tree, "\n".join(lines)))

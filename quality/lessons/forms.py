@@ -1,0 +1,50 @@
+from typing import Any
+
+from django import forms
+
+from gitops.models import Repository
+from quad.models import Organization
+from quality.lessons.finding import Scope
+from quality.lessons.models import LONGEST_FIELD
+from quality.lessons.services import Wording
+
+
+def _sentence(label: str, help_text: str = "", *, required: bool = False) -> forms.CharField:
+    widget = forms.Textarea({"rows": 2})
+    return forms.CharField(label=label, help_text=help_text, required=required, max_length=LONGEST_FIELD, widget=widget)
+
+
+def scope_key(scope: Scope) -> str:
+    if isinstance(scope, Repository):
+        return f"repository:{scope.name}"
+    return f"project:{scope.key}" if scope else ""
+
+
+class WordingForm(forms.Form):
+    problem = _sentence("Problem", "What goes wrong, in words that a later ticket would use.", required=True)
+    cause = _sentence("Cause")
+    fix = _sentence("What to do")
+
+    @property
+    def wording(self) -> Wording:
+        return Wording(*(self.cleaned_data[name] for name in ("problem", "cause", "fix")))
+
+
+class LessonForm(WordingForm):
+    def __init__(self, organization: Organization, *args: Any, is_scope_fixed: bool = False, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        labels: dict[Scope, str] = {None: f"All of {organization.name}"}
+        labels |= {project: f"The project {project.key}" for project in organization.projects.all()}
+        labels |= {repository: f"The repository {repository.name}" for repository in organization.repositories.all()}
+        self._scopes = {scope_key(scope): scope for scope in labels}
+        self.fields["scope"] = forms.ChoiceField(
+            label="Holds for",
+            choices=[(scope_key(scope), label) for scope, label in labels.items()],
+            required=False,
+            disabled=is_scope_fixed,
+            help_text="It was written from this repository's files, so it stays there." if is_scope_fixed else "",
+        )
+
+    @property
+    def scope(self) -> Scope:
+        return self._scopes[self.cleaned_data["scope"]]
