@@ -16,10 +16,6 @@ class Saving:
         return self.baseline - self.actual
 
     @property
-    def excess(self) -> Decimal | int:
-        return -self.saved
-
-    @property
     def percent(self) -> int:
         return int(100 * self.saved / self.baseline) if self.baseline else 0
 

@@ -1,12 +1,70 @@
 from collections import Counter
+from datetime import date, timedelta
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.utils import timezone
 
 from agents.gateway.models import Transcript
+from agents.money.limits import WARN_AT
+from agents.money.spending import month_summary
+from agents.usage.charts import day_chart
+from agents.usage.export import csv_of
+from agents.usage.filters import OperationFilter
+from agents.usage.report import usage_report
 from agents.usage.savings import Saving, code_saving
 from quad.models import Membership
 from quad.pages import page
+
+LOG_ROWS = 50
+
+
+def _periods(today: date) -> dict[str, tuple[str, date, date]]:
+    """Each with its name, and its first and last day."""
+    end_of_last_month = today.replace(day=1) - timedelta(days=1)
+    return {
+        "month": ("This month", today.replace(day=1), today),
+        "last-month": ("Last month", end_of_last_month.replace(day=1), end_of_last_month),
+        "30": ("30 days", today - timedelta(days=29), today),
+        "90": ("90 days", today - timedelta(days=89), today),
+    }
+
+
+@page
+def usage(request: HttpRequest, member: Membership) -> HttpResponse:
+    periods = _periods(timezone.localdate())
+    period = asked if (asked := request.GET.get("period")) in periods else "month"
+    _, first, last = periods[period]
+    report, month = usage_report(member.organization, first, last), month_summary(member.organization)
+    context = {
+        "periods": periods,
+        "period": period,
+        "within": f"since={first}&until={last}",
+        "report": report,
+        "chart": day_chart(report.by_day),
+        "month": month,
+        "is_nearly_spent": month.budget_usd is not None and month.spent_usd >= WARN_AT * month.budget_usd,
+    }
+    return render(request, "agents/usage/overview.html", context)
+
+
+@page
+def log(request: HttpRequest, member: Membership) -> HttpResponse:
+    """Pages go by id and nothing is counted, so that the last page of a long log is as quick as the first."""
+    form = OperationFilter(member.organization, request.GET)
+    operations, before = form.operations(), request.GET.get("before", "")
+    if before.isdecimal() and len(before) < 19:
+        operations = operations.filter(pk__lt=int(before))
+    rows = list(operations[: LOG_ROWS + 1])
+    context = {"form": form, "operations": rows[:LOG_ROWS], "older": rows[-2].pk if len(rows) > LOG_ROWS else None}
+    return render(request, "agents/usage/log.html", context)
+
+
+@page
+def export(request: HttpRequest, member: Membership) -> StreamingHttpResponse:
+    operations = OperationFilter(member.organization, request.GET).require_valid().operations()
+    headers = {"Content-Disposition": f'attachment; filename="quad-operations-{timezone.localdate()}.csv"'}
+    return StreamingHttpResponse(csv_of(operations), content_type="text/csv; charset=utf-8", headers=headers)
 
 
 @page

@@ -1,0 +1,101 @@
+"""The prompt for one message: rules, map, history, code and the question."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.conf import settings
+
+from agents.chat.history import history_before
+from agents.chat.mentions import Mention, find_mentions
+from agents.chat.models import ChatMessage
+from agents.gateway.prompt import Message, Part, Prompt
+from agents.pipelines.briefing import code_part, diff_parts, map_part, request_of, rules_parts, ticket_part
+from agents.pipelines.work import Work
+from agents.prompts import render_prompt
+from gitops.edits import decode_text, split_lines
+from gitops.trees import Tree
+from indexing.context import select_context
+from indexing.tokens import count_tokens
+
+MAP_TOKENS = 1500
+HISTORY_TOKENS = 6000
+EARLIER_QUESTIONS = 2
+LONGEST_QUERY = 4000
+
+
+@dataclass(frozen=True)
+class Room:
+    """Tokens for each part. With a small model they all shrink, so that no part crowds out the others."""
+
+    map: int
+    history: int
+    code: int
+
+    @classmethod
+    def within(cls, context_tokens: int) -> "Room":
+        return cls(
+            min(MAP_TOKENS, context_tokens // 16),
+            min(HISTORY_TOKENS, context_tokens // 5),
+            min(settings.CONTEXT_BUDGET_TOKENS, context_tokens // 4),
+        )
+
+
+def _read_lines(tree: Tree, paths: Sequence[str]) -> dict[str, list[str]]:
+    """Binary files are left out."""
+    decoded = ((path, decode_text(data)) for path, data in tree.read_many(paths)) if paths else ()
+    return {path: split_lines(text.text) for path, text in decoded if text}
+
+
+def _mentioned_part(work: Work, tree: Tree, mention: Mention, tokens: int) -> Part:
+    path, first = mention.path, mention.first
+    if not work.may_send(path):
+        return Part(f"The team does not let models see or change {path}.", "code")
+    is_small = tree.entries[path].size <= settings.MAX_INDEXED_FILE_BYTES
+    lines = _read_lines(tree, [path]).get(path) if is_small else None
+    if lines is None or first > max(len(lines), 1):
+        return Part(f"{path} is binary or too large." if lines is None else f"{path} has {len(lines)} lines.", "code")
+    last = min(mention.last or len(lines), len(lines))
+    while (size := count_tokens("".join(lines[first - 1 : last]))) > tokens:
+        last = first - 1 + (last - first + 1) * tokens // size
+    if lines and last < first:
+        return Part(f"The lines of {path} are too long to show.", "code")
+    return code_part(path, lines, first, last)
+
+
+def _code_parts(work: Work, tree: Tree, question: ChatMessage, budget: int) -> tuple[list[Part], int]:
+    """What the message mentions comes first, and whole if it fits. The index fills the rest."""
+    mentions = find_mentions(question.text, tree)
+    parts = [_mentioned_part(work, tree, mention, budget * 3 // 4 // len(mentions)) for mention in mentions]
+
+    # "And where is that tested?" finds nothing without the questions before it.
+    before = question.conversation.messages.filter(role=ChatMessage.Role.USER, position__lt=question.position)
+    earlier = list(before.reverse().values_list("text", flat=True)[:EARLIER_QUESTIONS])
+    texts = [question.text, *earlier, *([request_of(work.ticket)] if work.ticket else [])]
+    context = select_context(
+        work.repository,
+        "\n\n".join(text[:LONGEST_QUERY] for text in texts),
+        budget_tokens=max(budget - sum(count_tokens(part.text) for part in parts), budget // 4),
+        tree=tree,
+        named_paths=[mention.path for text in earlier for mention in find_mentions(text, tree)],
+    )
+    shown = [(part.path, part.start_line, part.end_line) for part in parts]
+    lines = _read_lines(tree, work.sendable(dict.fromkeys(excerpt.path for excerpt in context.excerpts)))
+    for excerpt in context.excerpts:
+        path, first, last = excerpt.path, excerpt.start_line, excerpt.end_line
+        if path in lines and not any(path == other and start <= first and last <= end for other, start, end in shown):
+            parts.append(code_part(path, lines[path], first, last, is_optional=True))
+    return parts, context.baseline_tokens
+
+
+def chat_prompt(work: Work, tree: Tree, question: ChatMessage, room: Room) -> Prompt:
+    """The code comes after the history, so that one turn's prompt begins as the last one's did and can be cached."""
+    instructions = Part(render_prompt("chat", repository=work.repository), "instructions", is_stable=True)
+    system = [instructions, *rules_parts(work.repository), map_part(work.repository, room.map)]
+    system += [ticket_part(work.ticket)] if work.ticket else []
+    code, baseline_tokens = _code_parts(work, tree, question, room.code)
+    if (base := work.base.tree()) != tree:
+        code += [Part("# The change so far, which the code above already includes", "instructions")]
+        code += diff_parts(work, base, tree)
+    turn = [Part("# Code", "code"), *code, Part(f"# The message\n{question.text}", "message")]
+    history = history_before(work, question, room.history)
+    return Prompt((Message("system", tuple(system)), *history, Message("user", tuple(turn))), baseline_tokens)

@@ -1,0 +1,140 @@
+"""The figures of the Usage page. The number of queries does not depend on how much was done."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date, timedelta
+from decimal import Decimal
+from typing import Any
+
+from django.db.models import Count, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models.functions import Coalesce, TruncDate
+
+from agents.gateway.activities import Activity
+from agents.gateway.models import Operation
+from agents.money.prices import ZERO
+from agents.usage.filters import start_of
+from agents.usage.savings import Saving
+from gitops.models import PullRequest
+from quad.models import Organization
+
+LISTED = 8
+
+
+@dataclass(frozen=True)
+class Share:
+    label: str
+    usd: Decimal
+    # The value that picks these operations out of the log, if one does.
+    key: str = ""
+
+
+@dataclass(frozen=True)
+class Report:
+    spent_usd: Decimal
+    calls: int
+    recorded_calls: int
+    input_tokens: int
+    output_tokens: int
+    by_day: dict[date, Decimal]
+    # By the name of the log's filter, dearest first.
+    breakdowns: dict[str, list[Share]]
+    # The same tokens on the top tier's model with no caching, and each reused reply bought again.
+    saving: Saving
+    saved_by_routing: Decimal
+    saved_by_prompt_caching: Decimal
+    saved_by_reuse: Decimal
+    merged_count: int
+    latest_merged: list[PullRequest]
+
+    @property
+    def usd_per_merge(self) -> Decimal | None:
+        """Of all that was spent, so that chat and abandoned work count too."""
+        return self.spent_usd / self.merged_count if self.merged_count else None
+
+
+def _ranked(shares: Iterable[Share], spent_usd: Decimal) -> list[Share]:
+    """The dearest few, and the rest as one, so that every list adds up to the whole."""
+    sums: dict[tuple[str, str], Decimal] = defaultdict(Decimal)
+    for share in shares:
+        sums[share.label, share.key] += share.usd
+    listed = sorted((Share(label, usd, key) for (label, key), usd in sums.items()), key=lambda one: -one.usd)[:LISTED]
+    rest = spent_usd - sum(share.usd for share in listed)
+    return [*listed, Share("All others", rest)] if len(sums) > LISTED else listed
+
+
+def _by_member(organization: Organization, operations: QuerySet[Operation]) -> Iterable[Share]:
+    members = {member.pk: member for member in organization.memberships.select_related("user")}
+    for member_id, usd in operations.values_list("member").annotate(Sum("cost_usd")):
+        member = members.get(member_id)
+        yield Share(str(member), usd, member.user.email) if member else Share("No current member", usd)
+
+
+def _by_ticket(organization: Organization, operations: QuerySet[Operation]) -> Iterable[Share]:
+    """A subtask counts towards its ticket."""
+    by_root = operations.values_list(Coalesce("ticket__parent", "ticket")).annotate(usd=Sum("cost_usd"))
+    dearest = dict(by_root.order_by("-usd")[: LISTED + 1])
+    for ticket in organization.tickets.filter(pk__in=[pk or 0 for pk in dearest]).only("key", "title", "organization"):
+        yield Share(f"{ticket.key} {ticket.title}", dearest[ticket.pk], ticket.key)
+    if None in dearest:
+        yield Share("No ticket", dearest[None])
+
+
+def _with_costs(pull_requests: QuerySet[PullRequest]) -> QuerySet[PullRequest]:
+    """`cost_usd` is all that its tickets and their subtasks have ever cost, or None."""
+    tickets = PullRequest.tickets.through.objects.filter(pullrequest=OuterRef(OuterRef("pk")))
+    family = tickets.values("ticket").union(tickets.exclude(ticket__subtasks=None).values("ticket__subtasks"))
+    costs = Operation.objects.filter(ticket__in=family).order_by().values("organization").annotate(usd=Sum("cost_usd"))
+    return pull_requests.annotate(cost_usd=Subquery(costs.values("usd")))
+
+
+def usage_report(organization: Organization, first: date, last: date) -> Report:
+    start, end = start_of(first), start_of(last + timedelta(days=1))
+    period = Q(created_at__gte=start, created_at__lt=end)
+    operations = organization.operations.filter(period).order_by()
+    # A call that failed has no price to compare, and has saved nothing.
+    answered = Q(state__in=[Operation.State.DONE, Operation.State.CUT_OFF])
+    groups = list(
+        operations.values("model_name", "activity").annotate(
+            calls=Count("*"),
+            recorded=Count("pk", filter=Q(is_recorded=True)),
+            input=Sum("input_tokens"),
+            output=Sum("output_tokens"),
+            usd=Sum("cost_usd"),
+            unanswered=Sum("cost_usd", filter=~answered, default=ZERO),
+            uncached=Sum("uncached_cost_usd"),
+            top_tier=Sum("top_tier_cost_usd"),
+        )
+    )
+
+    def total(name: str) -> Any:
+        return sum(group[name] for group in groups)
+
+    spent = Decimal(total("usd"))
+    days = dict(operations.values_list(TruncDate("created_at")).annotate(Sum("cost_usd")))
+    breakdowns = {
+        "model": [Share(group["model_name"], group["usd"], group["model_name"]) for group in groups],
+        "activity": [Share(Activity(group["activity"]).label, group["usd"], group["activity"]) for group in groups],
+        "member": _by_member(organization, operations),
+        "ticket": _by_ticket(organization, operations),
+    }
+    reused = organization.cache_hits.filter(period).aggregate(usd=Sum("saved_usd", default=ZERO))["usd"]
+    merged = PullRequest.objects.filter(
+        repository__organization=organization, state=PullRequest.State.MERGED, closed_at__gte=start, closed_at__lt=end
+    )
+    every_day = (first + timedelta(days=number) for number in range((last - first).days + 1))
+    return Report(
+        spent_usd=spent,
+        calls=total("calls"),
+        recorded_calls=total("recorded"),
+        input_tokens=total("input"),
+        output_tokens=total("output"),
+        by_day={day: days.get(day, ZERO) for day in every_day},
+        breakdowns={name: _ranked(shares, spent) for name, shares in breakdowns.items()},
+        saving=Saving(total("top_tier") + total("unanswered") + reused, spent),
+        saved_by_routing=total("top_tier") - total("uncached"),
+        saved_by_prompt_caching=total("uncached") + total("unanswered") - spent,
+        saved_by_reuse=reused,
+        merged_count=merged.count(),
+        latest_merged=list(_with_costs(merged).select_related("repository__organization").order_by("-closed_at")[:5]),
+    )
