@@ -15,7 +15,7 @@ import httpx
 from quad.home import is_root
 from quad.runtime.conda import Tool, ensure_installed, write_lock
 from quad.runtime.postgres import unprivileged_user
-from tests.support.remotes import Remote, git
+from tests.support.remotes import Remote
 
 
 class ToolForTests(Tool):
@@ -28,6 +28,8 @@ GITEA = ToolForTests("gitea", "Gitea", ("gitea",))
 OWNER, PASSWORD = "acme", "a password for tests"
 CONFIGURATION = """
 WORK_PATH = {folder}
+[repository]
+ROOT = {folder}/repositories
 [server]
 HTTP_ADDR = 127.0.0.1
 HTTP_PORT = {port}
@@ -68,6 +70,14 @@ def wait_for(condition, seconds=30):
     return result
 
 
+def hand_over(folder):
+    """Gitea refuses to run as root."""
+    if is_root():
+        user = unprivileged_user()
+        for path in (folder, *folder.rglob("*")):
+            os.chown(path, user.pw_uid, user.pw_gid)
+
+
 def is_listening(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
@@ -80,12 +90,12 @@ def running_gitea():
     with socket.create_server(("127.0.0.1", 0)) as spare:
         port = spare.getsockname()[1]
     (folder / "app.ini").write_text(CONFIGURATION.format(folder=folder, port=port))
+    (folder / "repositories" / OWNER).mkdir(parents=True)
     options = {"cwd": folder, "env": {"HOME": str(folder), "PATH": f"{prefix}/bin:{os.defpath}"}}
     if is_root():
         user = unprivileged_user()
         options |= {"user": user.pw_uid, "group": user.pw_gid, "extra_groups": []}
-        for path in (folder, folder / "app.ini"):
-            os.chown(path, user.pw_uid, user.pw_gid)
+    hand_over(folder)
     gitea = [prefix / "bin/gitea", "--config", folder / "app.ini"]
     with subprocess.Popen([*gitea, "web"], **options) as server:
         try:
@@ -94,7 +104,7 @@ def running_gitea():
             account = ["--username", OWNER, "--password", PASSWORD, "--email", f"{OWNER}@example.com", "--admin"]
             subprocess.run([*gitea, "admin", "user", "create", *account], check=True, **options)
             with httpx.Client(base_url=f"http://127.0.0.1:{port}/api/v1", timeout=60, trust_env=False) as client:
-                yield GiteaServer(f"http://127.0.0.1:{port}", client)
+                yield GiteaServer(f"http://127.0.0.1:{port}", folder, client)
         finally:
             server.kill()
             server.wait()
@@ -102,9 +112,9 @@ def running_gitea():
 
 
 class GiteaServer:
-    def __init__(self, url, client):
-        self.url, self.client, self.numbers = url, client, itertools.count(1)
-        self.token = self.new_token("all")
+    def __init__(self, url, folder, client):
+        self.url, self.folder, self.client, self.numbers = url, folder, client, itertools.count(1)
+        self.token, self.writers_token = self.new_token("all"), self.new_token("write:repository")
         client.headers["Authorization"] = f"token {self.token}"
 
     def api(self, verb, path, **body):
@@ -132,12 +142,12 @@ class GiteaRepository:
     def __init__(self, server, folder, files):
         self.server, name = server, f"shop-{next(server.numbers)}"
         self.path, self.url = f"/repos/{OWNER}/{name}", f"{server.url}/{OWNER}/{name}.git"
-        self.token = server.new_token("write:repository")
-        server.api("POST", "/user/repos", name=name, private=True, default_branch="main")
+        self.token = server.writers_token
         self._copy = Remote(folder, files)
         self._push_url = self.url.replace("://", f"://{OWNER}:{server.token}@")
-        git(self._copy.bare, "push", "--quiet", self._push_url, "main")
-        wait_for(lambda: not self.api("GET")["empty"])
+        # Adopting a folder is quicker than a push, whose hooks start Gitea's program several times.
+        hand_over(shutil.copytree(self._copy.bare, server.folder / "repositories" / OWNER / f"{name}.git"))
+        server.api("POST", f"/admin/unadopted/{OWNER}/{name}")
 
     def api(self, verb, path="", **body):
         return self.server.api(verb, self.path + path, **body)
