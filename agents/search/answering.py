@@ -15,6 +15,7 @@ from agents.search.questions import Inquiry, Mode, Question
 from agents.search.replies import without_thinking
 from agents.search.reranking import rerank, with_first
 from agents.search.sources import (
+    FILES_SEARCHED,
     best_excerpts,
     commit_heading,
     commit_part,
@@ -30,8 +31,9 @@ from indexing.tokens import count_tokens
 from quad.jobs.running import RunningJob
 from quad.masking import mask
 
-FILES_SEARCHED = 20
 EXCERPTS_SENT = 10
+# The model judges by a few lines of each, so it may pass over what search rightly put first.
+KEPT_DESPITE_RERANKING = 3
 COMMITS_SENT = 3
 OPEN_FILE_TOKENS = 2_000
 
@@ -48,8 +50,9 @@ def answer_question(job: RunningJob, repository: Repository, question: Question)
 
     opened = open_file_excerpts(inquiry, expansion.query, OPEN_FILE_TOKENS)
     if question.path and not opened:
-        inquiry.warn(f"{question.path} was not sent: it holds no text, or the path rules keep it back.")
-    others = [excerpt for excerpt in dict.fromkeys([*preferred, *excerpts]) if not is_within(excerpt, opened)]
+        inquiry.warn(f"{question.path} was not sent: it is empty, binary or too large, or a path rule keeps it back.")
+    chosen = dict.fromkeys([*preferred, *excerpts[:KEPT_DESPITE_RERANKING]]) if preferred else excerpts
+    others = [excerpt for excerpt in chosen if not is_within(excerpt, opened)]
     answer, citations = _answer(inquiry, [*opened, *others[:EXCERPTS_SENT]], commits, files)
 
     return {

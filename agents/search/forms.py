@@ -2,7 +2,7 @@ from django import forms
 
 from agents.search.questions import Mode
 
-_EXAMPLE = "Where is shipping worked out, and when is it free?"
+_EXAMPLE = "What happens when a request fails?"
 
 
 class QuestionForm(forms.Form):

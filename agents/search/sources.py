@@ -1,25 +1,29 @@
 """What a model is given to answer from: excerpts, the open file and commit messages."""
 
+import functools
 from collections.abc import Sequence
+from dataclasses import replace
+
+from django.conf import settings
 
 from agents.gateway.privacy import may_send
 from agents.gateway.prompt import Part
 from agents.search.questions import Inquiry
+from gitops.edits import decode_text, split_lines
 from gitops.mirror import Commit, Mirror
 from gitops.models import Repository
-from indexing.context import select_context
-from indexing.languages import outline
-from indexing.search import Excerpt, FileResult
+from gitops.trees import Tree
+from indexing.languages import Symbol, outline
+from indexing.search import Excerpt, FileResult, search
 from indexing.tokens import count_tokens
 from quad.masking import mask
 
+FILES_SEARCHED = 20
 LONGEST_LINE = 300
 LONGEST_MESSAGE = 600
 SHORT_SHA = 10
 # A file's next excerpt ranks with the best one of the file this many places further down.
 PLACES_PER_EXCERPT = 2
-# Context selection gives a named file a small share of its budget, and only that file is wanted here.
-_BUDGET_FOR_ONE_FILE = 7
 
 
 def best_excerpts(inquiry: Inquiry, files: Sequence[FileResult]) -> list[Excerpt]:
@@ -34,29 +38,37 @@ def best_excerpts(inquiry: Inquiry, files: Sequence[FileResult]) -> list[Excerpt
 
 
 def open_file_excerpts(inquiry: Inquiry, query: str, tokens: int) -> list[Excerpt]:
-    """The whole file if it is small, and otherwise its parts that bear most on the query."""
-    repository, path = inquiry.repository, inquiry.question.path
-    if path not in inquiry.tree or not may_send(inquiry.job.organization, repository, path):
+    """The whole file if it fits. Otherwise its parts that match the query or, if none does, its start."""
+    repository, tree, path = inquiry.repository, inquiry.tree, inquiry.question.path
+    is_readable = path in tree and tree.entries[path].size <= settings.MAX_INDEXED_FILE_BYTES
+    decoded = decode_text(tree[path]) if is_readable and may_send(inquiry.job.organization, repository, path) else None
+    if decoded is None or not decoded.text.strip():
         return []
-    budget = tokens * _BUDGET_FOR_ONE_FILE
-    chosen: list[Excerpt] = []
-    for excerpt in select_context(
-        repository, query, budget_tokens=budget, tree=inquiry.tree, named_paths=[path]
-    ).excerpts:
-        if excerpt.path == path and (lines := first_lines(excerpt.text, tokens)):
-            chosen.append(Excerpt(path, excerpt.start_line, excerpt.start_line + lines.count("\n") - 1, lines))
-            tokens -= count_tokens(lines)
-    return sorted(chosen, key=lambda excerpt: excerpt.start_line)
+    lines = [line.rstrip("\r\n") for line in split_lines(decoded.text)]
+    whole = Excerpt.of(path, lines, range(1, len(lines) + 1))
+    if _within_budget([whole], tokens) == [whole]:
+        return [whole]
+    found = search(repository, f"{query}\n{path}", limit=FILES_SEARCHED, tree=tree).files
+    matching = next((file.excerpts for file in found if file.path == path), [whole])
+    return sorted(_within_budget(matching, tokens), key=lambda excerpt: excerpt.start_line)
 
 
-def first_lines(text: str, tokens: int) -> str:
-    """As many whole lines as fit, each with its line feed."""
+def _within_budget(excerpts: Sequence[Excerpt], tokens: int) -> list[Excerpt]:
+    """The last one may be cut short, at the end of a line."""
     kept = []
-    for line in text.removesuffix("\n").split("\n"):
-        if (tokens := tokens - count_tokens(f"{line}\n")) < 0:
-            break
-        kept.append(f"{line}\n")
-    return "".join(kept)
+    for excerpt in excerpts:
+        lines = excerpt.text.removesuffix("\n").split("\n")
+        for count, line in enumerate(lines):
+            if (tokens := tokens - count_tokens(f"{line[:LONGEST_LINE]}\n")) < 0:
+                text = "".join(f"{fitting}\n" for fitting in lines[:count])
+                return [*kept, replace(excerpt, end_line=excerpt.start_line + count - 1, text=text)] if count else kept
+        kept.append(excerpt)
+    return kept
+
+
+@functools.lru_cache(maxsize=32)
+def _symbols_in(tree: Tree, path: str) -> Sequence[Symbol]:
+    return outline(path, tree[path]).symbols
 
 
 def is_within(excerpt: Excerpt, others: Sequence[Excerpt]) -> bool:
@@ -70,7 +82,7 @@ def heading_of(inquiry: Inquiry, excerpt: Excerpt) -> str:
     """A method's own lines do not say which class it is in."""
     around = [
         symbol.qualified_name
-        for symbol in outline(excerpt.path, inquiry.tree[excerpt.path]).symbols
+        for symbol in _symbols_in(inquiry.tree, excerpt.path)
         if symbol.start_line < excerpt.start_line <= symbol.end_line
     ]
     remarks = [f"in {name}" for name in around[-1:]]

@@ -14,8 +14,9 @@ from indexing.codemap.services import map_for
 from quad.masking import mask
 
 ARCHITECTURE = ""  # In place of a path, as `CodeMap.as_text` has it.
-SKETCH_TOKENS = 500
+TOKENS_PER_SECTION = 250
 README_CHARACTERS = 2_000
+_OVERVIEW = (Section.TOOLCHAIN, Section.ARCHITECTURE)
 _READMES = ("README.md", "README.rst", "README.txt", "README")
 
 
@@ -53,21 +54,23 @@ def subjects_of(repository: Repository) -> list[Subject]:
 
 def architecture_parts(repository: Repository, codemap: CodeMap, tree: Tree) -> list[Part]:
     """A new path rule changes these, and so withdraws a summary that was made from what it now restricts."""
-    parts = [Part(_sketch(repository, codemap), "map")]
-    if (readme := next(filter(tree.__contains__, _READMES), "")) and not _restriction(repository)(readme):
+    is_restricted = _restriction(repository)
+    key_files = ", ".join(path for path in codemap.key_files if not is_restricted(path))
+    parts = [Part(_sketch(repository, codemap, *_OVERVIEW) + (key_files and f"## Key files\n{key_files}"), "map")]
+    if (readme := next(filter(tree.__contains__, _READMES), "")) and not is_restricted(readme):
         opening = mask(tree[readme][: 4 * README_CHARACTERS].decode(errors="replace"))[:README_CHARACTERS]
         parts.append(Part(f"## The start of {readme}\n{opening}", "code", readme))
     return [part for part in parts if part.text]
 
 
 def sketch_of(repository: Repository) -> str:
-    """The languages, libraries and main folders, in a few hundred tokens that any provider may be shown."""
-    return _sketch(repository, map_for(repository))
+    """The project's libraries, folders and main names, in a few hundred tokens that any provider may be shown."""
+    return _sketch(repository, map_for(repository), *_OVERVIEW, Section.KEY_FILES)
 
 
-def _sketch(repository: Repository, codemap: CodeMap) -> str:
-    facts = (*codemap.section(Section.TOOLCHAIN), *codemap.section(Section.ARCHITECTURE))
-    return CodeMap(facts).as_text(SKETCH_TOKENS, exclude=_restriction(repository))
+def _sketch(repository: Repository, codemap: CodeMap, *sections: Section) -> str:
+    facts = tuple(fact for fact in codemap.facts if fact.section in sections)
+    return CodeMap(facts).as_text(TOKENS_PER_SECTION * len(sections), exclude=_restriction(repository))
 
 
 def _restriction(repository: Repository) -> Callable[[str], bool]:

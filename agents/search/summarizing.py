@@ -75,12 +75,18 @@ def _material(repository: Repository, subject: Subject) -> list[Part]:
     tree = Mirror(repository).tree(repository.head_commit)
     if subject.path == ARCHITECTURE:
         return architecture_parts(repository, map_for(repository), tree)
-    source = tree[subject.path]
+    return [Part(f"## {subject.path}\n{abridged(subject.path, tree[subject.path])}", "code", subject.path)]
+
+
+def abridged(path: str, source: bytes) -> str:
+    """A long file loses its imports, which would fill the opening, and keeps only the names of what comes later."""
     text = mask(source.decode(errors="replace"))
-    if len(text) > OPENING_CHARACTERS + NAMES_CHARACTERS:
-        text = text[:OPENING_CHARACTERS].rpartition("\n")[0]
-        unseen = [symbol for symbol in outline(subject.path, source).symbols if symbol.start_line > text.count("\n")]
-        names = [symbol.name for symbol in sorted(unseen, key=lambda symbol: bool(symbol.parent))]
-        public = ", ".join(dict.fromkeys(name for name in names if not name.startswith("_")))
-        text += f"\n… The rest defines: {public[:NAMES_CHARACTERS]}"
-    return [Part(f"## {subject.path}\n{text}", "code", subject.path)]
+    if len(text) <= OPENING_CHARACTERS + NAMES_CHARACTERS:
+        return text
+    found = outline(path, source)
+    imports = {imported.line for imported in found.imports}
+    lines = [line for number, line in enumerate(text.split("\n"), 1) if number not in imports and line.strip()]
+    opening = "\n".join(lines)[:OPENING_CHARACTERS]
+    names = dict.fromkeys(symbol.name for symbol in sorted(found.symbols, key=lambda symbol: bool(symbol.parent)))
+    later = ", ".join(name for name in names if not name.startswith("_") and name not in opening)
+    return f"{opening}\n… It also defines: {mask(later)[:NAMES_CHARACTERS]}" if later else opening
