@@ -13,7 +13,7 @@ MOST_MATCHES_PER_GROUP, MOST_FILES = 150, 900
 
 _HEADINGS = {
     Place.LIKELY: ("Probably the same", "The type is not written down here, but nothing else has this name."),
-    Place.UNCERTAIN: ("Perhaps something else", "The type is not written down here, and the name has other uses."),
+    Place.UNCERTAIN: ("Perhaps something else", "The code does not show what these refer to."),
     Place.STRING: ("Strings", "A program or its stored data may depend on these."),
     Place.COMMENT: ("Comments", ""),
     Place.CONFIGURATION: ("Configuration", ""),

@@ -53,7 +53,8 @@ def rename(work: Work, request: Rename, ticks: Ticks) -> dict[str, Any]:
     prove(work.job, work.base, tree, renamed=_renamed_words(plan, request.new))
 
     left = sorted((match for match in plan.matches if not ticks.include(match)), key=_code_first)
-    missed = [Missed(plan.moves.get(match.path, match.path), match.line, REASONS[match.place]) for match in left]
+    lines = (Missed(plan.moves.get(match.path, match.path), match.line, REASONS[match.place]) for match in left)
+    missed = list(dict.fromkeys(lines))
     definition = plan.definition
     paragraphs = [
         f"Renames the {definition.kind} `{definition.name}` to `{request.new}` by syntax tree, at {extent}.",

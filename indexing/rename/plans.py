@@ -3,7 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from pathlib import PurePosixPath
 
 from gitops.edits import EditRefused
 from indexing.rename.conflicts import holder_of, member_named
@@ -47,7 +48,7 @@ def plan_rename(codebase: Codebase, rename: Rename) -> RenamePlan:
     found = list(references_to(family, [each for each in families if each is not family], rename.new))
     _require_free(family, [site for site, match in found if match.is_default and site.is_code], rename.new)
     moves = plan_moves(family, rename.new) if rename.moves_files else Moves()
-    elsewhere = mentions_outside_code(codebase, old, rename.new)
+    elsewhere = (_with_entry_point(family, match) for match in mentions_outside_code(codebase, old, rename.new))
     # One word can be both the name and its file's name. What the code needs comes last, and stays.
     every = sorted([*elsewhere, *(match for _, match in found), *moves.matches], key=lambda m: m.place == Place.CODE)
     matches = sorted({match.id: match for match in every}.values(), key=lambda match: (match.path, match.start))
@@ -66,6 +67,13 @@ def apply_rename(codebase: Codebase, matches: Collection[Match], moves: dict[str
         except EditRefused:
             raise InvalidInput(f"The encoding of {path} cannot hold the new name. Choose one in ASCII.") from None
     return files
+
+
+def _with_entry_point(family: Family, match: Match) -> Match:
+    """An installed command calls `module:name`, so that is code."""
+    is_packaging = match.path.endswith(("pyproject.toml", "setup.cfg"))
+    names_it = match.before.endswith(f"{PurePosixPath(family.main.file.path).stem}:")
+    return replace(match, place=Place.CODE) if is_packaging and names_it and not family.is_member else match
 
 
 def _choose(families: list[Family], qualifiers: list[str], rename: Rename) -> Family:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from pathlib import PurePosixPath
 
 from indexing.paths import PathKind, classify
 from indexing.rename.definitions import Family
@@ -91,8 +92,10 @@ def _spelled_at(site: Site, new: str) -> str:
 def _doubt_about(family: Family, site: Site, meaning: Meaning) -> Unresolved | None:
     """Why a name that was not traced to the family might still mean it."""
     file, main = site.file, family.main
-    if not want_at(file, site.node).accepts(main):
+    if not want_at(file, site.node).accepts(main) or (family.is_local and not family.is_member):
         return None
+    if _may_fill_a_shape(family, site) or _is_from_a_namesake_module(family, meaning):
+        return Unresolved.DOUBTFUL
     if meaning in (Unresolved.UNKNOWN, Unresolved.DOUBTFUL):
         is_method = file.dialect.has_namespaces and access_of(site.node, file.dialect.separators)[0] in (".", "->")
         return meaning if isinstance(meaning, Unresolved) and (family.is_member or not is_method) else None
@@ -105,6 +108,19 @@ def _doubt_about(family: Family, site: Site, meaning: Meaning) -> Unresolved | N
     is_setting = main.kind == Kind.VARIABLE and site.word.isupper() and file.dialect.family == "python"
     is_attribute = isinstance(meaning, Module) and not site.stands_alone and site.start not in file.routes
     return Unresolved.DOUBTFUL if is_setting and is_attribute else None
+
+
+def _may_fill_a_shape(family: Family, site: Site) -> bool:
+    """An object's key or a JSX attribute can supply an interface's method without naming the interface."""
+    owner, parent = family.resolver.classes.container(family.main), site.node.parent
+    is_key = site.node.type == "property_identifier" and parent is not None and parent.type in ("pair", "jsx_attribute")
+    return is_key and owner is not None and owner.is_structural
+
+
+def _is_from_a_namesake_module(family: Family, meaning: Meaning) -> bool:
+    """An import that leads nowhere may still reach the file, through a search path that is set when the code runs."""
+    stem = PurePosixPath(family.main.file.path).stem
+    return isinstance(meaning, Module) and not meaning.path and re.split("[./]", meaning.written)[-2:-1] == [stem]
 
 
 def _has_namesakes(family: Family, rivals: list[Family], meanings: dict[Site, Meaning | None]) -> bool:

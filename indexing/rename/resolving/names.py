@@ -43,8 +43,11 @@ class Names:
                 return found
             in_method = in_method or scope.level == Level.FUNCTION
             cls = self.classes.class_of(scope) if dialect.has_implicit_self else None
-            if cls and (found := self.choose(self.classes.members(cls, name, want))):
-                return found
+            while cls is not None:
+                if found := self.choose(self.classes.members(cls, name, want)):
+                    return found
+                # A method that is written apart from its class also sees the classes around that.
+                cls = self.classes.container(cls) if scope.level == Level.FUNCTION else None
             if scope.level == Level.NAMESPACE and dialect.family == "rust":
                 break
         return self._beyond_file(start, name, want)

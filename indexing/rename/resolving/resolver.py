@@ -22,6 +22,8 @@ _OPAQUE_TYPE = re.compile(
     r"|Annotated|Final|ClassVar|Promise|Task|Partial|Readonly|Required|Pick|Omit|Box|Rc|Arc|Pin|Cow|Ref\w*|\w+Guard"
     r"|\w+_ptr|optional|\w*iterator|\w*Mock"
 )
+# In `Cart cart(LIMIT);` and `array<int, LIMIT>`, the C++ grammar takes a constant for a type.
+_TYPE_OR_VALUE = ("parameter_declaration", "type_descriptor")
 _HARMLESS_VALUES = ("none", "null", "nil", "undefined")
 
 
@@ -111,6 +113,8 @@ class Resolver:
 
     def _value_of_hint(self, binding: Binding, hint: Node) -> Meaning:
         value = self.value_of(binding.file, hint)
+        if isinstance(value, Package) and value.family == "c" and len(value.parts) == 1:
+            return Unresolved.DOUBTFUL  # As likely a template's parameter, or a macro that the grammar misread.
         is_library_type = isinstance(value, Package) or (isinstance(value, Module) and not value.path)
         return Unresolved.OUTSIDE if is_library_type else value
 
@@ -172,6 +176,8 @@ def _is_undeclared_value(member: Package, want: Want) -> bool:
 
 def want_at(file: SourceFile, name: Node) -> Want:
     dialect = file.dialect
+    if dialect.family == "c" and name.parent and name.parent.child_count == 1 and name.parent.type in _TYPE_OR_VALUE:
+        return Want.ANY
     if name.type in ("type_identifier", "namespace_identifier") or name.start_byte in file.typenames:
         return Want.TYPE
     if not (dialect.separates_calls or dialect.family == "ruby") or name.start_byte in file.members:

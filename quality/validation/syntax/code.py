@@ -17,7 +17,7 @@ from quality.validation.syntax.faults import Fault
 _OFTEN_MISREAD = frozenset({"c", "cpp", "csharp", "kotlin", "sql"})
 _SCRIPT_GAPS = (
     r"export type \*|\b(?:assert|with) *\{ *['\"]?(?:type|resolution)|import (?:defer|source) |\busing \w+ *[=:]"
-    r"|\baccessor |[<,] *(?:in|out) \w|import\(|\bunique symbol|<.*&|&\w*[^;&\w]|>`"
+    r"|\baccessor |[<,] *(?:in|out) \w|import\(|\bunique symbol|(?<!&)&(?![&=])|>`"
 )
 # Valid code that the other grammars, or this Python, are known not to read.
 _GAPS = {
@@ -39,6 +39,7 @@ _NOT_C_CODE = re.compile(
     re.DOTALL | re.MULTILINE | re.VERBOSE,
 )
 _CONDITIONAL = re.compile(r"\s*#\s*(?:if|el)")
+_MACRO = re.compile(r"\b(?:[A-Z]{2}[A-Z_\d]*|_[_A-Z]\w+)\b|#\s*(?:if|el|endif|define)|\\$", re.MULTILINE)
 _CONFLICT_MARK = re.compile(r"(?:<{7}|>{7}) ")
 
 
@@ -95,7 +96,9 @@ def _new_grammar_fault(language: Language, file: ChangedText) -> Fault | None:
     if language.name in _OFTEN_MISREAD:
         if _breaks_brackets(file):
             return Fault(fault.line, "The brackets no longer balance.", is_certain=language.name != "sql")
-        is_telling = not old_faults and (file.old is not None or language.name != "sql")
+        near_macro = _MACRO.search(_line(file.lines, fault.line - 1) + _line(file.lines, fault.line))
+        is_explained = file.old is None if language.name == "sql" else near_macro
+        is_telling = not (old_faults or is_explained)
         return fault.doubted() if is_telling else None
     if old_faults:  # The parser recovers differently after any edit, so an old error may only have moved.
         return fault.doubted() if len(faults) > len(old_faults) and fault.line in file.added else None

@@ -1,14 +1,11 @@
 from gitops.models import Change
+from tests.support.replies import create, diff, modify
 
 URL = "/api/ai/dev-agent/refactor"
 
 
 def edit(path, old, new):
-    return {"path": path, "action": "MODIFY", "hunks": [{"oldContent": old, "newContent": new}]}
-
-
-def reply(*files):
-    return {"files": list(files), "explanation": "Done."}
+    return modify(path, (old, new))
 
 
 SIGNATURE = edit("shop/cart.py", "    def total(self):", "    def total(self, tax):")
@@ -17,7 +14,7 @@ CALL = edit("shop/views.py", "    return Cart().total()  # An empty Cart.", "   
 
 def test_one_call_sees_every_affected_file_that_may_be_sent(api, repository, model):
     model.reply(
-        "refactor", reply(edit("shop/cart.py", "class Cart:", "class Priced:\n    pass\n\n\nclass Cart(Priced):"))
+        "refactor", diff(edit("shop/cart.py", "class Cart:", "class Priced:\n    pass\n\n\nclass Cart(Priced):"))
     )
 
     data = api.post(URL, repository="shop", instruction="Extract an interface from Cart")
@@ -34,7 +31,7 @@ def test_one_call_sees_every_affected_file_that_may_be_sent(api, repository, mod
 
 
 def test_a_call_that_kept_the_old_signature_is_reported(api, repository, model):
-    model.reply("refactor", reply(SIGNATURE, CALL))
+    model.reply("refactor", diff(SIGNATURE, CALL))
     data = api.post(URL, repository="shop", instruction="Give Cart.total a tax parameter")
     assert [(row["path"], row["line"]) for row in data["missed_references"]] == [("tests/test_views.py", 5)]
     assert "`tests/test_views.py:5`: the parameters of Cart.total changed" in Change.objects.get().explanation
@@ -42,21 +39,20 @@ def test_a_call_that_kept_the_old_signature_is_reported(api, repository, model):
 
 def test_what_still_names_a_moved_file_is_reported(api, repository, model):
     move = {"path": "shop/cart.py", "action": "RENAME", "newPath": "shop/trolley.py"}
-    model.reply("refactor", reply(move, edit("shop/views.py", "from .cart import Cart", "from .trolley import Cart")))
+    model.reply("refactor", diff(move, edit("shop/views.py", "from .cart import Cart", "from .trolley import Cart")))
     data = api.post(URL, repository="shop", instruction="Move shop/cart.py to shop/trolley.py")
     assert {row["path"] for row in data["missed_references"]} == {"README.md", "app.yaml", "tests/test_views.py"}
 
 
 def test_what_still_names_an_inlined_class_is_reported(api, repository, model):
-    views = {"path": "shop/views.py", "action": "CREATE", "content": "def show():\n    return 0\n"}
     gone = [{"path": path, "action": "DELETE"} for path in ("shop/cart.py", "shop/views.py")]
-    model.reply("refactor", reply(*gone, views | {"path": "shop/pages.py"}))
+    model.reply("refactor", diff(*gone, create("shop/pages.py", "def show():\n    return 0\n")))
     data = api.post(URL, repository="shop", instruction="Inline Cart")
     assert {"path": "README.md", "line": 3, "reason": "Cart no longer exists"} in data["missed_references"]
 
 
 def test_a_file_that_is_left_out_is_neither_sent_nor_changed(api, repository, model):
-    model.reply("refactor", reply(SIGNATURE, CALL), reply(SIGNATURE))
+    model.reply("refactor", diff(SIGNATURE, CALL), diff(SIGNATURE))
     data = api.post(URL, repository="shop", instruction="Give Cart.total a tax", exclude=["shop/views.py"])
     assert "An empty Cart" not in model.calls[0].prompt
     assert [file["path"] for file in data["suggestion"]["files"]] == ["shop/cart.py"]
@@ -72,7 +68,7 @@ def test_files_that_do_not_fit_go_in_batches_and_make_one_change(api, connect, m
     def answer(call):
         edits = {path: edit(path, "tax_rate()", "tax_rate('eu')") for path in users}
         edits["rates.py"] = edit("rates.py", "def tax_rate():", "def tax_rate(zone):")
-        return reply(*(edits[path] for path in edits if f"\n{path} (whole file)" in call.prompt))
+        return diff(*(edits[path] for path in edits if f"\n{path} (whole file)" in call.prompt))
 
     model.reply("refactor", answer)
     data = api.post(URL, repository="shop", instruction="Give tax_rate a zone parameter")
@@ -83,7 +79,7 @@ def test_files_that_do_not_fit_go_in_batches_and_make_one_change(api, connect, m
 
 
 def test_a_reply_that_changes_nothing_and_an_instruction_about_nothing(api, repository, model):
-    model.reply("refactor", reply())
+    model.reply("refactor", diff())
     assert api.refusal(422, URL, repository="shop", instruction="Inline Cart")["code"] == "no_change"
     repository.never_send = "*"
     repository.save()

@@ -221,3 +221,13 @@ function f(Cart $cart, \\Lib\\Bill $bill) { $gift = new Gift(); $cart?->«total�
 def test_sql_function():
     source = "CREATE FUNCTION «total»(a int) RETURNS int AS $$ SELECT 1 $$ LANGUAGE sql;\nSELECT «total»(total) FROM t;"
     check({"a.sql": source}, "total", "amount")
+
+
+def test_cpp_names_that_the_grammar_cannot_place():
+    check(
+        {"a.cpp": "const int «MOST» = 1;\nstd::array<int, «MOST»> a;\nvoid f() { Row row(«MOST»); }\n"}, "MOST", "TOP"
+    )
+    source = "struct A { struct «Stats» {}; struct B { void f(«Stats» &s); }; };\nvoid A::B::f(«Stats» &s) {}\n"
+    check({"a.cpp": source}, "Stats", "Counts")
+    source = "struct Path { int «bends»(); };\ntemplate <class Line> int f(Line &line) { return line.bends(); }\n"
+    assert offered(check({"a.cpp": source}, "bends", "turns")) == [("a.cpp", 2, "uncertain")]

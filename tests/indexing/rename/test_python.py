@@ -141,3 +141,16 @@ def test_imports_that_go_round_in_a_circle():
         "c.py": "def «f»(): pass\n",
     }
     check(files, "f", "g")
+
+
+def test_an_import_through_a_search_path_is_offered():
+    files = {"app/__init__.py": "", "app/sums.py": "def «total»(): pass\n", "app/run.py": "from sums import total\n"}
+    assert offered(check(files, "total", "amount")) == [("app/run.py", 1, "uncertain")]
+
+
+def test_an_entry_point_follows():
+    files = {
+        "shop/«serve».py": "def «serve»(): pass\n",
+        "pyproject.toml": '[project.scripts]\nserve = "shop.«serve»:«serve»"\n',
+    }
+    check(files, "serve", "start")

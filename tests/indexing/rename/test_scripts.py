@@ -81,3 +81,8 @@ def test_a_type_across_the_packages_of_a_workspace():
         "web/a.ts": "import type { «Price» } from '@shop/core';\nlet a: Array<«Price»>;\n",
     }
     check(files, "types.Price", "Cost")
+
+
+def test_what_may_supply_an_interface_is_offered():
+    source = "interface Props { «onPay»(): void }\nconst a = <Till onPay={f} />;\nshow({ onPay: f });\n"
+    assert offered(check({"a.tsx": source}, "onPay", "onBuy")) == [("a.tsx", 2, "uncertain"), ("a.tsx", 3, "uncertain")]
