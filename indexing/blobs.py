@@ -60,7 +60,7 @@ def describe_files(
 
 def prune_blobs() -> None:
     """An organization that is being indexed is left for next time: its newest blobs have no files yet."""
-    busy = Index.objects.filter(status=Index.Status.SYNCING).values("repository__organization")
+    busy = Index.objects.exclude(progress="").values("repository__organization")
     unused = Blob.objects.filter(~Exists(IndexedFile.objects.filter(blob=OuterRef("pk"))))
     unused.exclude(organization__in=busy).only("pk").delete()
 

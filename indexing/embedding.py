@@ -1,6 +1,7 @@
 """The local sentence-embedding model: a Hugging Face name or a folder, with tokenizer.json and an ONNX file."""
 
 import functools
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from quad.errors import UpstreamFailed
 Vectors = NDArray[np.float32]
 
 MOST_TOKENS = 160
+RETRY_DOWNLOAD_SECONDS = 30 * 60
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 
 
@@ -77,7 +79,7 @@ def _open(folder: Path) -> Embedder:
 def _folder_of(name: str, *, download: bool) -> Path:
     folder = Path(name) if Path(name).is_absolute() else settings.CACHE_FOLDER / "models" / name
     if download and not Path(name).is_absolute() and not _is_whole(folder):
-        _download(name, folder)
+        _download_unless_it_just_failed(name, folder)
     if not _is_whole(folder):
         raise FileNotFoundError("tokenizer.json or onnx/model.onnx is missing")
     return folder
@@ -85,6 +87,19 @@ def _folder_of(name: str, *, download: bool) -> Path:
 
 def _is_whole(folder: Path) -> bool:
     return (folder / "tokenizer.json").exists() and any((folder / file).exists() for file in _WEIGHTS)
+
+
+def _download_unless_it_just_failed(name: str, folder: Path) -> None:
+    """Offline, an attempt can hold a worker for a minute, and every repository would make its own."""
+    failure = folder / "download-failed"
+    if failure.exists() and time.time() - failure.stat().st_mtime < RETRY_DOWNLOAD_SECONDS:
+        raise ConnectionError(failure.read_text(encoding="utf-8"))
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        _download(name, folder)
+    except Exception as error:
+        failure.write_text(str(error), encoding="utf-8")
+        raise
 
 
 def _download(name: str, folder: Path) -> None:

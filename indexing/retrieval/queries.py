@@ -69,6 +69,7 @@ def read_query(whole: str) -> Query:
     title_terms, title_names = frozenset(_terms(title)), _names(title)
     prose_terms = set(_terms("\n".join(sentences)))
     counts = Counter(_terms(text))
+    filler = frozenset() if _FILLER.issuperset(terms_of(text[:_LINE_START])) else _FILLER
 
     def weight(term: str) -> float:
         place = TITLE_WEIGHT if term in title_terms else 1 if term in prose_terms else PASTED_WEIGHT
@@ -76,7 +77,7 @@ def read_query(whole: str) -> Query:
 
     return Query(
         text=text,
-        terms={term: weight(term) for term in sorted(counts.keys() - _FILLER or counts)},
+        terms={term: weight(term) for term in sorted(counts.keys() - filler)},
         title_terms=title_terms,
         names={name: TITLE_WEIGHT if name in title_names else 1 for name in sorted(_names(text))},
         mentions=(*_mentions(title, TITLE_WEIGHT), *_mentions(text[len(title) :], 1)),

@@ -135,10 +135,10 @@ def test_commit_messages_follow_a_push_and_a_forced_push(store, store_remote):
 def test_pruning_removes_only_unused_blobs(store, store_remote):
     push(store_remote, store, {"shop/tax.py": "LEVY = 1\n"})
     update_index(store)
-    Index.objects.update(status=Index.Status.SYNCING)
+    Index.objects.update(progress="Listing files")
     tasks.prune()
     assert Blob.objects.count() == len(STORE) + 1
-    Index.objects.update(status=Index.Status.SYNCED)
+    Index.objects.update(progress="")
     tasks.prune()
     assert Blob.objects.count() == len(STORE)
     Index.objects.all().delete()

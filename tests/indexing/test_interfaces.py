@@ -89,7 +89,6 @@ def test_searching_in_the_browser_opens_the_line(site, connect, teammate):
     page = site.open(url("search"), teammate)
     expect(page.get_by_text("Synced")).to_be_visible()
     expect(page.get_by_text(f"{len(STORE)} files at")).to_be_visible()
-    page.reload()
     page.get_by_role("searchbox").fill("no such customer")
     page.keyboard.press("Enter")
     expect(page.locator("mark", has_text="customer")).to_be_visible()

@@ -89,6 +89,11 @@ def test_a_matching_test_points_to_the_file_that_it_is_named_after():
     assert ranked(files, "overdraft")[:2] == ["a/ledger_test.go", "a/ledger.go"]
 
 
+def test_filler_words_count_only_when_there_are_no_others():
+    assert "where" not in read_query("where is the cart").terms
+    assert {"is", "not"} <= read_query("is not").terms.keys()
+
+
 def test_words_in_a_row_find_the_name_that_joins_them():
     files = {"a.py": "x = reset(password, link)\n", "b.py": "x = password_reset(link)\n"}
     assert ranked(files, "password reset")[0] == "b.py"

@@ -1,3 +1,5 @@
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 
@@ -91,6 +93,17 @@ def test_a_model_that_cannot_be_had_is_said_and_search_goes_on(store, settings, 
     assert "not available" in result.note
     assert result.files[0].path == "shop/tax.py"
     assert embed_texts(["tax"]) is None
+
+
+def test_a_failed_download_is_not_repeated_at_once(settings, tmp_path, monkeypatch):
+    settings.EMBEDDING_MODEL, settings.CACHE_FOLDER = "test/remote", tmp_path
+    download = Mock(side_effect=OSError("no network"))
+    monkeypatch.setattr(embedding, "_download", download)
+    assert embed_texts(["only the batch job downloads"]) is None
+    for _ in range(2):
+        with pytest.raises(embedding.ModelUnavailable, match="no network"):
+            embedding.load_embedder(download=True)
+    assert download.call_count == 1
 
 
 @pytest.mark.slow  # It downloads 23 MB.
