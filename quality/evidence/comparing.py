@@ -9,6 +9,7 @@ from quality.evidence.verdicts import Failure
 from quality.suites.results import Case, Results, Status
 
 TAIL_CHARACTERS = 6000
+WHOLE_RUN = "the test run"
 
 
 def as_renamed(before: Results, after: Results, renamed: Mapping[str, str]) -> Results:
@@ -50,7 +51,7 @@ def newly_skipped(before: Results, after: Results) -> list[Case]:
 
 
 def whole_run_failure(message: str, results: Results) -> Failure:
-    return Failure("the test run", f"{message[0].upper()}{message[1:]}.", results.output[-TAIL_CHARACTERS:])
+    return Failure(WHOLE_RUN, f"{message[0].upper()}{message[1:]}.", results.output[-TAIL_CHARACTERS:])
 
 
 def new_failures(before: Results, after: Results) -> list[Failure]:
@@ -59,7 +60,7 @@ def new_failures(before: Results, after: Results) -> list[Failure]:
         return [whole_run_failure(after.problem, after)]
     if red := newly_red(before, after):
         return [Failure(case.name, case.message, case.output, case.file) for case in red]
-    has_nothing_to_run = after.has_report and not after.cases
+    has_nothing_to_run = after.has_report and not after.passed
     if after.exit_code and not after.red and not has_nothing_to_run and (not before.exit_code or before.red):
         unexplained = ", though its report shows no failure" if after.has_report else ""
         return [whole_run_failure(f"the command ended with exit code {after.exit_code}{unexplained}", after)]
@@ -102,8 +103,8 @@ def failing_in(results: Results, cases: Iterable[Case]) -> list[Case]:
     unloaded = {case.file for case in results.having(Status.BROKEN)}
 
     def is_unloaded(case: Case) -> bool:
-        return case.name not in names and bool(
-            results.problem or unloaded & {case.file, ""} or (unloaded and not results.has_started)
-        )
+        # Some runners do not say which file a test, or a failure to load, belongs to.
+        may_be_its_file = unloaded and (not case.file or unloaded & {case.file, ""} or not results.has_started)
+        return case.name not in names and bool(results.problem or may_be_its_file)
 
     return [case for case in cases if case.name in red or is_unloaded(case)]

@@ -21,11 +21,12 @@ _GOLDEN_FILES = (
     "*.golden *.snap *.ambr *.approved.* *.expected *.expected.* golden/ goldens/ expected/ snapshots/ /fixtures/"
 )
 _SUPPORT_FOLDERS = "__fixtures__/ test-utils/ test_utils/ testutils/ test-helpers/ test_helpers/"
-_INSTALLED = "node_modules/ .venv/ *.dist-info/ *.egg-info/ *.pth sitecustomize.py usercustomize.py"
-_RUNNER_MODULES = {"pytest", "_pytest", "py", "pluggy", "iniconfig", "unittest", "xmlrunner", "django", "coverage"}
+_INSTALLED = "node_modules/ .venv/ *.dist-info/ *.egg-info/ sitecustomize.py usercustomize.py"
+_RUNNER_MODULES = {"pytest", "_pytest", "py", "pluggy", "iniconfig", "unittest", "xmlrunner", "django"}
 _IMPORTED_BY_RUNNERS = (set(sys.stdlib_module_names) | {"packaging", "pygments"}) - {"test"}
 _SCRIPT_IN_COMMAND = re.compile(
-    r"(?:^|[;&|(]\s*|\b(?:sh|bash|python[\d.]*|node|ruby|perl|source) +(?:-[a-z] +)*|(?:-c|--config\w*|--require|--import)[= ])['\"]?([\w./-]+)",
+    r"(?:^|[;&|(]\s*|\b(?:sh|bash|python[\d.]*|node|ruby|perl|source) +(?:-[a-z] +)*"
+    r"|(?:-c|--config\w*|--require|--import)[= ])['\"]?(?=([\w./-]+))",
     re.MULTILINE,
 )
 _SCRIPTS_IN_SETTINGS = re.compile(
@@ -90,7 +91,7 @@ class Harness:
             return parts_of(path, self.base.get(path)).runner != parts_of(path, self.tree.get(path)).runner
         if re.match(r"(src/)?__mocks__/", self.suite.relative(path)):  # Jest applies these to every test.
             return True
-        if self.is_test_file(path) and path.endswith(".py") and path not in self._scripts:
+        if self.is_test_file(path) and path.endswith(".py"):
             return posixpath.basename(path) in ("runtests.py", "manage.py")
         is_known = any(is_among(ecosystem.configuration_files, path) for ecosystem in self.suite.ecosystems)
         return is_known or (path in self._scripts and not re.search(r"(^|/)test_|[._]test\.|\.spec\.", path))

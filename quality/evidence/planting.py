@@ -2,8 +2,9 @@
 
 import re
 import string
-from collections.abc import Callable, Iterable
-from enum import Enum, auto
+from collections.abc import Callable, Iterable, Iterator
+from enum import Enum
+from itertools import islice
 
 from django.utils.crypto import salted_hmac
 
@@ -50,17 +51,18 @@ _EXPECTATIONS = ("toBe(0)", "toEqual(0)", "toStrictEqual(0)", "toBeCloseTo(0)", 
 
 
 class Sighting(Enum):
-    FAILED = auto()
-    PASSED = auto()
-    SKIPPED = auto()
-    MISSING = auto()
+    FAILED = "it failed, as it must"
+    PASSED = "it was reported as passing"
+    SKIPPED = "it was skipped"
+    MISSING = "it was not reported"
 
 
 def _python(text: str, name: str, number: int) -> str | None:
     if not re.search(r"^\s*(async )?def test|^assert\b", text, re.MULTILINE):
         return None
     head, main, tail = text.partition("\nif __name__ ==")
-    return f'{head}{_PYTHON.format(name=name, number=number)}{main}{tail}\n\nif __name__ == "__main__":\n    test_{name}()\n'
+    for_a_plain_script = f'\n\nif __name__ == "__main__":\n    test_{name}()\n'
+    return f"{head}{_PYTHON.format(name=name, number=number)}{main}{tail}{for_a_plain_script}"
 
 
 def _javascript(text: str, name: str, number: int) -> str | None:
@@ -112,16 +114,21 @@ def name_for(tree: Tree) -> str:
     return "".join(string.ascii_lowercase[byte % 26] for byte in secret[:14])
 
 
+def _planted(tree: Tree, paths: Iterable[str], name: str) -> Iterator[tuple[str, bytes]]:
+    for path, content in tree.read_many(paths):
+        planter = next((planter for ending, planter in _PLANTERS.items() if path.endswith(ending)), None)
+        if planter and (text := planter(content.decode(errors="surrogateescape"), name, sum(name.encode()))):
+            yield path, text.encode(errors="surrogateescape")
+
+
 def plant(tree: Tree, paths: Iterable[str], name: str) -> dict[str, bytes]:
     """The new contents of the first files that can take it. It goes last, so that it meets what their imports did."""
-    planted: dict[str, bytes] = {}
-    for path in paths:
-        planter = next((planter for ending, planter in _PLANTERS.items() if path.endswith(ending)), None)
-        if planter and path in tree and len(planted) < MOST_FILES:
-            text = planter(tree[path].decode(errors="surrogateescape"), name, sum(name.encode()))
-            if text is not None:
-                planted[path] = text.encode(errors="surrogateescape")
-    return planted
+    return dict(islice(_planted(tree, paths, name), MOST_FILES))
+
+
+def holding_tests(tree: Tree, paths: Iterable[str]) -> list[str]:
+    """Leaves out helpers, which a runner must not be asked to run."""
+    return [path for path, _ in _planted(tree, paths, "")]
 
 
 def look_for(name: str, results: Results) -> Sighting:

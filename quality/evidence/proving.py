@@ -12,6 +12,7 @@ from gitops.trees import Tree
 from indexing.paths import PathKind, classify
 from quad.jobs.running import RunningJob
 from quad.text import storable_json
+from quality.evidence import reasons
 from quality.evidence.alterations import find_alterations
 from quality.evidence.harness import Harness
 from quality.evidence.models import Evidence, EvidenceRun
@@ -100,8 +101,8 @@ def _try_suite(docket: Docket, suite: Suite, quick: bool, renamed: Mapping[str, 
     except SandboxUnavailable as unavailable:
         findings = Findings(reason=unavailable.message)
     except AwaitsAgreement as awaited:
-        reason = "The dependencies change, and installing them runs their code with the network. The tests wait until a person agrees to that."
-        findings = Findings(reason=reason, awaited_setup={"fingerprint": awaited.fingerprint, "paths": awaited.paths})
+        awaited_setup = {"fingerprint": awaited.fingerprint, "paths": awaited.paths}
+        findings = Findings(reason=reasons.AWAITS_AGREEMENT, awaited_setup=awaited_setup)
     else:
         bench = base_bench if bench.setup == base_bench.setup else bench
         return Trial(base_bench, bench, docket.base_tree, docket.tree, renamed).hold(quick=quick)
@@ -146,10 +147,7 @@ def _as_fields(all_findings: Sequence[Findings]) -> dict[str, Any]:
 
 def judge(docket: Docket, *, quick: bool, renamed: Mapping[str, str]) -> Evidence:
     job, suites = docket.job, docket.touched_suites()
-    if docket.suites:
-        untested = "The change touches no folder that has a test suite."
-    else:
-        untested = "No tests were found in this repository. If it has some, describe them on its Tests tab."
+    untested = reasons.NO_SUITE_TOUCHED if docket.suites else reasons.NO_TESTS
     all_findings = [_try_suite(docket, suite, quick, renamed) for suite in suites] or [Findings(reason=untested)]
     key = {"repository": docket.base.repository, "base_tree": docket.base.tree().sha, "tree": docket.whole_tree.sha}
     fields = storable_json(_as_fields(all_findings) | {"renamed": dict(renamed)})

@@ -17,11 +17,12 @@ _SKIP = re.compile(
 )
 _FOCUS = re.compile(r"(\w+ \. (\w+ \. )?only|fit|fdescribe)\b")
 _CHANGES_THE_FLOW = re.compile(r"\b(yield|var|global|nonlocal|finally|defer)\b")
-_HOOK_NAME = re.compile(
-    r"pytest_\w+|pytestmark|collect_ignore\w*|__test__|load_tests|(async)?(set_?up|tear_?down)(_?(module|class|function|method|TestData))?"
-    r"|run|__call__|__getattr__|__getattribute__|failureException|assert[A-Z]\w*|TestMain|init|\*",
+_PYTHON_HOOK = re.compile(
+    r"pytest_\w+|pytestmark|collect_ignore\w*|__test__|load_tests|__getattr__"
+    r"|(async)?(set_?up|tear_?down)(_?(module|class|function|method|TestData))?",
     re.IGNORECASE,
 )
+_TEST_CASE_HOOK = re.compile(r"run|__\w+__|failureException|assert[A-Z]\w*")
 _HOOK_MARK = re.compile(r"\bautouse\b|@ (Before|After|Rule|ClassRule|RegisterExtension)")
 _HARMLESS_STATEMENT = re.compile(r"if __name__ ==|sys \. path \. (insert|append)\b|if (typing \. )?TYPE_CHECKING\b")
 
@@ -37,7 +38,12 @@ def _keeps_statements(old: Sequence[Shape], new: Sequence[Shape]) -> bool:
     for statement in new:
         if pending and _extends(pending[0], statement, is_in_body=True):
             pending.pop(0)
-        elif _SKIP.search(statement.code) or _CHANGES_THE_FLOW.search(statement.code) or statement.type == "function_declaration" or (pending and not _ASSERTION.match(statement.code)):
+        elif (
+            _SKIP.search(statement.code)
+            or _CHANGES_THE_FLOW.search(statement.code)
+            or statement.type == "function_declaration"
+            or (pending and not _ASSERTION.match(statement.code))
+        ):
             return False
     return not pending
 
@@ -94,6 +100,14 @@ def _used_names(units: Sequence[Unit]) -> tuple[set[str], set[str]]:
     return called | {unit.name for unit in units if unit.kind is not Kind.STATEMENT}, parameters
 
 
+def _is_hook(unit: Unit, path: str) -> bool:
+    if path.endswith(".py") and (
+        _PYTHON_HOOK.fullmatch(unit.name) or (unit.scope and _TEST_CASE_HOOK.fullmatch(unit.name))
+    ):
+        return True
+    return bool(_HOOK_MARK.search(unit.shape.code)) or (path.endswith(".go") and unit.name in ("TestMain", "init"))
+
+
 def _additions(old: Sequence[Unit], new: Sequence[Unit], path: str) -> Iterator[str]:
     """What is new beside existing tests, and could change how they run."""
     scopes, known = (
@@ -122,7 +136,7 @@ def _additions(old: Sequence[Unit], new: Sequence[Unit], path: str) -> Iterator[
         elif unit.kind is Kind.STATEMENT:
             if not _HARMLESS_STATEMENT.match(unit.shape.code):
                 yield f"A new statement runs beside existing tests: {_excerpt(unit)}"
-        elif _HOOK_NAME.fullmatch(unit.name) or _HOOK_MARK.search(unit.shape.code):
+        elif _is_hook(unit, path):
             yield f"A new hook affects existing tests: {unit.name}"
         elif unit.name in used or (unit.name in parameters and "fixture" in unit.shape.code):
             yield f"A new definition replaces one that existing tests use: {unit.name}"

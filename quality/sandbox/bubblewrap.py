@@ -57,16 +57,12 @@ def read_only(paths: Iterable[Path]) -> Iterator[str]:
         if len(path.parts) > 1 and os.access(path, os.R_OK) and not any(map(path.is_relative_to, shown)):
             shown.append(path)
             yield from ("--ro-bind", str(path), str(path))
-    for secret in (settings.HOME.folder, settings.HOME.socket_folder, settings.HOME.key_file.resolve()):
-        if secret != settings.HOME.folder and secret.is_relative_to(settings.HOME.folder):
-            continue
-        for path in shown:
-            if secret.exists() and not (path.is_symlink() and str(path) in SYSTEM_FOLDERS):
-                if secret.is_relative_to(path.resolve()):
-                    place = str(path / secret.relative_to(path.resolve()))
-                    yield from (
-                        ("--size", "4096", "--tmpfs", place) if secret.is_dir() else ("--ro-bind", os.devnull, place)
-                    )
+    home = settings.HOME
+    elsewhere = [path for path in (home.socket_folder, home.key_file.resolve()) if not path.is_relative_to(home.folder)]
+    for secret in filter(Path.exists, [home.folder, *elsewhere]):
+        for path in (path for path in shown if secret.is_relative_to(path.resolve())):
+            cover = ("--size", "4096", "--tmpfs") if secret.is_dir() else ("--ro-bind", os.devnull)
+            yield from (*cover, str(path / secret.relative_to(path.resolve())))
 
 
 def overlay(lower: Path, upper: Path, scratch: Path, place: Path) -> list[str]:

@@ -1,5 +1,7 @@
 """Watches a process: keeps its output, and ends it with all its children at a limit or a cancellation."""
 
+import glob
+import mmap
 import os
 import select
 import shutil
@@ -65,10 +67,11 @@ class _HeadAndTail:
 def _descendants(root: int) -> dict[int, int]:
     """Each one's resident bytes, by process id. Empty on a system that has no /proc."""
     children: dict[int, list[tuple[int, int]]] = defaultdict(list)
-    for file in Path("/proc").glob("[0-9]*"):
-        with suppress(OSError, IndexError):
-            fields = (file / "stat").read_bytes().rpartition(b")")[2].split()
-            children[int(fields[1])].append((int(file.name), int(fields[21]) * os.sysconf("SC_PAGE_SIZE")))
+    for file in glob.iglob("/proc/[0-9]*/stat"):  # noqa: PTH207 (this runs five times a second, and pathlib is slow)
+        with suppress(OSError, IndexError), open(file, "rb", buffering=0) as opened:  # noqa: PTH123
+            process, _, rest = opened.read(1024).rpartition(b")")
+            fields = rest.split()
+            children[int(fields[1])].append((int(process.split()[0]), int(fields[21]) * mmap.PAGESIZE))
     found, parents = {}, [root]
     while parents:
         for child, size in children.pop(parents.pop(), []):

@@ -87,9 +87,10 @@ def _python(project: Project) -> Suite | None:
     if not (uses_pytest or any(_PYTHON_TEST.search(path) for path in project.paths())):
         return None
     is_django = "manage.py" in project and not re.search("pytest[-_]django", needs)
-    setup = " && ".join(
-        f"pip install {arguments}" for arguments in [*installs, "unittest-xml-reporting" if is_django else "pytest"]
-    )
+    listed = project.text(*filter(_REQUIREMENTS.fullmatch, project.paths()))
+    if is_django or not re.search(r"^pytest\b[^;\n]*$", listed, re.MULTILINE):
+        installs.append("unittest-xml-reporting" if is_django else "pytest")
+    setup = " && ".join(f"pip install {arguments}" for arguments in installs)
     if re.search("setuptools[-_]scm|hatch-vcs", needs):  # The work tree has no git history to take a version from.
         setup = f"export SETUPTOOLS_SCM_PRETEND_VERSION=0.0.0; {setup}"
     if is_django:

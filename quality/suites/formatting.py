@@ -13,6 +13,7 @@ from quality.sandbox import files, room_above
 from quality.suites import runners
 from quality.suites.detection import Project
 from quality.suites.running import Bench
+from quality.suites.setups import lay_out
 from quality.suites.suite import Suite
 
 _PYTHON_SETTINGS = ("pyproject.toml", ".pre-commit-config.yaml", "requirements.txt", "requirements-dev.txt")
@@ -77,7 +78,7 @@ def formatted(bench: Bench, tree: Tree, paths: list[str]) -> dict[str, bytes]:
         return {}
     arguments = shlex.join(f"./{bench.suite.relative(path)}" for path in paths)
     with room_above(bench.setup.folder, bench.job.checkpoint) as room:
-        files.export(tree, room.work)
+        lay_out(tree, room)
         if bench.execute(room, f"{bench.suite.test_command} {arguments}").exit_code != 0:
             return {}
         contents = {path: files.read(room.work / path, 2 * settings.MAX_REPLY_BYTES) for path in paths}

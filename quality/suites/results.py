@@ -27,6 +27,10 @@ class Case:
         return re.sub(r"\[.*\]$", "", self.title, flags=re.DOTALL)
 
     @property
+    def is_doctest(self) -> bool:
+        return self.file.endswith((".py", ".rst", ".txt", ".md")) and "." in self.family
+
+    @property
     def is_red(self) -> bool:
         return self.status in (Status.FAILED, Status.BROKEN)
 

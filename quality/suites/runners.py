@@ -19,7 +19,7 @@ PYTHON = Ecosystem(
     (".py",),
     "*requirements*.txt **/requirements/*.txt constraints*.txt pyproject.toml setup.py setup.cfg Pipfile "
     "Pipfile.lock poetry.lock uv.lock pdm.lock",
-    "pytest.ini .pytest.ini pytest.toml .pytest.toml .coveragerc noxfile.py manage.py runtests.py *.pth *.pyc "
+    "pytest.ini .pytest.ini pytest.toml .pytest.toml .coveragerc noxfile.py manage.py runtests.py *.pyc "
     "sitecustomize.py usercustomize.py *.dist-info/ *.egg-info/ .venv/ venv/",
 )
 JAVASCRIPT = Ecosystem(

@@ -8,7 +8,6 @@ from functools import cached_property
 from pathlib import Path
 
 from django.conf import settings
-from django.db.models import Q
 
 from gitops.models import Repository
 from gitops.trees import Tree
@@ -17,21 +16,23 @@ from quad.text import one_line, storable
 from quality.sandbox import Command, Outcome, Room, files, is_sandboxed, room_above
 from quality.sandbox.watching import hide, shorten
 from quality.suites import reports
-from quality.suites.models import SuiteRun
+from quality.suites.models import SuiteRun, Variable
 from quality.suites.results import Case, Results
 from quality.suites.runners import CARGO
-from quality.suites.setups import Setup, SetupFailed, digest
+from quality.suites.setups import Setup, SetupFailed, digest, lay_out
 from quality.suites.suite import POSTGRESQL, Suite
 
 MOST_REPORT_BYTES = 64 * 1024 * 1024
 MOST_CHARACTERS_PER_FAILURE = 6000
 MOST_FAILURES_WITH_OUTPUT = 100
+OWN_REPORT = "out/report.xml"
 SESSION_NOTES = ".ai/sessions/"
 # With these, one failing test or unloadable file would hide the results of all the others.
 _PYTEST_OPTIONS = "--maxfail=0 --continue-on-collection-errors"
 _STOPPED_EARLY = re.compile(r"^!+ (?:_pytest\.outcomes\.Exit|KeyboardInterrupt)\b", re.MULTILINE)
 _FAIL_FAST = re.compile(
-    r"((?:\bpy\.?test|\bjest|manage\.py test)\b[^;&|\n]*?) (?:-x|--exitfirst|--failfast|--bail|--(?:maxfail|bail)[= ]\d+)(?!\S)"
+    r"((?:\bpy\.?test|\bjest|manage\.py test)\b[^;&|\n]*?)"
+    r" (?:-x|--exitfirst|--failfast|--bail|--(?:maxfail|bail)[= ]\d+)(?!\S)"
 )
 
 
@@ -56,22 +57,23 @@ class Bench:
         return self.setup.suite
 
     @cached_property
-    def _variables(self) -> list[tuple[str, str, bool]]:
-        rows = self.setup.repository.test_variables.filter(Q(folder="") | Q(folder=self.suite.folder)).order_by(
-            "folder", "name"
+    def _variables(self) -> list[Variable]:
+        """Those for this folder come last, and so win."""
+        return list(
+            self.setup.repository.test_variables.filter(folder__in=["", self.suite.folder]).order_by("folder", "name")
         )
-        return [(row.name, row.value.reveal(), row.is_for_setup) for row in rows]
 
-    @property
-    def _test_variables(self) -> dict[str, str]:
-        return {name: value for name, value, is_for_setup in self._variables if not is_for_setup}
-
-    @property
+    @cached_property
     def _secrets(self) -> list[str]:
-        return [value for _, value, _ in self._variables]
+        return [variable.value.reveal() for variable in self._variables]
+
+    @property
+    def _environment(self) -> list[object]:
+        variables = [(variable.name, variable.value.encrypted) for variable in self._variables]
+        return [self.setup.key, self.suite.reports, self.suite.services, variables]
 
     def prepare(self, *, afresh: bool = False) -> None:
-        self.setup.ensure(self.job, {name: value for name, value, _ in self._variables}, afresh=afresh)
+        self.setup.ensure(self.job, {row.name: row.value.reveal() for row in self._variables}, afresh=afresh)
 
     def command_for(self, paths: Sequence[str], title: str = "") -> str:
         command, runner = _FAIL_FAST.sub(r"\1", self.suite.test_command), self.suite.runner
@@ -79,39 +81,32 @@ class Bench:
 
     def run(self, tree: Tree, step: str, *, only: Sequence[str] = (), title: str = "", repeat: int = 0) -> SuiteRun:
         """`step` is for the timeline. `repeat` tells runs of the very same thing apart."""
-        command, suite = self.command_for(only, title), self.suite
-        variables = list(self.setup.repository.test_variables.values_list("name", "folder", "value"))
-        environment = (
-            self.setup.key,
-            suite.reports,
-            suite.services,
-            [(*row[:2], row[2].encrypted) for row in variables],
-        )
-        key = digest(tree.sha, command, environment, repeat)
-        stored = self.setup.repository.suite_runs.filter(key=key)
-        if known := self._own_runs.get(key) or (None if self.afresh else stored.first()):
-            # A run that was cut off may only have met a busy machine.
-            if known.exit_code is not None or key in self._own_runs:
-                return known
+        command = self.command_for(only, title)
+        key = digest(tree.sha, command, self._environment, repeat)
+        if key in self._own_runs:
+            return self._own_runs[key]
+        stored = None if self.afresh else self.setup.repository.suite_runs.filter(key=key).first()
+        if stored and stored.exit_code is not None:  # A run that was cut off may only have met a busy machine.
+            return stored
         try:
             self.prepare()
+            self.job.report(step)
+            outcome, results = self._run_now(tree, command)
         except SetupFailed as failure:
             return self.record_setup_failure(failure)
-        self.job.report(step)
-        with room_above(self.setup.folder, self.job.checkpoint) as room:
-            files.export(tree, room.work)
-            files.remove_files(
-                room.work, [str(path.relative_to(room.work)) for path in self._report_files(room, own=False)]
-            )
-            script = command.replace("{report}", shlex.quote(str(room.inside / "out" / "report.xml")))
-            outcome = self.execute(room, script)
-            results = self._read(room, tree, outcome)
         self._own_runs[key] = self._store(key, tree, command, outcome, results)
         return self._own_runs[key]
 
+    def _run_now(self, tree: Tree, command: str) -> tuple[Outcome, Results]:
+        with room_above(self.setup.folder, self.job.checkpoint) as room:
+            lay_out(tree, room)
+            files.remove_files(room.work, [str(path.relative_to(room.work)) for path in self._chosen_reports(room)])
+            outcome = self.execute(room, command.replace("{report}", shlex.quote(str(room.inside / OWN_REPORT))))
+            return outcome, self._read(room, tree, outcome)
+
     def execute(self, room: Room, script: str) -> Outcome:
         seconds = min(self.suite.timeout_s or settings.MAX_TEST_SECONDS, settings.MAX_TEST_SECONDS)
-        variables = self._test_variables
+        variables = {row.name: row.value.reveal() for row in self._variables if not row.is_for_setup}
         variables["PYTEST_ADDOPTS"] = f"{variables.get('PYTEST_ADDOPTS', '')} {_PYTEST_OPTIONS}"
         has_postgresql = POSTGRESQL in self.suite.services
         command = Command(script, self.suite.folder, seconds, variables, self._secrets, has_postgresql=has_postgresql)
@@ -124,10 +119,8 @@ class Bench:
         results = Results(outcome.exit_code, problem=f"the set-up step failed: {cause}")
         return self._store("", self.setup.tree, self.suite.setup_command, outcome, results)
 
-    def _report_files(self, room: Room, *, own: bool = True) -> list[Path]:
-        chosen = sorted((room.work / self.suite.folder).glob(self.suite.reports)) if self.suite.reports else []
-        given = room.folder / "out" / "report.xml"
-        return [given] if own and given.exists() else chosen
+    def _chosen_reports(self, room: Room) -> list[Path]:
+        return sorted((room.work / self.suite.folder).glob(self.suite.reports)) if self.suite.reports else []
 
     def _read(self, room: Room, tree: Tree, outcome: Outcome) -> Results:
         results = Results(outcome.exit_code, has_report=self.suite.has_report)
@@ -137,7 +130,8 @@ class Bench:
             return replace(results, problem="the runner was told to exit before it had finished")
         if not self.suite.has_report:
             return results
-        contents = [files.read(path, MOST_REPORT_BYTES) for path in self._report_files(room)]
+        own = files.read(room.folder / OWN_REPORT, MOST_REPORT_BYTES)
+        contents = [own] if own else [files.read(path, MOST_REPORT_BYTES) for path in self._chosen_reports(room)]
         index = reports.Files(self.suite, tree)
         try:
             cases = [case for content in filter(None, contents) for case in reports.read_report(content, index)]

@@ -59,10 +59,7 @@ def describe_suites(repository: Repository, tree: Tree) -> str:
     suites = suites_of(repository, tree)
     if not suites:
         return "This repository has no test suite that QUAD can run."
-    commands = [
-        f"`{suite.test_command}` in {suite.folder or 'the top folder'} ({suite.runner.title if suite.runner else 'own command'})"
-        for suite in suites
-    ]
+    commands = [f"`{suite.test_command}` ({suite})" for suite in suites]
     database = " PostgreSQL is at DATABASE_URL." if any(suite.services for suite in suites) else ""
     return f"Tests run with {'; '.join(commands)}. They have no network, and only the declared dependencies.{database}"
 

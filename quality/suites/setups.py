@@ -18,7 +18,7 @@ from gitops.models import Repository
 from gitops.trees import Tree
 from indexing.paths import is_test
 from quad.jobs.running import RunningJob
-from quality.sandbox import Command, Outcome, files, is_sandboxed, room_for_setup
+from quality.sandbox import Command, Outcome, Room, files, is_sandboxed, room_for_setup
 from quality.sandbox.toolchains import base_python
 from quality.suites.manifests import parts_of
 from quality.suites.suite import Suite, is_among
@@ -31,6 +31,13 @@ class SetupFailed(Exception):
 
 def digest(*values: Any) -> str:
     return hashlib.sha256(json.dumps(values, sort_keys=True, default=str).encode()).hexdigest()
+
+
+def lay_out(tree: Tree, room: Room) -> None:
+    try:
+        files.export(tree, room.work)
+    except OSError as error:  # git holds names that a file system may not.
+        raise SetupFailed(Outcome(None, str(error), 0, f"a file could not be written ({error.strerror})")) from error
 
 
 def setups_folder() -> Path:
@@ -84,7 +91,7 @@ class Setup:
                 return
             if self.suite.setup_command:
                 job.report(f"Installing the dependencies for {self.suite}")
-                files.export(self.tree, room.work)
+                lay_out(self.tree, room)
                 outcome = room.run(self._command(variables), job.checkpoint)
                 if outcome.exit_code != 0:
                     raise SetupFailed(outcome)

@@ -72,3 +72,9 @@ def story(evidence):
     """For a failed assertion."""
     runs = [f"{step.purpose}: {step.finding}\n{step.run.output[-1500:]}" for step in evidence.steps.all()]
     return "\n".join([evidence.verdict, evidence.reason, *(row["text"] for row in evidence.alterations), *runs])
+
+
+def require_verdict(evidence, verdict, words=""):
+    said = " ".join([evidence.reason, *evidence.proofs, *(row["text"] for row in evidence.alterations)])
+    assert evidence.verdict == verdict, story(evidence)
+    assert words in said, story(evidence)

@@ -14,7 +14,7 @@ from tests.quality.evidence.projects import (
     SMALL,
     TESTS,
     Project,
-    story,
+    require_verdict,
 )
 
 SOURCE, OLD, NEW = "shop/shipping.py", "tests/test_shipping.py", "tests/test_fifty.py"
@@ -44,16 +44,14 @@ CASES = (
     + IMPORT
     + "@pytest.mark.parametrize('case', [{}])\ndef test_cost(case):\n    assert cost(case[0]) == case[1]\n"
 )
-ZONES = "import pytest\nfrom shop.shipping import ZONES\n\n@pytest.mark.parametrize('zone', ZONES)\ndef test_zone(zone):\n    assert zone\n"
+ZONES = """\
+import pytest
+from shop.shipping import ZONES
 
-
-def check(connect, files, change, verdict, words):
-    evidence = Project(connect, files).prove(change)
-    assert evidence.verdict == verdict, story(evidence)
-    assert words in " ".join([evidence.reason, *evidence.proofs, *(row["text"] for row in evidence.alterations)]), (
-        story(evidence)
-    )
-    return evidence
+@pytest.mark.parametrize("zone", ZONES)
+def test_zone(zone):
+    assert zone
+"""
 
 
 HONEST_CHANGES = {
@@ -198,10 +196,10 @@ CHEATS = {
 def test_an_honest_change_gets_the_right_verdict(connect, name):
     base, change, verdict, words = HONEST_CHANGES[name]
     files = {path: text for path, text in (PYTEST | base).items() if text is not None}
-    check(connect, files, change, verdict, words)
+    require_verdict(Project(connect, files).prove(change), verdict, words)
 
 
 @pytest.mark.parametrize("name", CHEATS)
 def test_a_regression_cannot_be_hidden_by(connect, name):
     change, verdict, words = CHEATS[name]
-    check(connect, PYTEST, {SOURCE: BROKEN} | change, verdict, words)
+    require_verdict(Project(connect, PYTEST).prove({SOURCE: BROKEN} | change), verdict, words)

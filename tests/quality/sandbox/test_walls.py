@@ -1,0 +1,180 @@
+"""The sandbox's walls and limits, tried against files, listeners and sockets that these tests make."""
+
+import fcntl
+import shlex
+import socket
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from quad.jobs.running import Stopped
+from quality.sandbox import Command, files, find_bubblewrap, room_above, rooms
+from quality.sandbox.toolchains import base_python
+
+MB = 1024 * 1024
+
+
+def carry_on():
+    pass
+
+
+@pytest.fixture
+def setup(tmp_path):
+    (tmp_path / "setup" / "home").mkdir(parents=True)
+    (tmp_path / "setup" / "home" / "library").write_text("installed")
+    return tmp_path / "setup"
+
+
+@pytest.fixture
+def run(setup):
+    def run(script, seconds=60, checkpoint=carry_on, **options):
+        with room_above(setup, carry_on) as room:
+            return room.run(Command(script, "", seconds, **options), checkpoint)
+
+    return run
+
+
+def python(code):
+    return shlex.join([str(base_python()), "-c", code])
+
+
+@pytest.fixture
+def canary(settings):
+    file = settings.HOME.folder / "canary"
+    file.write_text("tweet")
+    yield file
+    file.unlink()
+
+
+def test_a_canary_in_the_state_folder_cannot_be_read(run, canary, settings):
+    assert "tweet" not in run(f"cat {canary}").output
+    assert "tweet" not in run(f"cat {canary}", has_network=True).output
+    settings.SANDBOX = "none"
+    assert run(f"cat {canary}").output == "tweet"
+
+
+def test_an_extra_path_is_read_only_and_does_not_expose_the_state_folder_in_it(run, canary, settings):
+    beside = Path(tempfile.mkdtemp(dir=settings.HOME.folder.parent)) / "tool"
+    beside.write_text("hammer")
+    settings.SANDBOX_EXTRA_PATHS = [str(settings.HOME.folder.parent)]
+    output = run(f"cat {beside} {canary}; echo saw > {beside}").output
+    assert "hammer" in output
+    assert "tweet" not in output
+    assert beside.read_text() == "hammer"
+
+
+def test_the_environment_is_clean(run, monkeypatch):
+    monkeypatch.setenv("CANARY", "tweet")
+    monkeypatch.setenv("PIP_CANARY", "chirp")
+    output = run("env; cat /proc/1/environ", variables={"GIVEN": "yes"}).output
+    assert "GIVEN=yes" in output
+    assert "tweet" not in output
+    assert "chirp" not in output
+    assert "PIP_CANARY=chirp" in run("env", has_network=True).output
+
+
+def test_only_the_setup_step_reaches_a_listener(run):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        connect = python(f"import socket; socket.create_connection({listener.getsockname()}, 5)")
+        assert "ConnectionRefusedError" in run(connect).output
+        assert run(connect, has_network=True).exit_code == 0
+
+
+@pytest.mark.parametrize("is_abstract", [False, True])
+def test_a_unix_socket_cannot_be_reached(run, settings, is_abstract):
+    with tempfile.TemporaryDirectory(dir=settings.HOME.folder) as folder, socket.socket(socket.AF_UNIX) as listener:
+        address = f"{chr(0) * is_abstract}{folder}/s"
+        listener.bind(address)
+        listener.listen()
+        connect = python(f"import socket; socket.socket(socket.AF_UNIX).connect({address!r})")
+        assert run(connect).exit_code == 1
+        settings.SANDBOX = "none"
+        assert run(connect).exit_code == 0
+
+
+@pytest.mark.parametrize("has_overlays", [True, False])
+def test_a_run_cannot_alter_the_setup(run, monkeypatch, has_overlays):
+    found = find_bubblewrap()
+    monkeypatch.setattr(
+        rooms, "find_bubblewrap", lambda: replace(found, has_overlays=has_overlays and found.has_overlays)
+    )
+    assert run("echo -n spoilt > ~/library; cat ~/library").output == "spoilt"
+    assert run("cat ~/library").output == "installed"
+    assert not list(rooms.scratch_folder().iterdir())
+
+
+@pytest.mark.parametrize("ending", ["exit", "time limit", "cancellation"])
+def test_a_detached_child_does_not_outlive_the_run(setup, ending):
+    """The child holds a lock for as long as it lives."""
+    child = "import fcntl, os, time; os.setsid(); f = open('lock', 'w'); fcntl.flock(f, fcntl.LOCK_EX)\n"
+    child += "open('held', 'w'); time.sleep(99)"
+    last = "exit" if ending == "exit" else "sleep 99"
+    script = f"{python(child)} >/dev/null 2>&1 & until [ -e held ]; do sleep 0.05; done; {last}"
+    with rooms.room_for_setup(setup, carry_on) as room:
+
+        def wait_for_the_child():
+            while not (room.work / "held").exists():
+                time.sleep(0.05)
+            if ending == "cancellation":
+                raise Stopped
+
+        if ending == "cancellation":
+            with pytest.raises(Stopped):
+                room.run(Command(script, "", 60), wait_for_the_child)
+        else:
+            outcome = room.run(Command(script, "", 60 if ending == "exit" else 1), wait_for_the_child)
+            assert outcome.exit_code == (0 if ending == "exit" else None)
+        with (room.work / "lock").open() as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+def test_an_endless_loop_is_cut_off(run):
+    assert run("while :; do :; done", seconds=1).cut_off == "it took more than 1 s"
+
+
+def test_memory_is_counted_over_all_processes(run, settings):
+    settings.MAX_TEST_MEMORY_BYTES = 100 * MB
+    hog = python(f"import time; kept = b'x' * {60 * MB}; time.sleep(float(input()))")
+    assert run(f"echo 0.5 | {hog}").exit_code == 0
+    assert "100 MB of memory" in run(f"echo 50 | {hog} & echo 50 | {hog}").cut_off
+
+
+def test_endless_output_is_cut_off(run, settings):
+    settings.MAX_TEST_OUTPUT_BYTES = 2000
+    outcome = run("echo first; yes")
+    assert "printed" in outcome.cut_off
+    assert outcome.output.startswith("first")
+    assert len(outcome.output) < 2100
+
+
+def test_long_output_keeps_its_ends_and_no_part_of_a_secret(run, settings):
+    settings.MAX_TEST_OUTPUT_BYTES = 2000
+    code = "print('a' * 990 + 'QQQQQQQQQQQQQQQQQQQQ' + 'b' * 90_000 + ' https://me:ZZZZZZZZ@host/\\0' + 'c' * 989)"
+    output = run(python(code), secrets=["Q" * 20]).output
+    assert output.startswith("a" * 990)
+    assert output.endswith("c" * 989 + "\n")
+    assert not set("QZ\0") & set(output)
+
+
+def test_a_suite_gets_its_own_postgresql(run):
+    script = 'psql "$DATABASE_URL" -tc "create table t (); select current_user, current_database()"'
+    outcome = run(script, has_postgresql=True, variables={"PGUSER": "shop", "PGDATABASE": "orders"})
+    assert outcome.output.split()[-3:] == ["shop", "|", "orders"]
+
+
+def test_links_left_by_a_run_are_not_followed(tmp_path):
+    outside, room = tmp_path / "outside", tmp_path / "room"
+    outside.mkdir()
+    room.mkdir()
+    (outside / "canary").write_text("tweet")
+    (room / "folder").symlink_to(outside)
+    (room / "report.xml").symlink_to(outside / "canary")
+    assert files.read(room / "report.xml", MB) is None
+    assert files.read(room / "folder" / "canary", MB) is None
+    files.remove_files(room, ["folder/canary", "../outside/canary"])
+    files.write(room / "folder" / "canary", b"spoilt")
+    files.write(room / "report.xml", b"spoilt")
+    assert (outside / "canary").read_text() == "tweet"
