@@ -58,15 +58,20 @@ class ModelInline(ScopedToOrganization, StackedInline):
     formset = ProviderModelFormSet
     extra = 0
     fieldsets = [
-        (None, {"fields": [("name", "tiers"), ("input_usd_per_mtok", "output_usd_per_mtok", "context_tokens")]}),
+        (None, {"fields": ["name", "tiers", "input_usd_per_mtok", "output_usd_per_mtok", "context_tokens"]}),
         (
             "Caching, long prompts and abilities",
             {
                 "classes": ["collapse"],
                 "fields": [
-                    ("cache_read_usd_per_mtok", "cache_write_usd_per_mtok", "max_output_tokens"),
-                    ("long_prompt_tokens", "long_input_usd_per_mtok", "long_output_usd_per_mtok"),
-                    ("takes_temperature", "can_reason"),
+                    "cache_read_usd_per_mtok",
+                    "cache_write_usd_per_mtok",
+                    "long_prompt_tokens",
+                    "long_input_usd_per_mtok",
+                    "long_output_usd_per_mtok",
+                    "max_output_tokens",
+                    "takes_temperature",
+                    "can_reason",
                 ],
             },
         ),
@@ -79,8 +84,8 @@ class ProviderAdmin(OrganizationAdmin):
     inlines = [ModelInline]
     list_display = ["name", "status", "kind", "owner", "priority", "model_names"]
     fieldsets = [
-        (None, {"fields": ["organization", ("name", "kind"), "base_url", "new_key"]}),
-        ("Use", {"fields": [("priority", "timeout_s", "max_concurrent_calls"), "is_enabled", "is_local"]}),
+        (None, {"fields": ["organization", "name", "kind", "base_url", "new_key"]}),
+        ("Use", {"fields": ["priority", "timeout_s", "max_concurrent_calls", "is_enabled", "is_local"]}),
     ]
     actions_submit_line = ["test"]
     change_form_outer_before_template = "admin/agents/provider_notices.html"

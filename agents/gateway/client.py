@@ -31,6 +31,8 @@ for _name in [name for name in os.environ if name.startswith(_PROVIDER_VARIABLES
     del os.environ[_name]
 
 import litellm  # noqa: E402
+import litellm.litellm_core_utils.default_encoding  # noqa: E402
+import litellm.proxy._types  # noqa: E402
 import openai  # noqa: E402
 from litellm.llms.custom_httpx.http_handler import HTTPHandler  # noqa: E402
 
@@ -41,11 +43,12 @@ logging.getLogger("LiteLLM").disabled = True
 litellm.module_level_client = HTTPHandler(
     client=httpx.Client(transport=httpx.MockTransport(lambda _: httpx.Response(404)))
 )
-# Both are slow the first time. Here, that is before the workers fork, and not during someone's first call.
+# These, and the two parts of litellm imported above, load before the workers fork, and not in each one's first call.
 tls_context()
 count_tokens("")
 
 POLL_SECONDS = 0.05
+LONGEST_STREAM_SECONDS = 60 * 60
 _NO_KEY = "no-key"
 _FINISHED_EARLY = ("length", "content_filter")
 # litellm reports these as a normal stop.
@@ -71,6 +74,7 @@ def _listen(
     on_text: Callable[[str], None],
     checkpoint: Callable[[], None],
 ) -> Completion:
+    give_up_at = time.monotonic() + max(request.timeout_s, LONGEST_STREAM_SECONDS)
     while True:
         try:
             items = [inbox.get(timeout=POLL_SECONDS)]
@@ -82,11 +86,12 @@ def _listen(
         if items and isinstance(items[-1], Completion):
             return items[-1]
         checkpoint()
+        if time.monotonic() > give_up_at:
+            raise CallFailed(Problem.TIMED_OUT, "its reply never ended", may_be_billed=True)
         if items:
             on_text("".join(map(str, items)))
-        elif time.monotonic() - line.heard_at > request.timeout_s:
-            problem = Problem.TIMED_OUT if line.was_sent else Problem.UNREACHABLE
-            raise CallFailed(problem, f"nothing for {request.timeout_s:g} s", may_be_billed=line.was_sent)
+        elif line.was_sent and time.monotonic() - line.heard_at > request.timeout_s:
+            raise CallFailed(Problem.TIMED_OUT, f"nothing for {request.timeout_s:g} s", may_be_billed=True)
 
 
 def _converse(request: Request, line: Line, post: Callable[[str | Completion | Exception], None]) -> None:

@@ -90,9 +90,9 @@ class Line:
             self._refuse(f"the request was bound for {request.url.host}, which is not its address")
         request.headers["Accept-Encoding"] = "identity"
         request.headers["X-Quad-Operation"] = self._request.activity
-        # The caller keeps the time-out, since a socket's own starts again with every keep-alive byte.
-        connect = min(CONNECT_SECONDS, self._request.timeout_s)
-        request.extensions |= {"trace": self._trace, "timeout": httpx.Timeout(None, connect=connect).as_dict()}
+        # The caller's shorter time-out is the real one, since a socket's own starts again with every keep-alive byte.
+        timeout = httpx.Timeout(self._request.timeout_s + CONNECT_SECONDS, connect=CONNECT_SECONDS)
+        request.extensions |= {"trace": self._trace, "timeout": timeout.as_dict()}
 
     def _trace(self, event: str, info: dict[str, Any]) -> None:
         if event == "connection.connect_tcp.started":
@@ -104,7 +104,7 @@ class Line:
             if self._is_direct and not self._request.may_be_private and not peer.is_global:
                 self._refuse(f"{self._origin.host} is a private address, which only the operator may connect")
         elif event == "http11.send_request_headers.started" and info["request"].method != b"CONNECT":
-            self.was_sent = True
+            self.heard_at, self.was_sent = time.monotonic(), True
             if self._is_hung_up:
                 raise httpx.RequestError("The call was stopped.")
 

@@ -18,7 +18,6 @@ from tickets.models import Ticket
 # Twelve places hold any whole number of tokens exactly, at a price per million that has six.
 USD: dict[str, Any] = {"max_digits": 22, "decimal_places": 12}
 _PRICE: dict[str, Any] = {"max_digits": 12, "decimal_places": 6, "validators": [MinValueValidator(ZERO)]}
-_OPTIONAL_PRICE = _PRICE | {"null": True, "blank": True}
 
 
 class Provider(models.Model):
@@ -97,13 +96,13 @@ class ProviderModel(models.Model):
     tiers = ArrayField(models.CharField(max_length=10, choices=Tier), default=list, blank=True)
     input_usd_per_mtok = models.DecimalField("input price", help_text="US dollars per million tokens.", **_PRICE)
     output_usd_per_mtok = models.DecimalField("output price", help_text="Reasoning counts as output.", **_PRICE)
-    cache_read_usd_per_mtok = models.DecimalField("cache read price", **_OPTIONAL_PRICE)
-    cache_write_usd_per_mtok = models.DecimalField("cache write price", **_OPTIONAL_PRICE)
+    cache_read_usd_per_mtok = models.DecimalField("cache read price", null=True, blank=True, **_PRICE)
+    cache_write_usd_per_mtok = models.DecimalField("cache write price", null=True, blank=True, **_PRICE)
     long_prompt_tokens = models.PositiveIntegerField(
         null=True, blank=True, help_text="A prompt with more tokens than this pays the long-prompt prices."
     )
-    long_input_usd_per_mtok = models.DecimalField("long-prompt input price", **_OPTIONAL_PRICE)
-    long_output_usd_per_mtok = models.DecimalField("long-prompt output price", **_OPTIONAL_PRICE)
+    long_input_usd_per_mtok = models.DecimalField("long-prompt input price", null=True, blank=True, **_PRICE)
+    long_output_usd_per_mtok = models.DecimalField("long-prompt output price", null=True, blank=True, **_PRICE)
     context_tokens = models.PositiveIntegerField(validators=[MinValueValidator(512)])
     max_output_tokens = models.PositiveIntegerField(null=True, blank=True, validators=[MinValueValidator(16)])
     takes_temperature = models.BooleanField(default=True)

@@ -57,6 +57,10 @@ def permit(organization: Organization, member: Membership | None, activity: Acti
     return limit
 
 
+def _complexity_of(ticket: Ticket | None) -> str:
+    return (ticket.complexity or _complexity_of(ticket.parent)) if ticket else ""
+
+
 def choose_tier(
     activity: Activity, request: str, ticket: Ticket | None, *, override: Tier | None, escalate: int, limit: Tier
 ) -> tuple[Tier, str]:
@@ -68,7 +72,7 @@ def choose_tier(
     if override:
         tier, reason = Tier(override), f"The {override} tier was asked for"
     else:
-        tier, reason = classify(activity, request, ticket.complexity if ticket else "")
+        tier, reason = classify(activity, request, _complexity_of(ticket))
     if tier.raised(escalate) != tier:
         tier, reason = tier.raised(escalate), f"{reason}; moved up after an attempt that fell short"
     if tier.rank > limit.rank:

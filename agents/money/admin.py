@@ -46,7 +46,7 @@ class BudgetForm(LimitForm):
 class BudgetAdmin(ChoosesModels):
     form = BudgetForm
     readonly_fields = ["organization", "spent", "credits"]
-    fields = ["organization", ("spent", "credits"), ("monthly_usd", "per_member_usd", "per_ticket_usd"), "free_model"]
+    fields = ["organization", "spent", "credits", "monthly_usd", "per_member_usd", "per_ticket_usd", "free_model"]
     list_display = ["organization", "spent", "monthly", "per_member", "per_ticket", "credits"]
     list_select_related = ["organization"]
     ordering = ["organization__name"]
@@ -130,7 +130,6 @@ class CreditEntryAdmin(ReadOnly, OrganizationAdmin):
     list_display = ["created_at", "organization", "amount", "balance_after", "note", "ticket_key"]
     list_display_links = None
     list_select_related = ["organization"]
-    show_full_result_count = False
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[CreditEntry]:
         key = Ticket.objects.filter(pk=OuterRef("ticket_id")).values("key")

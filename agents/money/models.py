@@ -9,7 +9,6 @@ from quad.models import Membership, Organization
 from tickets.models import Ticket
 
 _LIMIT: dict[str, Any] = {"max_digits": 15, "decimal_places": 6, "validators": [MinValueValidator(ZERO)]}
-_OPTIONAL_LIMIT = _LIMIT | {"null": True, "blank": True}
 
 
 class Budget(models.Model):
@@ -17,13 +16,21 @@ class Budget(models.Model):
 
     organization = models.OneToOneField(Organization, models.CASCADE, related_name="budget")
     monthly_usd = models.DecimalField(
-        "per month", help_text="US dollars for the whole organization. Empty means no limit.", **_OPTIONAL_LIMIT
+        "per month",
+        help_text="US dollars for the whole organization. Empty means no limit.",
+        null=True,
+        blank=True,
+        **_LIMIT,
     )
     per_member_usd = models.DecimalField(
-        "per member", help_text="Each month, unless the member has a budget of their own.", **_OPTIONAL_LIMIT
+        "per member",
+        help_text="Each month, unless the member has a budget of their own.",
+        null=True,
+        blank=True,
+        **_LIMIT,
     )
     per_ticket_usd = models.DecimalField(
-        "per ticket", help_text="Over the life of a ticket and its subtasks.", **_OPTIONAL_LIMIT
+        "per ticket", help_text="Over the life of a ticket and its subtasks.", null=True, blank=True, **_LIMIT
     )
     free_model = models.ForeignKey(
         ProviderModel,

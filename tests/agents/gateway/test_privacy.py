@@ -10,8 +10,10 @@ from agents.gateway.prompt import Part
 from agents.gateway.providers import ModelSpec
 from agents.money.models import Budget
 from gitops.models import Repository
+from gitops.pull_requests import open_pull_request
+from gitops.repositories import sync_repository
 from quad.encryption import Secret
-from quad.masking import MaskingFormatter, mask
+from quad.masking import MaskingFormatter, has_placeholder, mask
 from quad.models import Job, JobEvent
 from tests.support.factories import RepositoryFactory
 from tests.support.models import Raw, Says
@@ -101,3 +103,14 @@ def test_pipelines_can_ask_beforehand(acme, fleet, teammate, shop):
     assert [may_send(teammate, shop, path) for path in paths] == [True, False, False]
     fleet.add("ollama", is_local=True)
     assert [may_send(acme, shop, path) for path in paths] == [True, False, True]
+
+
+def test_planted_secrets_do_not_reach_a_pull_request(repository, remote, teammate):
+    remote.commit({"note.txt": "A change"}, branch="feature/keys")
+    sync_repository(repository)
+    text = " ".join([*PLANTED, PRIVATE_KEY])
+
+    opened = open_pull_request(repository=repository, branch="feature/keys", title=text, body=text, actor=teammate)
+
+    assert not [secret for secret in PLANTED + KEY_LINES if secret[:16] in opened.title + opened.body]
+    assert has_placeholder(opened.body)

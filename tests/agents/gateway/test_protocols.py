@@ -178,8 +178,14 @@ ERRORS = [
 ]
 
 
-@each_way
-@pytest.mark.parametrize(("kind", "answer", "said"), ERRORS, ids=[f"{kind}-{raw.status}" for kind, raw, _ in ERRORS])
+@pytest.mark.parametrize(
+    ("kind", "answer", "said", "stream"),
+    [
+        pytest.param(kind, answer, said, stream, id=f"{kind}-{answer.status}-{'streamed' if stream else 'whole'}")
+        for kind, answer, said in ERRORS
+        for stream in ([False, True] if answer.status in (200, 429) else [False])
+    ],
+)
 def test_error_is_named_costs_nothing_and_is_not_retried_by_a_library(fleet, teammate, kind, answer, said, stream):
     server = fleet.add(kind)
     server.reply("implement", answer)

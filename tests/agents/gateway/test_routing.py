@@ -7,6 +7,7 @@ from agents.gateway.providers import ModelSpec, save_provider
 from agents.gateway.routing import plan_route
 from quad.errors import Conflict, Forbidden
 from tests.support.providers.asking import asking
+from tickets.models import Ticket
 
 
 @pytest.mark.parametrize(
@@ -130,5 +131,12 @@ def test_instances_providers_serve_only_organizations_without_their_own(hosted, 
 def test_operation_says_why_it_was_routed_so(model, teammate, ticket):
     ticket.complexity = "complex"
     ticket.save()
-    operation = asking(teammate, ticket=ticket).reply.operation
+    subtask = Ticket.objects.create(
+        key="SHOP-1-1",
+        parent=ticket,
+        organization=ticket.organization,
+        project=ticket.project,
+        repository=ticket.repository,
+    )
+    operation = asking(teammate, ticket=subtask).reply.operation
     assert (operation.tier, operation.routing_reason) == ("complex", "The ticket was analysed as complex")
