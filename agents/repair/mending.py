@@ -80,7 +80,8 @@ class Mending:
 
     def _quoted_files(self) -> set[str]:
         """The failures' names and messages are kept even where a model may not be shown them."""
-        return {path for path in self.red.draft.tree if path in self._report}
+        named = (path for path in self.red.draft.tree if path in self._report)
+        return {path for path in named if not self.work.repository.path_rules.never_send(path)}  # No run sees those.
 
     @cached_property
     def _similar_lessons(self) -> list[Lesson]:
@@ -142,12 +143,9 @@ class Mending:
 
 
 def _with_whole_files(prompt: Prompt, files: Sequence[Part]) -> Prompt:
-    """Each takes the place of its file's excerpts. Nothing is said twice, be it code or a lesson."""
+    """Each takes the place of its file's excerpts."""
     system, user = prompt.messages
-    whole = {file.path: file for file in files}
-    heading, *rest = (whole.get(part.path, part) if part.source == "code" else part for part in user.parts)
-    parts = [heading, *(file for file in files if file not in rest), *rest]
-    once = [
-        part for place, part in enumerate(parts) if part.source not in ("code", "lessons") or part not in parts[:place]
-    ]
-    return Prompt.of(list(system.parts), once, prompt.baseline_tokens)
+    whole = {file.path for file in files}
+    code = [part for part in user.parts if part.source == "code" and part.path not in whole]
+    rest = [part for part in user.parts if part.source != "code"]
+    return Prompt.of(list(system.parts), [*code, *files, *rest], prompt.baseline_tokens)

@@ -42,7 +42,9 @@ class Likeness:
     @property
     def is_same_lesson(self) -> bool:
         """Strict, since a wrong merge hides a lesson and a missed one only leaves two."""
-        return self.overlap >= 0.5 or (self.meaning >= 0.65 and self.overlap >= 0.2)
+        # Two short notes overlap by much as soon as they share one word.
+        by_keywords = self.overlap >= (0.4 if self.shared >= 3 else 0.7)
+        return by_keywords or (self.meaning >= 0.6 and self.overlap >= 0.25 and self.shared >= 3)
 
     @property
     def is_relevant(self) -> bool:

@@ -69,6 +69,12 @@ def _twin_of(organization: Organization, occurrence: Occurrence) -> Lesson | Non
 
 def _merge(occurrence: Occurrence, lesson: Lesson) -> None:
     occurrence.lesson, occurrence.is_repeat = lesson, True
+    # Going on with an unsolved failure is the same occurrence, not the problem coming back.
+    is_resumed = occurrence.attempt and occurrence.attempt.loop.is_resumed
+    unsolved = lesson.occurrences.filter(origin=Origin.ESCALATION, ticket=occurrence.ticket).last()
+    if is_resumed and unsolved:
+        occurrence.is_repeat = unsolved.is_repeat
+        unsolved.delete()
     occurrence.save()
     is_better = Origin(occurrence.origin).trust > Origin(lesson.origin).trust
     if is_better and not lesson.is_edited and lesson.scope == occurrence.scope:
