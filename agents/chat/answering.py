@@ -74,6 +74,7 @@ def _begin(job: RunningJob, answer: ChatMessage) -> Turn:
     """Unlike a ticket's pipeline, this starts from the last fetch, because a person is waiting for the first word."""
     conversation = answer.conversation
     repository, ticket = conversation.repository, conversation.ticket
+    conversation.require_ticket_in_repository()
     question = conversation.messages.get(position=answer.position - 1)
     if not is_searchable(repository):
         job.move_to(Queue.BATCH)

@@ -7,7 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.chat.models import Conversation
-from agents.chat.tasks import new_conversation, send_message
+from agents.chat.tasks import send_message
 from agents.chat.threads import access_conversation
 from agents.gateway.activities import Tier
 from agents.review.api import ChangeResultSerializer
@@ -61,7 +61,7 @@ class ChatView(ApiView):
                 raise InvalidInput(f"That conversation is about {about}. Leave out conversation_id to start another.")
             return conversation
         if repository := repository or (ticket.repository if ticket else None):
-            return new_conversation(repository, ticket)
+            return Conversation(repository=repository, ticket=ticket)
         raise InvalidInput("repository: Name one, or give a conversation_id or a ticket_id.")
 
 

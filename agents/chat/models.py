@@ -7,6 +7,7 @@ from django.utils import timezone
 from agents.gateway.models import USD, Operation
 from agents.money.prices import ZERO
 from gitops.models import Change, Repository
+from quad.errors import InvalidInput
 from quad.jobs.models import State
 from quad.models import Job, User
 from tickets.models import Ticket
@@ -37,6 +38,13 @@ class Conversation(models.Model):
     @property
     def job_subject(self) -> str:
         return f"conversation:{self.pk}"
+
+    def require_ticket_in_repository(self) -> None:
+        """A ticket can be moved. The thread stays, because its messages follow this repository's path rules."""
+        if self.ticket and self.ticket.repository_id != self.repository_id:
+            raise InvalidInput(
+                f"{self.ticket} belongs to {self.ticket.repository}, not to {self.repository}. Start a thread there."
+            )
 
 
 class ChatMessage(models.Model):

@@ -18,6 +18,7 @@ from quad.jobs.wakeups import query_briefly, watching
 from quality.evidence.models import Evidence
 
 # A long answer takes longer to render, so it is sent less often.
+LONG_HTML = 8000
 REST_PER_RENDER = 2
 
 
@@ -67,5 +68,5 @@ async def html_as_it_grows(job_id: UUID, render: Callable[[], tuple[str, bool]])
             sent = lines
             if not is_live:
                 return
-            await asyncio.sleep(REST_PER_RENDER * took if len(lines) > 100 else 0)
+            await asyncio.sleep(REST_PER_RENDER * took if len(html) > LONG_HTML else 0)
             await watch.changed()

@@ -11,7 +11,6 @@ from agents.chat.threads import access_answer, keep_what_streamed
 from agents.gateway.activities import Activity, Tier
 from agents.gateway.routing import plan_route
 from agents.review.results import describe_change
-from gitops.models import Repository
 from quad import audit
 from quad.errors import Conflict, InvalidInput, NotFound
 from quad.jobs.models import UNFINISHED, Queue
@@ -20,7 +19,6 @@ from quad.jobs.running import RunningJob
 from quad.jobs.services import cancel_job, resume_job, start_job
 from quad.models import Membership, Role
 from quad.text import require_within_text_limit, storable
-from tickets.models import Ticket
 
 
 @job_kind("agents.chat", Queue.INTERACTIVE)
@@ -43,13 +41,6 @@ def answer_job(job: RunningJob) -> dict[str, Any]:
     }
 
 
-def new_conversation(repository: Repository, ticket: Ticket | None = None) -> Conversation:
-    """It is stored with its first message, so there are no empty threads."""
-    if ticket and ticket.repository_id != repository.pk:
-        raise InvalidInput(f"{ticket.key} belongs to {ticket.repository}, not to {repository}.")
-    return Conversation(repository=repository, ticket=ticket)
-
-
 def _newest_message(conversation: Conversation) -> ChatMessage | None:
     """Holds the thread until the transaction ends."""
     if not Conversation.objects.filter(pk=conversation.pk).update(updated_at=timezone.now()):
@@ -61,10 +52,14 @@ def _newest_message(conversation: Conversation) -> ChatMessage | None:
 def send_message(
     *, conversation: Conversation, actor: Membership, text: str, tier: Tier | None = None
 ) -> tuple[ChatMessage, ChatMessage]:
-    """Return the message and the answer that is about to be written. What would be refused later is refused now."""
+    """Return the message and the answer that is about to be written. What would be refused later is refused now.
+
+    A new conversation is stored here, with its first message, so there are no empty threads.
+    """
     require_within_text_limit(text, "message")
     if not (text := storable(text).replace("\r\n", "\n").strip()):
         raise InvalidInput("The message is empty. Write something first.")
+    conversation.require_ticket_in_repository()
     plan_route(actor.organization, actor, Activity.CHAT, request=text, ticket=conversation.ticket, override=tier)
     if conversation._state.adding:
         conversation.title, conversation.started_by = title_from(text), actor.user

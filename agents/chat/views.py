@@ -11,7 +11,7 @@ from django.template.loader import render_to_string
 from agents.chat.mentions import MOST_COMPLETIONS, complete_mention
 from agents.chat.models import ChatMessage, Conversation
 from agents.chat.showing import html_as_it_grows, show
-from agents.chat.tasks import delete_conversation, new_conversation, resume_answer, send_message, stop_answer
+from agents.chat.tasks import delete_conversation, resume_answer, send_message, stop_answer
 from agents.chat.threads import access_answer, access_conversation, conversations_of
 from agents.gateway.activities import Tier
 from agents.gateway.providers import has_provider
@@ -57,14 +57,16 @@ def chat(request: HttpRequest, member: Membership) -> HttpResponse:
     """A new thread, on the repository of the member's last one. For a ticket, its latest thread unless `new` is set."""
     if key := request.GET.get("ticket"):
         ticket = access_ticket(member, key)
-        if "new" not in request.GET and (latest := conversations_of(member).filter(ticket=ticket).first()):
+        if "new" not in request.GET and (
+            latest := conversations_of(member).filter(ticket=ticket, repository=ticket.repository_id).first()
+        ):
             return redirect(latest)
-        return _page(request, member, new_conversation(ticket.repository, ticket))
+        return _page(request, member, Conversation(repository=ticket.repository, ticket=ticket))
     if name := request.GET.get("repository"):
-        return _page(request, member, new_conversation(access_repository(member, name)))
+        return _page(request, member, Conversation(repository=access_repository(member, name)))
     last = conversations_of(member).filter(started_by=member.user).first()
     repository = last.repository if last else member.organization.repositories.first()
-    return _page(request, member, new_conversation(repository) if repository else None)
+    return _page(request, member, Conversation(repository=repository) if repository else None)
 
 
 @page
@@ -74,14 +76,14 @@ def thread(request: HttpRequest, member: Membership, conversation_id: UUID) -> H
 
 @page
 def panel(request: HttpRequest, member: Membership, repository: str) -> HttpResponse:
-    conversation = new_conversation(access_repository(member, repository))
+    conversation = Conversation(repository=access_repository(member, repository))
     return render(request, "agents/chat/panel.html", _panel(request, member, conversation))
 
 
 @action(Role.DEVELOPER)
 def start(request: HttpRequest, member: Membership, repository: str) -> HttpResponse:
     ticket = access_ticket(member, key) if (key := request.POST.get("ticket")) else None
-    return _send(request, member, new_conversation(access_repository(member, repository), ticket))
+    return _send(request, member, Conversation(repository=access_repository(member, repository), ticket=ticket))
 
 
 @action(Role.DEVELOPER)

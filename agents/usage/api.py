@@ -1,5 +1,6 @@
 from dataclasses import asdict
 
+from django.shortcuts import get_object_or_404
 from django.urls import path
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
@@ -30,6 +31,15 @@ class OperationSerializer(serializers.ModelSerializer[Operation]):
         ]
 
 
+class OperationInFullSerializer(OperationSerializer):
+    parts = serializers.JSONField(source="transcript.parts", allow_null=True)
+    left_out = serializers.JSONField(source="transcript.left_out", allow_null=True)
+    reply = serializers.CharField(source="transcript.reply", allow_null=True)
+
+    class Meta(OperationSerializer.Meta):
+        fields = [*OperationSerializer.Meta.fields, "baseline_tokens", "parts", "left_out", "reply"]
+
+
 class CreditsSerializer(serializers.Serializer[object]):
     spent_usd = serializers.FloatField()
     budget_usd = serializers.FloatField(allow_null=True)
@@ -39,6 +49,7 @@ class CreditsSerializer(serializers.Serializer[object]):
 
 class OperationsView(ApiView):
     @extend_schema(
+        operation_id="ai_operations_list",
         parameters=[OpenApiParameter(name) for name in OperationFilter.base_fields],
         responses=OperationSerializer(many=True),
     )
@@ -48,6 +59,14 @@ class OperationsView(ApiView):
         return self.get_paginated_response(OperationSerializer(self.paginate_queryset(operations), many=True).data)
 
 
+class OperationView(ApiView):
+    @extend_schema(responses=OperationInFullSerializer)
+    def get(self, request: Request, operation_id: int) -> Response:
+        """One request, with what was sent and what was answered."""
+        operation = get_object_or_404(self.member.organization.operations, pk=operation_id)
+        return Response(OperationInFullSerializer(operation).data)
+
+
 class CreditsView(ApiView):
     @extend_schema(responses=CreditsSerializer)
     def get(self, request: Request) -> Response:
@@ -55,4 +74,8 @@ class CreditsView(ApiView):
         return Response(CreditsSerializer(asdict(month_summary(self.member.organization))).data)
 
 
-urlpatterns = [path("ai/operations", OperationsView.as_view()), path("ai/credits", CreditsView.as_view())]
+urlpatterns = [
+    path("ai/operations", OperationsView.as_view()),
+    path("ai/operations/<int:operation_id>", OperationView.as_view()),
+    path("ai/credits", CreditsView.as_view()),
+]

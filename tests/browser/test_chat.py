@@ -15,7 +15,7 @@ def test_by_keyboard_alone_mention_stream_stop_and_reach_the_review(site, model,
     expect(field).to_be_focused()
 
     page.keyboard.type("Explain @ship")
-    expect(page.get_by_role("listbox")).to_have_text("shop/shipping.py")
+    expect(page.get_by_role("option", selected=True).filter(has_text="/")).to_have_text("shop/shipping.py")
     page.keyboard.press("Enter")
     expect(field).to_have_value("Explain @shop/shipping.py ")
     page.keyboard.press("Enter")

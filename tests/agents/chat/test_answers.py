@@ -1,7 +1,7 @@
 import pytest
 
 from agents.chat.models import ChatMessage, Conversation
-from agents.chat.tasks import new_conversation, resume_answer, send_message, stop_answer
+from agents.chat.tasks import resume_answer, send_message, stop_answer
 from agents.gateway.models import ModelPolicy, Operation
 from agents.gateway.providers import ModelSpec
 from agents.pipelines.models import AgentRules
@@ -80,7 +80,7 @@ def test_the_model_may_look_around_but_not_for_ever(say, api, model):
 
 def test_stop_keeps_what_had_streamed_and_trying_again_replaces_it(model, repository, teammate, monkeypatch):
     model.reply("chat", Says("One two three four five six seven eight. " * 4, fault="stall"), "Done.")
-    thread = new_conversation(repository)
+    thread = Conversation(repository=repository)
     _, answer = send_message(conversation=thread, actor=teammate, text="Count?")
     with pytest.raises(Conflict, match="still being answered"):
         send_message(conversation=thread, actor=teammate, text="Well?")

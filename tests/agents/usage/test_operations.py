@@ -24,6 +24,15 @@ def test_the_api_lists_this_organizations_operations_newest_first(api, spend, te
     assert api.get("/api/ai/operations?activity=chat")["count"] == 1
 
 
+def test_the_api_gives_one_operation_in_full(api, api_as, outsider, spend):
+    url = f"/api/ai/operations/{(operation := spend('1')).pk}"
+    assert api.get(url)["parts"] is None
+    Transcript.objects.create(operation=operation, parts=[CODE], reply="Done")
+
+    assert api.get(url).items() >= {"parts": [CODE], "reply": "Done"}.items()
+    api_as(outsider).refusal(404, url, "GET")
+
+
 @pytest.mark.parametrize("query", ["since=soon", "until=9999-12-31", "activity=nap", "model=%00", "member=a@b.c"])
 def test_a_bad_filter_is_named(api, query):
     assert api.refusal(400, f"/api/ai/operations?{query}", "GET")["message"].startswith(query.partition("=")[0])
