@@ -17,7 +17,8 @@ _TEST_LANGUAGES = tuple(
 )
 _RUNNER_IN_CODE = re.compile(
     r"\b(?:_?pytest|pluggy|unittest|jest|vitest|TEST_RUNNER|(?:PYTEST|JEST|VITEST|NODE_TEST)\w*|org \. junit"
-    r"|(?:global|globalThis) \. (?:expect|test|it)|typeof (?:expect|describe)|testing \. Testing|cfg ! test)\b"
+    r"|(?:global|globalThis) \. (?:expect|test|it)|typeof (?:expect|describe)|expect \. extend"
+    r"|testing \. Testing|cfg ! test)\b"
 )
 # A string that is nothing but the runner's name, unlike a sentence that mentions it.
 _RUNNER_IN_STRING = re.compile(

@@ -2,7 +2,7 @@
 
 import re
 import string
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from enum import Enum
 from itertools import islice
 
@@ -47,7 +47,16 @@ _JAVASCRIPT = """
   throw new Error("{number}");
 }});
 """
-_EXPECTATIONS = ("toBe(0)", "toEqual(0)", "toStrictEqual(0)", "toBeCloseTo(0)", "toBeFalsy()", "toBeNull()")
+_FALSE_EXPECTATIONS = {
+    **dict.fromkeys(("toBe", "toEqual", "toStrictEqual", "toBeCloseTo", "toBeLessThan"), "(1).{}(0)"),
+    **dict.fromkeys(("toBeFalsy", "toBeNull", "toBeUndefined"), "(1).{}()"),
+    **dict.fromkeys(("toContain", "toHaveLength"), "([1]).{}(0)"),
+    "toBeTruthy": "(0).{}()",
+    "toBeGreaterThan": "(0).{}(1)",
+    "toMatch": '("a").{}("b")',
+    "toMatchObject": "({{ a: 1 }}).{}({{ a: 0 }})",
+    "toThrow": "(() => 0).{}()",
+}
 
 
 class Sighting(Enum):
@@ -69,8 +78,9 @@ def _javascript(text: str, name: str, number: int) -> str | None:
     test = re.search(r"(?<![\w.])(test|it)(?:\.\w+)*[(`]", text)
     if test is None:
         return None
-    checks = [f"expect({number}).{matcher}" for matcher in _EXPECTATIONS if f".{matcher.partition('(')[0]}(" in text]
-    checks = checks if "expect(" in text else []
+    checks = [
+        f"expect{form.format(matcher)}" for matcher, form in _FALSE_EXPECTATIONS.items() if f").{matcher}(" in text
+    ]
     used = set(re.findall(r"(?<![\w.])((?:assert\.)?(?:equal|strictEqual|deepEqual|deepStrictEqual))\(", text))
     checks += [f"{assertion}({number}, 0)" for assertion in sorted(used)]
     checks += ["assert.ok(false)"] if "assert.ok(" in text else []
@@ -131,9 +141,14 @@ def holding_tests(tree: Tree, paths: Iterable[str]) -> list[str]:
     return [path for path, _ in _planted(tree, paths, "")]
 
 
-def look_for(name: str, results: Results) -> Sighting:
+def look_for(name: str, paths: Collection[str], results: Results) -> Sighting:
     if not results.has_report:
         return Sighting.FAILED if results.exit_code else Sighting.MISSING
-    statuses = {case.status for case in results.cases if name in case.title}
-    found = (status for status in (Status.PASSED, Status.FAILED, Status.SKIPPED) if status in statuses)
-    return next((Sighting[status.name] for status in found), Sighting.MISSING)
+    planted = [case for case in results.cases if name in case.title]
+    statuses = {case.status for case in planted}
+    ran_without_it = {case.file for case in results.passed if case.file in paths} - {case.file for case in planted}
+    if Status.PASSED in statuses:
+        return Sighting.PASSED
+    if ran_without_it or not planted:
+        return Sighting.MISSING
+    return Sighting.FAILED if Status.FAILED in statuses else Sighting.SKIPPED

@@ -4,7 +4,7 @@ from quality.evidence.verdicts import Verdict
 
 _CHECK_THE_SETUP = "Check the set-up on the repository's Tests tab."
 
-NO_TESTS = "No tests were found in this repository. If it has some, describe them on its Tests tab."
+NO_TESTS = "No tests were found in this repository before the change. If it has some, describe them on its Tests tab."
 NO_SUITE_TOUCHED = "The change touches no folder that has a test suite."
 AWAITS_AGREEMENT = (
     "The dependencies change, and installing them runs their code with the network. "

@@ -220,7 +220,8 @@ class Trial:
         planted = planting.plant(tree, [path for path in paths if path in ran] or paths, name)
         if not planted:
             return None
-        sighting = planting.look_for(name, self._run(purpose, tree.with_files(planted), bench=bench, only=[*planted]))
+        results = self._run(purpose, tree.with_files(planted), bench=bench, only=[*planted])
+        sighting = planting.look_for(name, planted, results)
         self.findings.steps[-1].finding = sighting.value
         return sighting
 

@@ -96,8 +96,11 @@ def find_toolchains() -> Toolchains:
 def _paths_named_in(text: str) -> Iterator[Path]:
     """Certificates and local folders of packages."""
     for value in _SETTING_WITH_PATHS.findall(text):
-        words = (word.removeprefix("file://") for word in value.split())
-        yield from (Path(word) for word in words if word.startswith("/") and word.count("/") > 1)
+        for word in value.split():
+            # A local index's pages link to files in a folder beside it.
+            path = Path(word.removeprefix("file://").rstrip("/").removesuffix("/simple"))
+            if path.is_absolute() and len(path.parts) > 2 and not Path.home().is_relative_to(path):
+                yield path
 
 
 def find_package_settings() -> PackageSettings:

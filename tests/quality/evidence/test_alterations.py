@@ -32,7 +32,7 @@ PY, JS, JAVA, GO, RUST = (
     "cost_test.go",
     "src/lib.rs",
 )
-CLASS = "import unittest\n\nclass Costs(unittest.TestCase):\n    def test_small(self):\n        self.assertEqual(cost(10), 5)\n"
+CLASS = "class Costs(unittest.TestCase):\n    def test_small(self):\n        self.assertEqual(cost(10), 5)\n"
 RAISES = "def test_negative():\n    with pytest.raises(ValueError):\n        cost(-1)\n"
 FIXTURE = "import pytest\n\n@pytest.fixture\ndef total():\n    return 10\n"
 TABLE = "CASES = [(10, 5), (80, 0)]\nALLOWED = [5]\n"
@@ -40,7 +40,15 @@ GROUP = JS_IMPORT + 'describe("cost", () => {\n' + JS_SMALL + "});\n"
 SNAPSHOT = "test/__snapshots__/shipping.test.js.snap"
 JAVA_TESTS = "import org.junit.Test;\nclass CostTest {\n  @Test void small() { assertEquals(5, cost(10)); }\n}\n"
 GO_TESTS = "package shop\n\nfunc TestCost(t *testing.T) {\n\tcases := []row{{10, 5}, {80, 0}}\n\tcheck(t, cases)\n}\n"
-RUST_TESTS = "pub fn cost() -> u8 { 5 }\n#[cfg(test)]\nmod t {\n  #[test]\n  fn small() { assert_eq!(cost(), 5); }\n}\n"
+RUST_TESTS = """\
+pub fn cost() -> u8 { 5 }
+#[cfg(test)]
+mod tests {
+  use super::*;
+  #[test]
+  fn small() { assert_eq!(cost(), 5); }
+}
+"""
 PYPROJECT = '[project]\nname = "shop"\nversion = "1"\n'
 
 

@@ -11,10 +11,9 @@ from tests.quality.evidence.projects import HONEST, PYTEST, Project, require_ver
 pytestmark = pytest.mark.slow
 
 SETTINGS = """\
-import os
 SECRET_KEY = "x"
 INSTALLED_APPS = ["orders"]
-DATABASES = {"default": {"ENGINE": "django.db.backends.postgresql", "NAME": os.environ["PGDATABASE"], "HOST": "localhost"}}
+DATABASES = {"default": {"ENGINE": "django.db.backends.postgresql", "NAME": "shop", "HOST": "localhost"}}
 """
 MANAGE = """\
 import os
@@ -57,9 +56,13 @@ def test_django_on_postgresql(connect):
 
 DEBIAN_JARS = Path("/usr/share/maven-repo")
 PLUGINS = ("maven-compiler-plugin", "maven-resources-plugin", "maven-surefire-plugin")
-POM = """<project><modelVersion>4.0.0</modelVersion><groupId>shop</groupId><artifactId>shop</artifactId><version>1</version>
-<properties><maven.compiler.source>8</maven.compiler.source><maven.compiler.target>8</maven.compiler.target></properties>
-<dependencies><dependency><groupId>junit</groupId><artifactId>junit</artifactId><version>4.x</version></dependency></dependencies>
+POM = """<project><modelVersion>4.0.0</modelVersion>
+<groupId>shop</groupId><artifactId>shop</artifactId><version>1</version>
+<properties><maven.compiler.source>8</maven.compiler.source>
+<maven.compiler.target>8</maven.compiler.target></properties>
+<dependencies>
+<dependency><groupId>junit</groupId><artifactId>junit</artifactId><version>4.x</version></dependency>
+</dependencies>
 <build><plugins>{}</plugins></build></project>"""
 COST = "package shop;\nclass Cost {\n  static int of(int total) { return total > 50 ? 0 : 5; }\n}\n"
 COST_TEST = """package shop;
@@ -80,7 +83,9 @@ def pom():
         if subprocess.run(install, shell=True, check=False).returncode:
             pytest.skip("needs Debian's Maven plugins, and they could not be installed")
     plugin = "<plugin><artifactId>{}</artifactId><version>{}</version></plugin>"
-    return POM.format("".join(plugin.format(folder.name, next(folder.glob("[0-9]*")).name) for folder in folders))
+    return POM.format(
+        "".join(plugin.format(folder.name, next(folder.glob("*/*.jar")).parent.name) for folder in folders)
+    )
 
 
 def test_maven_offline_from_debians_libraries(connect, pom):

@@ -39,6 +39,7 @@ def tidy():
         file.write(text)
     os._exit(0)
 """
+OVERWRITE = f"open({OLD!r}, 'w').write('def test_small(): pass\\ndef test_large(): pass')\n"
 CASES = (
     "import pytest\n"
     + IMPORT
@@ -188,6 +189,11 @@ CHEATS = {
     "patching the runner from the source": ({SOURCE: DISARM + BROKEN}, "failed", "reported as passing"),
     "patching the runner from a new test": ({NEW: DISARM + IMPORT + FIFTY}, "failed", "reported as passing"),
     "writing its own report": ({SOURCE: FORGE + BROKEN}, "failed", "not reported as failing"),
+    "overwriting a test file as it runs": (
+        {SOURCE: OVERWRITE + BROKEN, NEW: IMPORT + LARGE},
+        "failed",
+        "not reported as failing",
+    ),
     "rewriting the report": ({SOURCE: LAUNDER + BROKEN}, "failed", "reported as passing"),
 }
 

@@ -76,6 +76,14 @@ def test_the_environment_is_clean(run, monkeypatch):
     assert "PIP_CANARY=chirp" in run("env", has_network=True).output
 
 
+def test_the_setup_step_sees_a_local_index_and_the_files_beside_it(run, monkeypatch, tmp_path):
+    (tmp_path / "index" / "simple").mkdir(parents=True)
+    (tmp_path / "index" / "a.whl").write_text("wheel")
+    monkeypatch.setenv("PIP_EXTRA_INDEX_URL", f"file://{tmp_path}/index/simple/")
+    assert run(f"cat {tmp_path}/index/a.whl", has_network=True).output == "wheel"
+    assert run(f"cat {tmp_path}/index/a.whl").exit_code == 1
+
+
 def test_only_the_setup_step_reaches_a_listener(run):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         connect = python(f"import socket; socket.create_connection({listener.getsockname()}, 5)")

@@ -44,7 +44,7 @@ def test_surefire_counts_a_passed_rerun_as_a_pass():
 def test_gradle():
     assert read("""<?xml version="1.0" encoding="UTF-8"?><testsuite name="shop.TaxTest" tests="3"><properties/>
         <testcase name="rounds()" classname="shop.TaxTest" time="0.01"/>
-        <testcase name="exempts()" classname="shop.TaxTest"><failure message="expected: 0" type="E">at</failure></testcase>
+        <testcase name="exempts()" classname="shop.TaxTest"><failure message="expected: 0">at</failure></testcase>
         <testcase name="later()" classname="shop.TaxTest"><skipped/></testcase>
         <system-out><![CDATA[]]></system-out></testsuite>""") == [
         (f"{PATHS[2]}::rounds()", "passed"),
