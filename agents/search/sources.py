@@ -55,7 +55,7 @@ def open_file_excerpts(inquiry: Inquiry, query: str, tokens: int) -> list[Excerp
 
 def _within_budget(excerpts: Sequence[Excerpt], tokens: int) -> list[Excerpt]:
     """The last one may be cut short, at the end of a line."""
-    kept = []
+    kept: list[Excerpt] = []
     for excerpt in excerpts:
         lines = excerpt.text.removesuffix("\n").split("\n")
         for count, line in enumerate(lines):

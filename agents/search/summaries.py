@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from agents.gateway.prompt import Part
+from agents.search.models import MapSummary
 from gitops.mirror import Mirror
 from gitops.models import Repository
 from gitops.trees import Tree
@@ -32,7 +33,7 @@ class Subject:
 
 def summaries_for(repository: Repository) -> dict[str, str]:
     """By path, for `CodeMap.as_text`. They describe the head commit, and any provider may be shown them."""
-    subjects = subjects_of(repository) if repository.map_summaries.exists() else []
+    subjects = subjects_of(repository) if MapSummary.objects.filter(repository=repository).exists() else []
     return {subject.path: subject.summary for subject in subjects if subject.summary}
 
 
@@ -47,7 +48,7 @@ def subjects_of(repository: Repository) -> list[Subject]:
     for path in codemap.key_files:
         if not is_restricted(path):
             inputs[path] = tree.entries[path].sha, tree.entries[path].size
-    stored = repository.map_summaries.filter(digest__in=[digest for digest, _ in inputs.values()])
+    stored = MapSummary.objects.filter(repository=repository, digest__in=[digest for digest, _ in inputs.values()])
     texts = dict(stored.values_list("digest", "text"))
     return [Subject(path, digest, size, texts.get(digest, "")) for path, (digest, size) in inputs.items()]
 

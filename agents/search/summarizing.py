@@ -8,6 +8,7 @@ from agents.gateway.calls import ask, run_for
 from agents.gateway.prompt import Part, Prompt
 from agents.money.spending import Quote, quote, spent_on_run
 from agents.prompts import render_prompt
+from agents.search.models import MapSummary
 from agents.search.replies import read_summary
 from agents.search.summaries import ARCHITECTURE, Subject, architecture_parts, subjects_of
 from gitops.mirror import Mirror
@@ -53,7 +54,9 @@ def write_summaries(job: RunningJob, repository: Repository, quoted: Collection[
         reply = ask(job, run, subject.digest, Activity.SUMMARIZE, prompt, max_tokens=REPLY_TOKENS)
         if summary := read_summary(mask(reply.text)):
             with job.writing():
-                repository.map_summaries.get_or_create(digest=subject.digest, defaults={"text": summary})
+                MapSummary.objects.get_or_create(
+                    repository=repository, digest=subject.digest, defaults={"text": summary}
+                )
             written += 1
         else:
             job.report(f"The reply for {subject.path or 'the architecture'} could not be used, so it has no summary")
@@ -62,7 +65,7 @@ def write_summaries(job: RunningJob, repository: Repository, quoted: Collection[
 
 def remove_summaries(*, repository: Repository, actor: Membership) -> None:
     actor.require(Role.MAINTAINER)
-    repository.map_summaries.all().delete()
+    MapSummary.objects.filter(repository=repository).delete()
     audit.record(actor, "Removed the map's summaries", repository)
 
 
