@@ -10,6 +10,7 @@ from quad.errors import InvalidInput
 
 _PLAIN = re.compile(r"[A-Za-z][A-Za-z0-9._/-]{0,199}")
 _REFUSED = re.compile(r"\.\.|//|/\.|[/.]$|\.lock(/|$)|^(HEAD$|refs/|heads/)|^[0-9a-f]{40}$")
+_DANGLING = re.compile(r"(-(an?|and|at|by|for|in|is|of|on|or|the|to|when|with))+$")
 LONGEST_TITLE = 40
 
 
@@ -17,7 +18,7 @@ def feature_branch(reference: str, title: str) -> str:
     """`feature/SHOP-42-short-title`, cut at a word."""
     words = slugify(re.sub(r"[\W_]+", " ", title))
     if len(words) > LONGEST_TITLE:
-        words = words[: LONGEST_TITLE + 1].rpartition("-")[0] or words[:LONGEST_TITLE]
+        words = _DANGLING.sub("", words[: LONGEST_TITLE + 1].rpartition("-")[0] or words[:LONGEST_TITLE])
     return "feature/" + ("-".join(filter(None, (reference, words))) or "change")
 
 

@@ -50,7 +50,10 @@ def open_pull_request(*, repository: Repository, branch: str, title: str, body: 
     with exclusive(f"pull requests {repository.job_subject}"):
         head = mirror.branch_head(branch)
         earlier = forge.find_pull_requests(branch)
-        found = next((known for known in earlier if known.state == State.OPEN or known.head_commit == head), None)
+        # One that QUAD already knew to be closed is not the lost answer of an earlier try, so a new one is wanted.
+        given_up = set(repository.pull_requests.filter(state=State.CLOSED).values_list("number", flat=True))
+        same_head = [known for known in earlier if known.head_commit == head and known.number not in given_up]
+        found = next(iter([known for known in earlier if known.state == State.OPEN] + same_head), None)
         if found is None and head is None:
             found = next(iter(earlier), None)
         if found is None:

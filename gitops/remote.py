@@ -80,14 +80,16 @@ class Remote:
         config = {"http.lowSpeedLimit": "1", "http.lowSpeedTime": "60"}
         if token and is_web_url(url):
             config[f"http.{url}.extraHeader"] = f"Authorization: Basic {basic_credentials(token)}"
+        env = {}
         if not self.repository.operator_approved:
             config["http.followRedirects"] = "false"
+            env["HOME"] = str(folder)  # Or git would offer the passwords in the server's own .netrc.
         if is_local(url):
             # The operator chose this folder, whoever owns it. If it has a clean work tree, a merge updates that too.
             trusting = "git -c safe.directory='*' -c receive.denyCurrentBranch=updateInstead"
             program = "receive-pack" if verb == "push" else "upload-pack"
             options = [*options, f"--{program}={trusting} {program}"]
-        done = run_git(folder, verb, *options, "--", url, *refs, config=config, timeout=timeout, check=False)
+        done = run_git(folder, verb, *options, "--", url, *refs, config=config, env=env, timeout=timeout, check=False)
         if done.returncode:
             said = complaint(done.stderr.replace(token.encode(), b"[secret]") if token else done.stderr)
             advice = next((words for sign, words in _EXPLANATIONS if re.search(sign, said, re.I)), "Try again.")

@@ -17,6 +17,8 @@ from quad.errors import Conflict, InvalidInput, QuadError, TooLarge
 from quad.locks import exclusive
 from quad.network import require_web_address
 
+SHORTEST_TOKEN = 32
+
 _SSH_OR_GIT = re.compile(r"(ssh|git)://\w\S*|(\w[\w.-]*@)?\w[\w.-]*:(?!:|//)\S+")
 
 
@@ -30,8 +32,10 @@ def set_url(repository: Repository, url: str) -> None:
     if is_web_url(url):
         require_web_address(url)
         parts = urlsplit(url)
-        if parts.password and not repository.token:
-            repository.token = Secret.of(unquote(parts.password))
+        # On its own, a short name is a user's; a long one is a token.
+        token = parts.password or (parts.username if len(parts.username or "") >= SHORTEST_TOKEN else "")
+        if token and not repository.token:
+            repository.token = Secret.of(unquote(token))
         url = urlunsplit(parts._replace(netloc=parts.netloc.rpartition("@")[2]))
     repository.url = url
 

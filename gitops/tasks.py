@@ -3,7 +3,10 @@ from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
 
-from gitops.forges import RateLimited
+from django.db.models import Q
+from django.utils import timezone
+
+from gitops.forges import ForgeError, RateLimited
 from gitops.models import PullRequest, Repository
 from gitops.pull_requests import merge_pull_request, refresh_pull_request
 from gitops.repositories import sync_repository
@@ -13,6 +16,8 @@ from quad.jobs.registry import every, job_kind
 from quad.jobs.running import Postponed, RunningJob
 from quad.jobs.services import start_job
 from quad.models import Membership, Organization, Role
+
+WATCH_CLOSED_FOR = timedelta(days=7)
 
 
 @contextmanager
@@ -36,10 +41,14 @@ def sync(job: RunningJob) -> dict[str, Any]:
     repository = repository_of(job)
     job.report(f"Fetching {repository.name}")
     head = sync_repository(repository)
-    with waiting_out_rate_limits():
-        for pull_request in repository.pull_requests.filter(state=PullRequest.State.OPEN):
-            job.checkpoint()
-            refresh_pull_request(pull_request)
+    may_be_reopened = Q(state=PullRequest.State.CLOSED, closed_at__gt=timezone.now() - WATCH_CLOSED_FOR)
+    for pull_request in repository.pull_requests.filter(Q(state=PullRequest.State.OPEN) | may_be_reopened):
+        job.checkpoint()
+        try:
+            with waiting_out_rate_limits():
+                refresh_pull_request(pull_request)
+        except ForgeError as error:
+            job.report(f"Could not refresh #{pull_request.number}. {error.message}")
     return {"commit": head}
 
 

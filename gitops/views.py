@@ -1,5 +1,8 @@
 """Pages for repositories and pull requests."""
 
+import shutil
+
+from django.conf import settings
 from django.contrib import messages
 from django.db.models import RestrictedError
 from django.http import HttpRequest, HttpResponse
@@ -62,10 +65,13 @@ def repository_settings(request: HttpRequest, member: Membership, repository: st
 
 @action(Role.MAINTAINER)
 def disconnect(request: HttpRequest, member: Membership, repository: str) -> HttpResponse:
+    found = access_repository(member, repository)
     try:
-        access_repository(member, repository).delete()
+        found.delete()
     except RestrictedError:
         raise Conflict(f"{repository} has tickets, so it stays. You can point it at another URL instead.") from None
+    for cache in settings.CACHE_FOLDER.glob(f"*/{found.cache_key}*"):
+        shutil.rmtree(cache, ignore_errors=True)
     audit.record(member, "repository.disconnected", repository)
     return redirect("gitops:repositories", member.organization.slug)
 

@@ -1,5 +1,6 @@
 """Renders people's and models' Markdown. It can carry no HTML of its own, and makes the browser fetch nothing."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -21,6 +22,8 @@ _parser = MarkdownIt("commonmark", {"html": False, "breaks": True, "highlight": 
 _parser.enable(["table", "strikethrough"])
 _parser.add_render_rule("image", _image_as_link)
 
+_TASK = re.compile(r"<li>\[([ xX])\] ")
+
 _cleaner = nh3.Cleaner(
     tags=nh3.ALLOWED_TAGS - {"img", "area", "map"},
     attributes={"a": {"href", "title"}, "span": {"class"}, "ol": {"start"}},
@@ -30,4 +33,5 @@ _cleaner = nh3.Cleaner(
 
 
 def render_markdown(text: str) -> SafeString:
-    return mark_safe(_cleaner.clean(_parser.render(text)))
+    html = _TASK.sub(lambda found: "<li>" + ("☐ " if found[1] == " " else "☑ "), _parser.render(text))
+    return mark_safe(_cleaner.clean(html))

@@ -3,6 +3,7 @@
 import os
 import secrets
 from collections.abc import Callable
+from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
 from typing import Any, TypeVar
@@ -10,7 +11,9 @@ from urllib.parse import urlsplit
 
 import django_stubs_ext
 import environ
+import psycopg
 from django.core.exceptions import ImproperlyConfigured
+from psycopg.conninfo import conninfo_to_dict
 
 from quad.home import Home
 
@@ -90,20 +93,25 @@ CSRF_COOKIE_NAME = "quad_csrf"
 
 # --- Database and queues
 
-if env.str("DATABASE_URL", default=""):
-    _database: dict[str, Any] = env.db_url("DATABASE_URL")
-    if _database.get("ENGINE") != "django.db.backends.postgresql":
-        raise ImproperlyConfigured("DATABASE_URL must name a PostgreSQL database: postgres://USER:PASSWORD@HOST/NAME")
-else:
-    _database = {
-        "ENGINE": "django.db.backends.postgresql",
-        "NAME": "quad",
-        "USER": "quad",
-        "HOST": str(HOME.socket_folder),
-        "PORT": 5432,
-    }
-_database["CONN_HEALTH_CHECKS"] = True
-_database.setdefault("OPTIONS", {}).setdefault("connect_timeout", 10)
+
+def _connection() -> dict[str, Any]:
+    """DATABASE_URL is read by PostgreSQL's own parser, so it may be anything that psql accepts."""
+    if not (url := os.environ.get("DATABASE_URL")):
+        return {"dbname": "quad", "user": "quad", "host": str(HOME.socket_folder), "port": 5432}
+    with suppress(psycopg.ProgrammingError):
+        if "dbname" in (parameters := conninfo_to_dict(url)):
+            return dict(parameters)
+    raise ImproperlyConfigured("DATABASE_URL must name a PostgreSQL database: postgres://USER:PASSWORD@HOST/NAME")
+
+
+_options = _connection()
+_database: dict[str, Any] = {
+    "ENGINE": "django.db.backends.postgresql",
+    "NAME": _options.pop("dbname"),
+    **{name.upper(): _options.pop(name, "") for name in ("user", "password", "host", "port")},
+    "OPTIONS": {"connect_timeout": 10, **_options},
+    "CONN_HEALTH_CHECKS": True,
+}
 if "QUAD_POOL_CONNECTIONS" in os.environ:  # The web server only: forked workers would share a pool's connections.
     _database["OPTIONS"]["pool"] = {"min_size": 2, "max_size": 24}
 else:

@@ -5,6 +5,7 @@ from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from gitops.models import Change
 from quad.errors import InvalidInput, QuadError
 from quad.forms import errors_shown_on
 from quad.models import Membership, Role
@@ -30,10 +31,12 @@ def board(request: HttpRequest, member: Membership) -> HttpResponse:
     totals = dict(tickets.order_by().values_list("status").annotate(Count("pk")))
     shown = {status: list(tickets.filter(status=status)[:CARDS_PER_COLUMN]) for status in Status}
     progress = _subtask_progress([ticket for column in shown.values() for ticket in column])
+    waiting = Ticket.objects.filter(changes__state=Change.State.PROPOSED, organization=member.organization)
+    to_review = {parent or own for parent, own in waiting.values_list("parent", "pk")}
     columns = [
         {
             "status": status,
-            "cards": [(ticket, progress[ticket.pk]) for ticket in column],
+            "cards": [(ticket, progress[ticket.pk], ticket.pk in to_review) for ticket in column],
             "total": totals.get(status, 0),
         }
         for status, column in shown.items()

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 
 from django.conf import settings
 from django.db.models import F, Q
-from indexing.codemap.services import map_for
 
 from agents.gateway.prompt import Part, Prompt
 from agents.pipelines.guidance import guidance_parts
@@ -18,6 +17,7 @@ from gitops.diffs import FileDiff
 from gitops.edits import decode_text, split_lines
 from gitops.models import Repository
 from gitops.trees import Tree
+from indexing.codemap.services import map_for
 from indexing.context import select_context
 from tickets.models import Ticket
 
@@ -71,7 +71,7 @@ def map_part(repository: Repository, budget_tokens: int) -> Part:
         exclude=lambda path: rules.never_send(path) or rules.local_only(path),
         summaries=summaries_for(repository),
     )
-    return Part(text, "map", is_stable=True, is_optional=True)
+    return Part(f"# A map of the repository\n{text}", "map", is_stable=True, is_optional=True)
 
 
 def _sibling_parts(work: Work, tree: Tree, named: Sequence[str], shown: Sequence[str]) -> list[Part]:

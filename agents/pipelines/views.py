@@ -3,7 +3,6 @@
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from quality.evidence.services import evidence_for
 
 from agents.demo.recordings import has_recordings
 from agents.gateway.activities import Activity
@@ -17,6 +16,7 @@ from gitops.models import Change
 from quad.jobs.services import jobs_about
 from quad.models import Membership, Role
 from quad.pages import action, page
+from quality.evidence.services import evidence_for
 from tickets.access import access_ticket
 
 RECENT = 8
@@ -32,7 +32,7 @@ def ticket_panel(request: HttpRequest, member: Membership, key: str) -> HttpResp
     jobs = list(jobs_about(member.organization, *(one.job_subject for one in family))[:RECENT])
     changes = Change.objects.filter(tickets__in=family).exclude(state=Change.State.SUPERSEDED)
     changes = changes.select_related("repository__organization", "approval")
-    in_a_pull_request = set(ticket.pull_requests.values_list("head_commit", flat=True))
+    in_a_pull_request = set(ticket.pull_requests.filter(state="open").values_list("head_commit", flat=True))
     approvals = unmerged_approvals(family)
     sizes = {"input_tokens": settings.CONTEXT_BUDGET_TOKENS + OTHER_INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS}
     one_step = quote(member, Activity.IMPLEMENT, ticket=ticket, request=request_of(ticket), **sizes)
@@ -42,6 +42,7 @@ def ticket_panel(request: HttpRequest, member: Membership, key: str) -> HttpResp
         "jobs": jobs,
         "is_busy": any(job.is_unfinished for job in jobs),
         "changes": [(change, evidence_for(change)) for change in changes[:RECENT]],
+        "has_pull_request": bool(in_a_pull_request),
         "needs_pull_request": approvals and approvals[-1].commit_sha not in in_a_pull_request,
         "spent": spent_on_tickets(family),
         "is_recorded": has_recordings(ticket),

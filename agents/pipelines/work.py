@@ -13,7 +13,8 @@ from gitops.changes import Base, Description, tree_of
 from gitops.models import Change, Repository
 from gitops.repositories import sync_repository
 from gitops.trees import Tree
-from indexing.services import ensure_indexed
+from indexing.services import ensure_indexed, is_searchable
+from quad.jobs.models import Queue
 from quad.jobs.running import RunningJob
 from tickets.models import Ticket
 
@@ -80,7 +81,9 @@ class Work:
             sync_repository(repository)
             base = choose_base() if choose_base else Base.head_of(repository)
             _pin(job, run, "base", [base.branch, base.commit, base.parent and str(base.parent.pk)])
-        ensure_indexed(repository, job.report)
+        if not is_searchable(repository):
+            job.move_to(Queue.BATCH)
+            ensure_indexed(repository, job.report)
         branch, commit, parent_id = run.pins["base"]
         parent = repository.changes.get(pk=parent_id) if parent_id else None
         return cls(job, run, Base(repository, branch, commit, parent), request, ticket)

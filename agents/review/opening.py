@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-from quality.evidence.services import prove
-
 from agents.pipelines.bases import unmerged_approvals
 from agents.review.descriptions import describe
 from gitops.branches import feature_branch, unused
@@ -14,7 +12,9 @@ from gitops.models import Approval, Change, PullRequest
 from gitops.pull_requests import gather_commits, open_pull_request
 from quad.addresses import absolute_url
 from quad.errors import Conflict
+from quad.jobs.models import Queue
 from quad.jobs.running import RunningJob
+from quality.evidence.services import evidence_for_trees, prove
 from tickets.models import Ticket
 from tickets.services import family_of, link_pull_request
 
@@ -32,8 +32,11 @@ def _open(
     head = mirror.branch_head(branch) or approvals[-1].commit_sha
     fork = Base(repository, repository.branch, mirror.merge_base(repository.head_commit, head))
     tree = mirror.tree(head)
-    # For one change this finds its stored evidence. A gathered tree has not been tested as a whole yet.
-    body = describe(fork, tree, approvals, tickets, prove(job, fork, tree))
+    evidence = evidence_for_trees(repository, fork.tree().sha, tree.sha)
+    if evidence.pk is None:  # Gathered commits have not been tested as a whole yet.
+        job.move_to(Queue.BATCH)
+        evidence = prove(job, fork, tree)
+    body = describe(fork, tree, approvals, tickets, evidence)
     pull_request = open_pull_request(repository=repository, branch=branch, title=title, body=body, actor=job.actor)
     link_pull_request(tickets=tickets, pull_request=pull_request, actor=job.actor)
     job.report(f"Pull request #{pull_request.number} is {pull_request.state}", url=pull_request.get_absolute_url())

@@ -3,11 +3,10 @@
 from dataclasses import asdict
 from typing import Any
 
-from quality.evidence.services import evidence_for
-
 from agents.money.spending import spent_on_run
 from gitops.diffs import FileDiff
 from gitops.models import Change
+from quality.evidence.services import evidence_for
 from quality.gates.reports import unassessed_gates
 from quality.validation.services import findings_for
 

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from django.db import transaction
-from quality.evidence.services import start_validation
 
 from agents.pipelines.bases import current_base
 from agents.pipelines.work import Draft
@@ -18,6 +17,7 @@ from quad import audit
 from quad.errors import Conflict, InvalidInput
 from quad.models import Membership, Role
 from quad.text import require_within_text_limit, storable
+from quality.evidence.services import start_validation
 from tickets.services import record_history
 
 

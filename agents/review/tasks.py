@@ -1,4 +1,4 @@
-"""The jobs that follow a review. They may have to test a new tree, so they run in the batch queue."""
+"""The jobs that follow a review."""
 
 from dataclasses import asdict
 from typing import Any
@@ -19,7 +19,7 @@ from quad.models import Membership
 from tickets.models import Ticket
 
 
-@job_kind("agents.approve", Queue.BATCH)
+@job_kind("agents.approve", Queue.INTERACTIVE)
 def approve_job(job: RunningJob) -> dict[str, Any]:
     with waiting_out_rate_limits():
         return approve_change(job, change_of(job), ApprovalOptions(**job.arguments["options"]))
@@ -39,7 +39,7 @@ def start_approval(*, change: Change, actor: Membership, options: ApprovalOption
     )
 
 
-@job_kind("agents.rebase", Queue.BATCH)
+@job_kind("agents.rebase", Queue.INTERACTIVE)
 def rebase_job(job: RunningJob) -> dict[str, Any]:
     job.report("Fetching, and carrying the change over to its new base")
     return describe_change(rebase_change(change=change_of(job), actor=job.actor))
@@ -49,7 +49,7 @@ def start_rebase(*, change: Change, actor: Membership) -> Job:
     return start_revision_job(rebase_job, "Rebase", change, actor)
 
 
-@job_kind("agents.open_pull_request", Queue.BATCH)
+@job_kind("agents.open_pull_request", Queue.INTERACTIVE)
 def pull_request_job(job: RunningJob) -> dict[str, Any]:
     ticket = ticket_of(job)
     sync_repository(ticket.repository)

@@ -7,7 +7,6 @@ from uuid import UUID
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from quality.evidence.services import evidence_for
 
 from agents.money.spending import spent_on_run
 from agents.pipelines.tasks import request_changes, start_regeneration
@@ -24,6 +23,7 @@ from quad.forms import errors_shown_on
 from quad.jobs.services import jobs_about
 from quad.models import Membership, Role
 from quad.pages import action, form_page, page, redirect_back, submitted
+from quality.evidence.services import evidence_for
 from quality.validation.services import findings_for
 from tickets.models import Ticket
 

@@ -11,7 +11,7 @@ from django.utils.functional import cached_property
 
 from quad.accounts.models import Membership
 from quad.errors import Forbidden
-from quad.jobs.models import Job, JobEvent, State
+from quad.jobs.models import Job, JobEvent, Queue, State
 from quad.jobs.wakeups import announce
 from quad.masking import mask
 from quad.text import storable
@@ -92,6 +92,12 @@ class RunningJob:
         if key in self.row.answers:
             return str(self.row.answers[key])
         raise Paused({"key": key, "text": question, "button": button, "wants_text": wants_text}, result)
+
+    def move_to(self, queue: Queue) -> None:
+        """Run again on that queue, unless this is it. A quick job that meets slow work leaves the way clear so."""
+        if self.row.queue != queue:
+            self.claim.update(queue=queue)
+            raise Postponed(0)
 
     def _add_event(self, kind: JobEvent.Kind, message: str, url: str = "") -> None:
         with self.writing():

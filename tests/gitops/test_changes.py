@@ -108,7 +108,7 @@ def test_any_title_gives_a_plain_branch_name(title):
 
 def test_a_branch_name_is_cut_at_a_word():
     title = "Crème brûlée: an order of exactly $50 is charged for shipping"
-    assert feature_branch("SHOP-42", title) == "feature/SHOP-42-creme-brulee-an-order-of-exactly-50-is"
+    assert feature_branch("SHOP-42", title) == "feature/SHOP-42-creme-brulee-an-order-of-exactly-50"
 
 
 @pytest.mark.parametrize(

@@ -109,6 +109,11 @@ def test_a_postponed_job_is_dispatched_again_when_it_is_due(start):
     assert OrmQ.objects.count() == 1
 
 
+def test_a_job_can_move_to_the_other_queue(start):
+    job = finish(start(lambda job: job.move_to(Queue.INTERACTIVE)))
+    assert (job.state, job.queue, job.attempt) == (State.DONE, Queue.INTERACTIVE, 2)
+
+
 def test_a_failure_keeps_its_message_and_can_be_tried_again(start, teammate):
     def handler(job):
         if job.row.attempt == 1:

@@ -2,6 +2,7 @@ import socket
 from typing import Any
 
 import uvicorn
+from django.core.checks import Tags
 from django.core.management import BaseCommand, CommandParser
 
 from quad.runtime.children import end_with_supervisor
@@ -9,7 +10,7 @@ from quad.runtime.children import end_with_supervisor
 
 class Command(BaseCommand):
     help = "Runs the web server alone. `quad up` starts it for you."
-    requires_system_checks = []
+    requires_system_checks = [Tags.urls]  # This also loads the views, so that the first request need not.
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--host", default="127.0.0.1")
