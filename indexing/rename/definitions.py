@@ -128,7 +128,7 @@ def _overriding_pairs(resolver: Resolver, bindings: list[Binding]) -> list[tuple
         for scope in file.scopes.values()
         if (each := scope.opened_by) and len(each.bases) > 1
     ]
-    pairs = []
+    pairs: list[tuple[Binding, Binding]] = []
     for cls in {*members.values(), *heirs}:
         inherited = [member for each in classes.lineage(cls) for member in by_class.get(classes.key(each), ())]
         pairs += combinations(inherited, 2)

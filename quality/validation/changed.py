@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from gitops.diffs import find_hunks
+from gitops.diffs import Span, find_hunks
 from gitops.edits import decode_text, split_lines
 from gitops.trees import Entry, Tree, read_blobs
 
@@ -24,8 +24,16 @@ class ChangedText:
     @cached_property
     def added(self) -> frozenset[int]:
         """The numbers of the lines that the change wrote."""
+        return frozenset(n + 1 for span in self._changed_spans for n in span.new)
+
+    @cached_property
+    def removed(self) -> frozenset[int]:
+        return frozenset(n + 1 for span in self._changed_spans for n in span.old)
+
+    @cached_property
+    def _changed_spans(self) -> list[Span]:
         hunks = find_hunks(split_lines(self.old or ""), self.lines)
-        return frozenset(n + 1 for hunk in hunks for span in hunk.spans if span.is_changed for n in span.new)
+        return [span for hunk in hunks for span in hunk.spans if span.is_changed]
 
 
 def changed_texts(base: Tree, tree: Tree) -> list[ChangedText]:

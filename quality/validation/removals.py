@@ -1,8 +1,10 @@
 """Definitions that a change removes or moves while code still refers to them where they were."""
 
+import math
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import NamedTuple
 
 from gitops.trees import Tree
@@ -18,7 +20,7 @@ from quality.validation.changed import ChangedText
 from quality.validation.findings import Finding, Kind
 from quality.validation.grep import codebase_of
 
-_MOST_FILES_PER_NAME = 40
+_MOST_CHARACTERS_PER_NAME = 400_000  # About half a second of parsing.
 _MOST_USES_NAMED = 3
 _DEFINITIONS = (scopes.Kind.CLASS, scopes.Kind.ALIAS, scopes.Kind.FUNCTION, scopes.Kind.MACRO, scopes.Kind.VARIABLE)
 
@@ -34,7 +36,7 @@ class Removal(NamedTuple):
 
 def find_removed_but_used(base: Tree, tree: Tree, files: list[ChangedText]) -> list[Finding]:
     findings = []
-    for name, path, line, uses in removals_in_use(base, tree, files):
+    for name, path, line, uses in removals_in_use(base, tree, files, _MOST_CHARACTERS_PER_NAME):
         named = ", ".join(f"{user}:{number}" for user, number in uses[:_MOST_USES_NAMED])
         more = f" and {len(uses) - _MOST_USES_NAMED} more" if len(uses) > _MOST_USES_NAMED else ""
         message = f"{name} is gone from here, but is still used at {named}{more}."
@@ -42,7 +44,8 @@ def find_removed_but_used(base: Tree, tree: Tree, files: list[ChangedText]) -> l
     return findings
 
 
-def removals_in_use(base: Tree, tree: Tree, files: list[ChangedText]) -> Iterator[Removal]:
+def removals_in_use(base: Tree, tree: Tree, files: list[ChangedText], budget: float = math.inf) -> Iterator[Removal]:
+    """`budget` is how many characters of code to read for each name, the likeliest users first."""
     before, after = Resolver(codebase_of(base)), Resolver(codebase_of(tree))
     edited = [file for file in files if file.old and dialect_for(file.old_path)]
     removed = [(file, each) for file in edited for each in _removed_from(file, before, after)]
@@ -53,13 +56,16 @@ def removals_in_use(base: Tree, tree: Tree, files: list[ChangedText]) -> Iterato
         after.codebase.look_for(words, family)
     old_paths = {file.path: file.old_path for file in files}
     for file, definition in removed:
-        if uses := list(dict.fromkeys(_uses_left(definition, before, after, old_paths))):
+        if uses := list(dict.fromkeys(_uses_left(definition, before, after, old_paths, budget))):
             yield Removal(candidate_for(before, definition).name, file.path, definition.line, uses)
 
 
 def _removed_from(file: ChangedText, before: Resolver, after: Resolver) -> list[Binding]:
     """A class stands for its members."""
-    old = _definitions(before.codebase.source(file.old_path))
+    is_moved = file.path != file.old_path
+    old = _definitions(before.codebase.source(file.old_path)) if is_moved or file.removed else {}
+    if not is_moved and not any(each.line in file.removed for each in old.values()):
+        return []
     kept = _definitions(after.codebase.source(file.old_path))
     return [each for names, each in old.items() if names not in kept and (len(names) == 1 or names[1:] in kept)]
 
@@ -76,7 +82,7 @@ def _definitions(file: SourceFile | None) -> dict[tuple[str, ...], Binding]:
 
 
 def _uses_left(
-    definition: Binding, before: Resolver, after: Resolver, old_paths: dict[str, str]
+    definition: Binding, before: Resolver, after: Resolver, old_paths: dict[str, str], budget: float
 ) -> Iterator[tuple[str, int]]:
     name, language = definition.name, definition.file.dialect.family
     paths = after.codebase.containing(name, language)
@@ -88,8 +94,10 @@ def _uses_left(
     cls = before.classes.container(definition)
     home = cls.name if cls else posixpath.splitext(posixpath.basename(definition.file.path))[0]
     likeliest = sorted(paths, key=lambda path: (path != definition.file.path, home not in after.codebase.text(path)))
-    files = [file for path in likeliest[:_MOST_FILES_PER_NAME] if (file := after.codebase.source(path))]
-    was_the_only_one = len(paths) <= _MOST_FILES_PER_NAME and not any(name in file.bindings for file in files)
+    read_before = accumulate((len(after.codebase.text(path)) for path in likeliest), initial=0)
+    affordable = [path for path, size in zip(likeliest, read_before, strict=False) if size < budget]
+    files = [file for path in affordable if (file := after.codebase.source(path))]
+    was_the_only_one = len(affordable) == len(paths) and not any(name in file.bindings for file in files)
     counts_unknown = family.is_member and was_the_only_one and name.lower() not in COMMON_METHODS
     for file in files:
         dangling = [site for site in sites_of(file, name) if _dangles(after, site)]
