@@ -50,7 +50,7 @@ def test_attempts_rank_by_what_the_tests_show():
         red("a"),
         needs_a_dependency,
     ]
-    assert sorted(reversed(worst_first), key=merit) == worst_first
+    assert sorted(worst_first[::-1], key=merit) == worst_first
 
 
 def test_a_doc_is_outdated_only_if_it_mentions_what_changed(connect):

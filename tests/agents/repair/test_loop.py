@@ -58,7 +58,7 @@ def test_red_is_diagnosed_fixed_and_learned_from(implement, model, ticket, clien
 
 
 def test_three_failed_fixes_climb_the_tiers_and_escalate_the_best(implement, model, ticket, maintainer, teammate):
-    update_ticket(ticket=ticket, actor=None, assignee=maintainer.user, complexity="simple")
+    update_ticket(ticket=ticket, actor=None, assignee=maintainer.user)
     worst, best = charging(1, 7), charging(2)
     fixes = [edit(worst, best), edit(best, charging(3, 8)), edit(charging(3, 8), charging(4, 9))]
     data = implement(edit(BUG, worst, *RED["files"][1:]), fixes=fixes)
@@ -66,7 +66,7 @@ def test_three_failed_fixes_climb_the_tiers_and_escalate_the_best(implement, mod
     assert outcome(data) == ("failed", 4)
     assert best.encode() in tree_of(data["change"])["shop/shipping.py"]
     asked = Operation.objects.filter(activity="fix").order_by("pk")
-    assert [row.tier for row in asked] == ["simple", "medium", "complex"]
+    assert [row.tier for row in asked] == ["medium", "complex", "complex"]
     first, second, third = (call.prompt for call in model.calls_to("fix"))
     assert len(first) < len(second) < len(third)
     assert "Fix 2 was not enough" in third
