@@ -17,10 +17,8 @@ from quality.suites.runners import PYTHON
 from quality.suites.suite import Suite, is_among
 
 RUST_TESTS = b"#[cfg(test)]"
-_GOLDEN_FILES = (
-    "*.golden *.snap *.ambr *.approved.* *.expected *.expected.* golden/ goldens/ expected/ snapshots/ /fixtures/"
-)
-_SUPPORT_FOLDERS = "__fixtures__/ test-utils/ test_utils/ testutils/ test-helpers/ test_helpers/"
+_GOLDEN_FILES = "*golden* *.snap *.ambr *.approved.* expected* *[._-]expected* snapshots/ /fixtures/"
+_SUPPORT_FILES = "__fixtures__/ testing.py testutil* test[-_]util* testhelper* test[-_]helper*"
 _INSTALLED = "node_modules/ .venv/ *.dist-info/ *.egg-info/ sitecustomize.py usercustomize.py"
 _RUNNER_MODULES = {"pytest", "_pytest", "py", "pluggy", "iniconfig", "unittest", "xmlrunner", "django"}
 _IMPORTED_BY_RUNNERS = (set(sys.stdlib_module_names) | {"packaging", "pygments"}) - {"test"}
@@ -67,7 +65,7 @@ class Harness:
     def is_test_file(self, path: str) -> bool:
         relative = self.suite.relative(path)
         is_golden = is_among(_GOLDEN_FILES, relative) and language_for(path) is None
-        return is_test(relative) or is_golden or is_among(_SUPPORT_FOLDERS, path) or path in self.reported_files
+        return is_test(relative) or is_golden or is_among(_SUPPORT_FILES, path) or path in self.reported_files
 
     def test_code(self, tree: Tree) -> list[str]:
         """Rust keeps tests in any file."""

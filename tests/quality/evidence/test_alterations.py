@@ -172,6 +172,8 @@ ALTERING = {
     "an imported hook": ((PYTEST, {"conftest.py": "from shop.shipping import *\n"}), "import"),
     "a patch in a package marker": ((PYTEST, {"tests/__init__.py": "import shop\nshop.cost = int\n"}), "new statement"),
     "a golden file": (python("5", "7", "golden/cost.txt"), "golden/cost.txt"),
+    "expected output beside the source": (python("5", "7", "data/expected_costs.json"), "expected_costs.json"),
+    "a helper inside the package": (python("def same(a): assert a\n", "def same(a): a\n", "shop/testing.py"), "same"),
     "pytest's settings": (
         python(PYPROJECT, PYPROJECT + '[tool.pytest.ini_options]\naddopts = "-k x"\n', "pyproject.toml"),
         "pyproject.toml",
