@@ -11,7 +11,6 @@ from agents.chat.threads import keep_what_streamed, standing_change
 from agents.gateway.activities import Activity, Tier
 from agents.gateway.calls import Reply, run_for
 from agents.gateway.prompt import Part, Prompt
-from agents.gateway.routing import plan_route
 from agents.money.spending import spent_on_run
 from agents.pipelines.applying import apply_to_tree
 from agents.pipelines.bases import base_for
@@ -76,9 +75,9 @@ def _begin(job: RunningJob, answer: ChatMessage) -> Turn:
     repository, ticket = conversation.repository, conversation.ticket
     conversation.require_ticket_in_repository()
     question = conversation.messages.get(position=answer.position - 1)
-    if not is_searchable(repository):
+    if not (repository.head_commit and is_searchable(repository)):
         job.move_to(Queue.BATCH)
-    ensure_indexed(repository, job.report)
+        ensure_indexed(repository, job.report)
     run = run_for(job, repository=repository, ticket=ticket)
     if pinned := run.pins.get("start"):
         parent, revised = (pinned[name] and repository.changes.get(pk=pinned[name]) for name in ("parent", "revised"))
@@ -92,9 +91,8 @@ def _begin(job: RunningJob, answer: ChatMessage) -> Turn:
         work.pin("start", {"branch": base.branch, "commit": base.commit, **changes})
 
     tier = Tier(job.arguments["tier"]) if job.arguments["tier"] else None
-    route = plan_route(job.organization, job.actor, Activity.CHAT, request=question.text, ticket=ticket, override=tier)
     start = Draft.of(revised) if revised else Draft(base.tree())
-    return Turn(work, question, answer, revised, start, tier, Room.within(route.candidates[0].model.context_tokens))
+    return Turn(work, question, answer, revised, start, tier, Room.within(job.arguments["context_tokens"]))
 
 
 def _answer(turn: Turn) -> None:
@@ -160,9 +158,9 @@ def title_from(text: str) -> str:
 def _record_outcome(turn: Turn) -> None:
     """Outside `job.writing()`, because an answer that was stopped has a cost and some text too."""
     answer, run = turn.answer, turn.work.run
-    keep_what_streamed(answer)
     answer.cost_usd = spent_on_run(run).cost_usd
     row = ChatMessage.objects.filter(pk=answer.pk)
     row.update(cost_usd=answer.cost_usd)
     if not answer.is_complete:
+        keep_what_streamed(answer)
         row.filter(is_complete=False).update(operation=run.operations.first())

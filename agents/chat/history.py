@@ -65,6 +65,8 @@ def _as_told(answer: ChatMessage) -> str:
 
 
 def _unsummarized(work: Work, conversation: Conversation, through: int) -> list[Exchange]:
+    if through <= conversation.summarized_through:
+        return []
     messages = conversation.messages.filter(position__gt=conversation.summarized_through, position__lte=through)
     rows = list(messages.select_related("change").reverse()[:MOST_MESSAGES])[::-1]
     return [

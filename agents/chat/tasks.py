@@ -60,7 +60,9 @@ def send_message(
     if not (text := storable(text).replace("\r\n", "\n").strip()):
         raise InvalidInput("The message is empty. Write something first.")
     conversation.require_ticket_in_repository()
-    plan_route(actor.organization, actor, Activity.CHAT, request=text, ticket=conversation.ticket, override=tier)
+    route = plan_route(
+        actor.organization, actor, Activity.CHAT, request=text, ticket=conversation.ticket, override=tier
+    )
     if conversation._state.adding:
         conversation.title, conversation.started_by = title_from(text), actor.user
         conversation.save()
@@ -72,7 +74,12 @@ def send_message(
     question = ChatMessage(position=position + 1, role=ChatMessage.Role.USER, author=actor.user, text=text, **in_thread)
     answer = ChatMessage(position=position + 2, role=ChatMessage.Role.ASSISTANT, **in_thread)
     title, subject = f"Answer “{title_from(text)}”", conversation.job_subject
-    answer.job = start_job(answer_job, by=actor, title=title, subject=subject, message_id=answer.pk, tier=tier)
+    arguments: dict[str, Any] = {
+        "message_id": answer.pk,
+        "tier": tier,
+        "context_tokens": route.candidates[0].model.context_tokens,
+    }
+    answer.job = start_job(answer_job, by=actor, title=title, subject=subject, **arguments)
     ChatMessage.objects.bulk_create([question, answer])
     return question, answer
 

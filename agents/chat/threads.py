@@ -26,9 +26,9 @@ def access_conversation(member: Membership, conversation_id: UUID) -> Conversati
 
 
 def access_answer(member: Membership, message_id: UUID) -> ChatMessage:
-    answers = ChatMessage.objects.filter(conversation__in=conversations_of(member), role=ChatMessage.Role.ASSISTANT)
-    related = ("conversation__repository__organization", "conversation__ticket__parent", "job")
-    answer = answers.select_related(*related).filter(pk=message_id).first()
+    messages = ChatMessage.objects.filter(conversation__repository__organization=member.organization)
+    answers = messages.filter(role=ChatMessage.Role.ASSISTANT).select_related("conversation__repository__organization")
+    answer = answers.filter(pk=message_id).first()
     if answer is None:
         raise NotFound("That message is gone. Its thread may have been deleted.")
     return answer

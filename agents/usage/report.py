@@ -94,7 +94,7 @@ def usage_report(organization: Organization, first: date, last: date) -> Report:
     operations = organization.operations.filter(period).order_by()
     # A call that failed has no price to compare, and has saved nothing.
     answered = Q(state__in=[Operation.State.DONE, Operation.State.CUT_OFF])
-    groups = list(
+    groups: list[Any] = list(
         operations.values("model_name", "activity").annotate(
             calls=Count("*"),
             recorded=Count("pk", filter=Q(is_recorded=True)),
