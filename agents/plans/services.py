@@ -33,7 +33,8 @@ def _ask_for_plan(work: Work, prompt: Prompt, seen: tuple[str, ...]) -> tuple[Pl
         echo = Part(reply.text[:4000] or "(nothing)", "history", derived_from=seen)
         prompt = prompt.continued(echo, Part(f"{reason}\nSend the whole JSON object again.", "refusal"))
     failure = f"The model gave no usable test plan in {MOST_TRIES} tries. Try again, or write the plan yourself."
-    return work.give_up("test_plan", UnusableReply(f"{failure}\nThe last problem: {reason}"))
+    work.start_afresh("test_plan")
+    raise UnusableReply(f"{failure}\nThe last problem: {reason}")
 
 
 def define_tests(job: RunningJob, ticket: Ticket) -> Plan:

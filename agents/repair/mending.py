@@ -67,7 +67,7 @@ class Mending:
         with self.work.job.writing():
             attempt.save(update_fields=["diagnosis", "cause", "derived_from"])
             found = diagnosis.root_cause
-            self.work.job.report(f"Diagnosis: {found}" if found else "No usable diagnosis, so fixing from the report")
+            self.work.job.report(f"Root cause: {found}" if found else "No usable diagnosis, so fixing from the report")
         return diagnosis
 
     def write_fix(self, diagnosis: Diagnosis) -> Draft:

@@ -3,6 +3,7 @@ import json
 import pytest
 from django.urls import reverse
 
+from agents.demo.loading import load_sample_project
 from agents.pipelines.tasks import start_analysis
 from agents.plans.coverage import NameIndex, coverage_of
 from agents.plans.models import TicketPlan
@@ -45,6 +46,12 @@ def test_define_tests_writes_a_plan_on_the_ticket(ticket, model, client_as, team
     assert all(words in page for words in ("within 2 s", "It is &lt;b&gt;quick", "End to end", "covers 2"))
     assert "shop/shipping.py" in ticket.test_plan.derived_from
     assert client.post(url("define_tests")).status_code == 409
+
+
+def test_the_sample_tickets_have_recorded_plans(acme, teammate):
+    for ticket in load_sample_project(acme).tickets.all():
+        assert result_of(start_test_plan(ticket=ticket, actor=teammate))["tests"]
+        assert ticket.test_plan.is_recorded
 
 
 def test_no_usable_plan_fails_the_job_and_says_what_to_do(ticket, model, teammate):

@@ -20,7 +20,8 @@ for file in sorted(name for name in os.listdir("tests") if name.endswith(".py"))
 open(sys.argv[1], "w").write(f"<testsuite>{''.join(rows)}</testsuite>")
 sys.exit(any("<failure" in row for row in rows))
 """
-SUITE = {"test_command": "python3 -S -B runner.py {report}"}
+# An empty set-up command would be filled in by detection, which installs pytest.
+SUITE = {"setup_command": "true", "test_command": "python3 -S -B runner.py {report}"}
 
 
 def check(name, total, cost):

@@ -1,4 +1,5 @@
 import json
+from itertools import pairwise
 
 import pytest
 
@@ -50,7 +51,7 @@ def test_attempts_rank_by_what_the_tests_show():
         red("a"),
         needs_a_dependency,
     ]
-    assert sorted(worst_first[::-1], key=merit) == worst_first
+    assert all(merit(worse) < merit(better) for worse, better in pairwise(worst_first))
 
 
 def test_a_doc_is_outdated_only_if_it_mentions_what_changed(connect):

@@ -1,7 +1,7 @@
 import pytest
 from django.db.models.signals import post_save
 
-from agents.gateway.models import ModelPolicy, Operation, Provider
+from agents.gateway.models import ModelPolicy, Operation
 from agents.money.models import Budget
 from agents.pipelines.tasks import start_implementation
 from agents.repair import loop
@@ -104,9 +104,9 @@ def test_without_a_diagnosis_the_fix_goes_ahead_and_its_words_are_the_lesson(imp
 def test_a_lesson_from_a_local_only_file_goes_to_no_hosted_provider(implement, model, repository):
     implement(fixes=[MENDS])
     Repository.objects.filter(pk=repository.pk).update(local_only="shop/shipping.py")
-    Provider.objects.update(is_local=False)
     implement(diff(create("NOTES.md", "Shipping is free from 50.\n")))
     assert DIAGNOSIS["root_cause"] not in model.calls[-1].prompt
+    assert not Use.objects.exists()
 
 
 def test_altered_tests_spend_no_fix(implement, model):
@@ -151,7 +151,7 @@ def test_over_budget_stops_the_job_and_it_resumes_without_paying_twice(model, ti
     Budget.objects.update(monthly_usd=None)
     assert outcome(result_of(resume_job(job=job, actor=teammate))) == ("verified", 2)
     assert operations(model) == ["implement", "diagnose", "fix"]
-    assert sum(step.startswith(("First attempt", "Diagnosis: The")) for step in steps_of(job)) == 2
+    assert sum(step.startswith(("First attempt", "Root cause")) for step in steps_of(job)) == 2
 
 
 @pytest.mark.parametrize("fixes", [[MENDS], [edit(charging(1), charging(2)), "Nothing usable."]])
