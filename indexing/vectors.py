@@ -121,7 +121,7 @@ def _texts_to_embed(index: Index, stage: Index.Vectors) -> Iterator[tuple[int, d
             if stage == Index.Vectors.FILES:
                 yield blob_id, {Embedding.CARD: card_for(path, outline)}
             else:
-                lines = read_lines(content)
+                lines = read_lines(bytes(content))
                 spans = np.frombuffer(chunks, CHUNK)[["start", "end"]][:MOST_CHUNKS_PER_FILE].tolist()
                 yield blob_id, {start: _as_words(" ".join(lines[start - 1 : end])) for start, end in spans}
 

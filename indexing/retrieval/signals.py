@@ -85,7 +85,7 @@ def _names_and_paths(corpus: Corpus, query: Query) -> Evidence:
     names, _ = corpus.by_file(corpus.find(hash_terms(query.terms, Field.NAME_WORD)))
     return Evidence(
         files={
-            "names": _file_bm25(corpus, names, weights, corpus.chunk_counts + 2.0),
+            "names": _file_bm25(corpus, names, weights, corpus.chunk_counts.astype(float) + 2),
             "path": _path_bm25(corpus, query.terms),
         },
         chunks={},
