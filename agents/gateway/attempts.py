@@ -7,7 +7,6 @@ from typing import Any
 from urllib.parse import quote
 
 from django.db import transaction
-from django.urls import NoReverseMatch
 
 from agents.gateway.activities import PROFILES, Activity, Tier
 from agents.gateway.exchange import Completion, Request
@@ -132,11 +131,7 @@ def attempt(call: Call, candidate: Candidate, outgoing: Outgoing) -> Reply:
 
 
 def report(job: RunningJob, operation: Operation, message: str) -> None:
-    try:
-        url = operation.get_absolute_url()
-    except NoReverseMatch:
-        url = ""
-    job.report(message, url=url)
+    job.report(message, url=operation.get_absolute_url())
 
 
 def _milliseconds_since(started: float) -> int:

@@ -31,6 +31,7 @@ def test_call_is_recorded_with_its_prompt_reply_and_cost(model, teammate, ticket
     assert operation.transcript.reply == "Done."
     where = {"role": "user", "source": "code", "path": "shop/shipping.py", "start_line": 5, "end_line": 6}
     assert operation.transcript.parts == [where | {"tokens": 6, "text": code.text}]
+    assert asked.job.events.get().url == operation.get_absolute_url()
     [line] = steps_of(asked.job)
     assert line.startswith("Implementation: coder answered")
     assert line.endswith("(1,000 tokens in, 100 out, $0.0045)")
