@@ -61,7 +61,6 @@ def test_a_new_error_is_certain_and_on_its_line(path, old, new, line):
         ("stack.yaml", None, "a: !Ref b\nc: !!python/name:os.system\n---\nd: 1\n"),
         ("chart/a.yaml", None, "{{- if .Values.on }}\na: {{ .Values.a | quote }}\n{{- end }}\n"),
         ("a.sql", None, "CREATE TABLE [a] (b NVARCHAR(MAX))\nGO\nDBCC CHECKDB\n"),
-        ("a.c", "void f() {\nif (a) {\n}}\n", "void f() {\n#if A\nif (a) {\n#else\nif (b) {\n#endif\n}}\n"),
         ("a.h", None, "API_EXPORT int NOINLINE f(void) __THROW;\n"),
         ("a.md", None, "```\nunclosed ["),
         ("a.py", "def f(:\n", None),
@@ -75,6 +74,7 @@ def test_old_errors_and_valid_dialects_are_not_reported(path, old, new):
     ("path", "old", "new"),
     [
         ("a.c", "int a;\n", "int a;\nvoid f(void) { each(int, x, in list) { g(struct b *); } }\n"),
+        ("a.c", "void f() {\nif (a) {\n}}\n", "void f() {\n#if A\nif (a) {\n#else\nif (b) {\n#endif\n}}\n"),
         ("a.sql", "SELECT 1;\n", "SELECT 1;\nDBCC CHECKDB WITH NO_INFOMSGS;\n"),
         ("a.js", None, "// @flow\nfunction f(a: ?number) {}\n"),
         ("a.py", "x = 1\n", 'x = f"{row["a"]}"\n'),
