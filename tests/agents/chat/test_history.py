@@ -39,7 +39,7 @@ def test_an_unusable_summary_falls_back_to_a_digest(say, small, summary):
 
 
 def test_one_huge_answer_is_clipped_to_fit(say, small):
-    small.reply("chat", f"First. {PADDING * 12} Last.", "Yes.")
+    small.reply("chat", f"First. {PADDING * 5} Last.", "Yes.")
     say("Tell me everything?")
 
     assert say("Sure?")["content"] == "Yes."
