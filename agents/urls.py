@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-PARTS = ("chat", "gateway", "guide", "pipelines", "plans", "refactoring", "repair", "review", "search", "usage")
+PARTS = ("chat", "guide", "pipelines", "plans", "refactoring", "repair", "review", "search", "usage")
 
 app_name = "agents"
 urlpatterns = [path("", include(f"agents.{part}.urls")) for part in PARTS]

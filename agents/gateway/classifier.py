@@ -40,7 +40,8 @@ def classify(activity: Activity, request: str = "", complexity: str = "") -> tup
     if fixed := PROFILES[activity].tier:
         return fixed, f"{activity.label} is always {fixed}"
     prose = _QUOTED_CODE.sub(" ", request[:_LONGEST_READ])
-    if word := _COMPLEX.search(prose):
+    # An analysis has read the ticket's words and its code, so "simple" outweighs any one of those words.
+    if (activity == Activity.CHAT or complexity != Tier.SIMPLE) and (word := _COMPLEX.search(prose)):
         return Tier.COMPLEX, f'The request says "{word[0].lower()}"'
     if activity == Activity.CHAT and _is_only_a_question(prose):
         return Tier.SIMPLE, "The message is a question, and asks for no code"

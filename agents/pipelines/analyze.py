@@ -21,7 +21,7 @@ from tickets.models import Complexity, Ticket
 from tickets.services import PlannedStep, replace_plan, update_ticket
 
 MOST_TRIES = 3
-MAP_TOKENS = 3000
+MAP_TOKENS = 1500
 
 Names = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 

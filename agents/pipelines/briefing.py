@@ -19,9 +19,13 @@ from gitops.models import Repository
 from gitops.trees import Tree
 from indexing.codemap.services import map_for
 from indexing.context import select_context
+from indexing.search import search
 from tickets.models import Ticket
 
 SIBLING_LINES = 60
+END_LINES = 35
+MOST_HINTS = 12
+MOST_FRAMED_FILES = 4
 LONGEST_DIFF = 20_000
 RECENT_COMMENTS = 10
 
@@ -85,6 +89,17 @@ def _sibling_parts(work: Work, tree: Tree, named: Sequence[str], shown: Sequence
     return parts
 
 
+def _joined(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
+    """In order. A gap of a line or two costs fewer tokens than another heading."""
+    joined: list[tuple[int, int]] = []
+    for first, last in sorted(spans):
+        if joined and first <= joined[-1][1] + 3:
+            first, earlier_last = joined.pop()
+            last = max(last, earlier_last)
+        joined.append((first, last))
+    return joined
+
+
 def code_parts(work: Work, tree: Tree, named: Iterable[str] = (), query: str = "") -> tuple[list[Part], int]:
     """The excerpts for this work, and what the ten best files would have cost whole."""
     named = list(dict.fromkeys(named))
@@ -96,9 +111,16 @@ def code_parts(work: Work, tree: Tree, named: Iterable[str] = (), query: str = "
     parts = []
     for path in paths:
         lines, is_optional = lines_of(tree, path) or [], path not in named and path not in query
-        spans = sorted((excerpt.start_line, excerpt.end_line) for excerpt in context.excerpts if excerpt.path == path)
-        parts += [code_part(path, lines, first, last, is_optional=is_optional) for first, last in spans]
+        spans = [(excerpt.start_line, excerpt.end_line) for excerpt in context.excerpts if excerpt.path == path]
+        if (
+            path in named[:MOST_FRAMED_FILES]
+        ):  # A file that is to be edited gets imports at one end, additions at the other.
+            spans += [(1, END_LINES), (max(len(lines) - END_LINES, 1), len(lines))]
+        parts += [code_part(path, lines, first, last, is_optional=is_optional) for first, last in _joined(spans)]
     work.job.report(f"Chose {context.tokens:,} tokens of code from {len(paths)} file{'s' * (len(paths) != 1)}")
+    ranked = search(work.repository, query, limit=len(paths) + MOST_HINTS, tree=tree).files
+    if others := work.sendable(file.path for file in ranked if file.path not in paths)[:MOST_HINTS]:
+        parts.append(Part(f"Not shown, but perhaps related: {', '.join(others)}", "code", is_optional=True))
     return [Part("# Code", "code"), *parts, *_sibling_parts(work, tree, named, paths)], context.baseline_tokens
 
 
@@ -116,7 +138,7 @@ def briefing(
     *,
     named: Iterable[str] = (),
     query: str = "",
-    map_tokens: int = 1500,
+    map_tokens: int = 800,
 ) -> Prompt:
     """A whole prompt. What stays the same from call to call comes first, for the provider's cache; the task is last."""
     stable = [Part(instructions, "instructions", is_stable=True), *rules_parts(work.repository)]

@@ -1,12 +1,13 @@
 """A commit message in the style of the repository's own. The model suggests the words; the style is checked here."""
 
 import re
+import textwrap
 from collections.abc import Sequence
 
 from quad.masking import mask
 from quad.text import one_line
 
-LONGEST_SUBJECT = 72
+WIDTH = 72
 
 _CONVENTIONAL = re.compile(r"(feat|fix|chore|docs|refactor|test|perf|build|ci|style|revert)(\([^)]*\))?!?: ")
 _KEYED = re.compile(r"(\[?)[A-Z][A-Z0-9]*(?:-\d+)+(\]?:? (?:- )?)")
@@ -19,9 +20,9 @@ def _lower_first(words: str) -> str:
 
 
 def _shorten(subject: str) -> str:
-    if len(subject) <= LONGEST_SUBJECT:
+    if len(subject) <= WIDTH:
         return subject
-    return (subject[:LONGEST_SUBJECT].rpartition(" ")[0] or subject[: LONGEST_SUBJECT - 1]) + "…"
+    return (subject[:WIDTH].rpartition(" ")[0] or subject[: WIDTH - 1]) + "…"
 
 
 def styled_subject(suggested: str, recent: Sequence[str], *, key: str = "", ticket_type: str = "") -> str:
@@ -36,7 +37,7 @@ def styled_subject(suggested: str, recent: Sequence[str], *, key: str = "", tick
     elif is_usual(keyed):
         if key and not _KEYED.match(subject):
             subject = f"{keyed[0][1]}{key}{keyed[0][2]}{subject}"
-    elif is_usual([earlier[:1].islower() for earlier in recent]):
+    elif len(recent) > 1 and is_usual([earlier[:1].islower() for earlier in recent]):
         subject = _lower_first(subject)
     full_stop = "." if is_usual([earlier.endswith(".") for earlier in recent]) else ""
     return _shorten(subject.rstrip(".") + full_stop)
@@ -44,6 +45,8 @@ def styled_subject(suggested: str, recent: Sequence[str], *, key: str = "", tick
 
 def commit_message(subject: str, body: str, trailers: dict[str, str]) -> str:
     # A line of the model's that looks like a trailer must not pass for one of QUAD's, so the body is indented there.
-    body = re.sub(r"(?m)^(?=[\w-]+-by:|---)", " ", body.replace("**", "").strip())
+    lines = mask(body).replace("**", "").strip().splitlines()
+    wrapped = "\n".join(textwrap.fill(line, WIDTH, break_long_words=False, break_on_hyphens=False) for line in lines)
+    body = re.sub(r"(?m)^(?=[\w-]+-by:|---)", " ", wrapped)
     signed = "\n".join(f"{name}: {one_line(value)}" for name, value in trailers.items() if value)
-    return "\n\n".join(filter(None, (mask(subject), mask(body), signed))) + "\n"
+    return "\n\n".join(filter(None, (mask(subject), body, signed))) + "\n"

@@ -8,7 +8,7 @@ from typing import Any
 from django import template
 from django.contrib.humanize.templatetags.humanize import intcomma, naturaltime
 from django.templatetags.static import static
-from django.urls import NoReverseMatch, resolve, reverse
+from django.urls import resolve, reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.timezone import localtime
@@ -48,10 +48,7 @@ def capture(content: str) -> str:
 
 @register.inclusion_tag("components/nav_link.html", takes_context=True)
 def nav_link(context: template.Context, section: str, label: str, symbol: str, name: str, count: int = 0) -> Any:
-    try:
-        url = org_url(context, name)
-    except NoReverseMatch:
-        url = ""
+    url = org_url(context, name)
     return {"url": url, "label": label, "symbol": symbol, "count": count, "is_current": context["section"] == section}
 
 

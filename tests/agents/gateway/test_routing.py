@@ -47,6 +47,7 @@ def test_chat_is_classified_by_whole_words(message, tier):
         (Activity.IMPLEMENT, "Fix a typo", "simple", "medium"),
         (Activity.IMPLEMENT, "Add a field", "complex", "complex"),
         (Activity.IMPLEMENT, "Rewrite the importer", "", "complex"),
+        (Activity.IMPLEMENT, "Fix a typo in the migration", "simple", "medium"),
         (Activity.ANALYZE, "Explain the prices", "", "medium"),
         (Activity.SUMMARIZE, "The architecture", "complex", "simple"),
         (Activity.DOCS, "Document it", "simple", "simple"),

@@ -74,6 +74,18 @@ def test_the_newest_siblings_of_a_new_file_are_shown(api, model, connect, teamma
     assert "SELECT 11;" in model.calls[0].prompt
 
 
+def test_a_large_planned_file_is_shown_with_its_first_and_last_lines(api, model, connect, teammate, settings):
+    settings.CONTEXT_BUDGET_TOKENS = 300
+    functions = [f"def step_{number}():\n    return {number}\n\n\n" for number in range(300)]
+    functions[150] = "def refund_order():\n    return None\n\n\n"
+    repository = connect(SHOP | {"shop/steps.py": "import decimal\n" + "".join(functions)})
+    create_ticket(repository=repository, actor=teammate, title="Fix refund_order", suggested_files=["shop/steps.py"])
+    model.reply("implement", THE_FIX)
+    implement(api)
+    assert all(line in model.calls[0].prompt for line in ("import decimal", "def refund_order", "def step_299"))
+    assert "def step_80(" not in model.calls[0].prompt
+
+
 def test_the_model_can_list_read_grep_and_search(api, model, ticket):
     looks = [{"list": "shop"}, {"read": "./shop/tax.py", "lines": [4, 99]}, {"grep": "FLAT_\\w+ ="}, {"grep": "cost("}]
     model.reply("implement", {"look": [*looks, {"search": "price with tax"}, {"read": "tax.py"}]}, THE_FIX)
