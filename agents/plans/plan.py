@@ -30,7 +30,7 @@ class Level(models.TextChoices):
 
 class Flow(Forgiving):
     text: Line = ""
-    budget_seconds: float | None = Field(None, gt=0, le=LONGEST_BUDGET_SECONDS)
+    budget_seconds: float | None = Field(default=None, gt=0, le=LONGEST_BUDGET_SECONDS)
 
 
 class Criterion(Forgiving):

@@ -25,10 +25,10 @@ class Place(Forgiving):
 
 class ProposedFix(Forgiving):
     summary: Line = ""
-    files: Annotated[list[OnErrorOmit[Annotated[Place, text_as("path")]]], OneOrMore] = Field([], max_length=20)
+    files: Annotated[list[OnErrorOmit[Annotated[Place, text_as("path")]]], OneOrMore] = Field(default=[], max_length=20)
     priority: Annotated[Priority | None, IgnoringCase] = None
-    estimate_minutes: float | None = Field(None, gt=0, le=100_000)
-    tests: Annotated[list[OnErrorOmit[Line]], OneOrMore] = Field([], max_length=50)
+    estimate_minutes: float | None = Field(default=None, gt=0, le=100_000)
+    tests: Annotated[list[OnErrorOmit[Line]], OneOrMore] = Field(default=[], max_length=50)
 
 
 class Diagnosis(Forgiving):
