@@ -27,9 +27,9 @@ def test_an_unusable_diagnosis_falls_back_on_the_report(reply):
 
 def test_a_malformed_field_does_not_cost_the_rest():
     fix = {"files": ["a.py", 7, {"path": "b.py", "lines": "all"}], "priority": "soon", "estimate_minutes": -1}
-    said = DIAGNOSIS | {"category": "gremlins", "root_cause": "Off\0by\none", "fix": fix}
+    said = DIAGNOSIS | {"category": "gremlins", "root_cause": "Off\tby\none", "fix": fix}
     diagnosis = read_diagnosis(f"Here:\n```json\n{json.dumps({'diagnosis': said})}\n```", red("x"))
-    assert (diagnosis.category, diagnosis.root_cause) == ("unknown", "Off\ufffdby one")
+    assert (diagnosis.category, diagnosis.root_cause) == ("unknown", "Off by one")
     assert (list(map(str, diagnosis.fix.files)), diagnosis.fix.priority) == (["a.py", "b.py"], None)
 
 

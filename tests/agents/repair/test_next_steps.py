@@ -44,7 +44,8 @@ def test_docs_are_offered_and_only_docs_are_updated(implement, model, client_as,
     change, client = implement(GREEN)["change"], client_as(teammate)
     assert "docs/rates.md:3" in client.get(url("next_steps", change)).text
 
-    model.reply("docs", edit(FIX, "    return 0", modify("docs/rates.md", ("free above 50", "free from 50"))))
+    reworded = modify("docs/rates.md", ("`shipping_cost` is free above 50.", "`shipping_cost` is free from 50."))
+    model.reply("docs", edit(FIX, "    return 0", reworded))
     press(client, "update_docs", change)
     updated = change.revisions.get()
     assert [row.path for row in tree_of(change).differences(tree_of(updated))] == ["docs/rates.md"]
