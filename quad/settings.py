@@ -250,6 +250,7 @@ REST_FRAMEWORK = {
     "DEFAULT_RENDERER_CLASSES": ["quad.api.envelope.EnvelopeRenderer"],
     "DEFAULT_PAGINATION_CLASS": "quad.api.envelope.Pages",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_METADATA_CLASS": None,
     "EXCEPTION_HANDLER": "quad.api.envelope.describe_exception",
     "COERCE_DECIMAL_TO_STRING": False,
     "PAGE_SIZE": 100,
