@@ -149,11 +149,13 @@ def judge(docket: Docket, *, quick: bool, renamed: Mapping[str, str]) -> Evidenc
     job, suites = docket.job, docket.touched_suites()
     untested = reasons.NO_SUITE_TOUCHED if docket.suites else reasons.NO_TESTS
     all_findings = [_try_suite(docket, suite, quick, renamed) for suite in suites] or [Findings(reason=untested)]
-    key = {"repository": docket.base.repository, "base_tree": docket.base.tree().sha, "tree": docket.whole_tree.sha}
+    base_tree = docket.base.tree().sha
     fields = storable_json(_as_fields(all_findings) | {"renamed": dict(renamed)})
     with job.writing():
         is_final = all(findings.is_final for findings in all_findings)
-        evidence, _ = Evidence.objects.update_or_create(**key, is_final=is_final, defaults=fields)
+        evidence, _ = docket.base.repository.evidence.update_or_create(
+            base_tree=base_tree, tree=docket.whole_tree.sha, is_final=is_final, defaults=fields
+        )
         evidence.steps.all().delete()
         EvidenceRun.objects.bulk_create(
             EvidenceRun(evidence=evidence, run=step.run, purpose=step.purpose, finding=step.finding)

@@ -28,7 +28,7 @@ LOOKS = {
 def _side_by_side(request: HttpRequest, change: Change, paths: set[str]) -> list[FileView]:
     """Whichever layout, or single file, the page around it shows."""
     request = copy.copy(request)
-    request.GET = QueryDict("view=split")  # type: ignore[assignment]
+    request.GET = QueryDict("view=split")
     files = change.files.filter(path__in=paths) | change.files.filter(old_path__in=paths)
     return diff_context(request, files)["file_views"] if paths else []
 
