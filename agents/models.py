@@ -5,6 +5,5 @@ import agents.gateway.models
 import agents.money.models
 import agents.pipelines.models
 import agents.plans.models
-import agents.repair.models
 import agents.review.models
 import agents.search.models

@@ -80,7 +80,9 @@ class OrganizationAdmin(ScopedToOrganization, ModelAdmin):
         """The admin's user, as an actor in the row's organization. The operator need not be a member of it."""
         owner = type(row)._default_manager.filter(pk=row.pk).values(self.organization_path)
         organization = Organization.objects.filter(pk__in=owner).first()
-        return organization and Membership(organization=organization, user=signed_in_user(request), role=Role.ADMIN)
+        if organization is None:
+            return None
+        return Membership(organization=organization, user=signed_in_user(request), role=Role.ADMIN)
 
     def audit(self, request: HttpRequest, row: Model, verb: str, detail: str = "") -> None:
         if actor := self.acting_member(request, row):

@@ -54,11 +54,12 @@ class Secret:
         return "(hidden)" if self else "(none)"
 
 
-class SecretField(models.Field):
+class SecretField(models.Field[Secret, Secret]):
     """Takes and gives a `Secret`. It is left out of forms, which ask for a new value and never show the old one."""
 
     def __init__(self, *args: Any, **options: Any) -> None:
-        super().__init__(*args, **options | {"default": Secret, "blank": True, "editable": False})
+        options.update(default=Secret, blank=True, editable=False)
+        super().__init__(*args, **options)
 
     def get_internal_type(self) -> str:
         return "TextField"

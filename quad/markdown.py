@@ -11,6 +11,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from quad.highlighting import highlight_block
+from quad.text import one_line
 
 
 def _image_as_link(renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:
@@ -30,6 +31,11 @@ _cleaner = nh3.Cleaner(
     url_schemes={"http", "https", "mailto"},
     link_rel="noopener noreferrer nofollow",
 )
+
+
+def as_code(text: str) -> str:
+    """Quote a name or a message from a repository, so that in Markdown it stays text."""
+    return "`" + one_line(text).replace("`", "'")[:300] + "`"
 
 
 def render_markdown(text: str) -> SafeString:

@@ -1,13 +1,13 @@
 from django.contrib import admin
 from django.contrib.auth.views import LogoutView
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 from drf_spectacular.views import SpectacularJSONAPIView
 
 from quad import views
 from quad.accounts import entry_views
 from quad.accounts import views as account_views
 
-organization_pages = [
+organization_pages: list[URLPattern | URLResolver] = [
     path("inbox", account_views.inbox, name="inbox"),
     path("settings", account_views.members, name="settings"),
     path("settings/invitations", account_views.invite, name="invite"),
@@ -21,7 +21,7 @@ organization_pages = [
     *(path("", include(f"{app}.urls")) for app in ("quad.jobs", "gitops", "tickets", "indexing", "quality", "agents")),
 ]
 
-api = [
+api: list[URLPattern | URLResolver] = [
     path("schema", SpectacularJSONAPIView.as_view(authentication_classes=[]), name="api_schema"),
     *(path("", include(f"{app}.api")) for app in ("agents", "indexing", "tickets", "quad.jobs")),
 ]

@@ -2,5 +2,6 @@
 
 import quality.evidence.models
 import quality.lessons.models
+import quality.metrics.models
 import quality.suites.models
 import quality.validation.models

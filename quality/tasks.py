@@ -1,5 +1,4 @@
 """Each part of the app keeps its own jobs. They are registered through this module."""
 
 import quality.evidence.tasks
-import quality.lessons.tasks
 import quality.suites.tasks

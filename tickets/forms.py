@@ -4,6 +4,7 @@ from django import forms
 from django.contrib.postgres.forms import SimpleArrayField
 from django.db.models import Q, QuerySet
 
+from gitops.models import Repository
 from quad.models import Organization, User
 from tickets.models import Priority, Status, Ticket, TicketType
 
@@ -27,11 +28,11 @@ class TicketForm(forms.Form):
     description = forms.CharField(
         required=False, strip=False, widget=forms.Textarea({"rows": 12}), help_text=DESCRIPTION_HELP
     )
-    repository = forms.ModelChoiceField(None, empty_label=None)
+    repository = forms.ModelChoiceField(Repository.objects.none(), empty_label=None)
     ticket_type = forms.ChoiceField(label="Type", choices=TicketType.choices, initial=TicketType.TASK)
     priority = forms.ChoiceField(choices=Priority.choices, initial=Priority.MEDIUM)
     status = forms.ChoiceField(choices=Status.choices, initial=Status.BACKLOG)
-    assignee = forms.ModelChoiceField(None, required=False, empty_label="Nobody")
+    assignee = forms.ModelChoiceField(User.objects.none(), required=False, empty_label="Nobody")
     labels = ListField(forms.CharField(max_length=50), required=False, help_text="Separated by commas.")
     suggested_files = ListField(
         forms.CharField(max_length=1000),

@@ -26,7 +26,9 @@ def _tidy_list(values: Iterable[str]) -> list[str]:
 
 
 def _tidy(fields: dict[str, Any]) -> dict[str, Any]:
-    tidy = {name: _tidy_list(value) if isinstance(value, list) else value for name, value in fields.items()}
+    tidy: dict[str, Any] = fields | {
+        name: _tidy_list(value) for name, value in fields.items() if isinstance(value, list)
+    }
     if "title" in tidy:
         tidy["title"] = one_line(tidy["title"])[:250]
         if not tidy["title"]:
@@ -166,7 +168,7 @@ def replace_plan(*, ticket: Ticket, steps: Sequence[PlannedStep]) -> list[Ticket
     """Make the subtasks match the steps, and return the new ones. What a person has touched stays as it is."""
     _lock(ticket)
     existing = list(ticket.subtasks.all())
-    by_title = {}
+    by_title: dict[str, Ticket] = {}
     for subtask in existing:
         earlier_titles = subtask.history.filter(field="title").values_list("old_value", flat=True)
         by_title |= {title.casefold(): subtask for title in (*earlier_titles, subtask.title)}

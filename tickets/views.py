@@ -124,4 +124,4 @@ def reorder(request: HttpRequest, member: Membership, key: str) -> HttpResponse:
 def remove(request: HttpRequest, member: Membership, key: str) -> HttpResponse:
     subtask = access_ticket(member, key)
     services.remove_subtask(subtask=subtask, actor=member)
-    return redirect(subtask.parent)
+    return redirect(subtask.parent or member.organization)

@@ -108,7 +108,7 @@ def _answer(turn: Turn) -> None:
 def _ask_until_answered(turn: Turn) -> tuple[Reply, Meaning]:
     work, prompt = turn.work, turn.prompt()
     for count in range(MOST_LOOKS + 1):
-        seen = tuple(sorted({path for part in prompt.parts for path in part.paths}))
+        seen = prompt.paths
         turn.store(derived_from=seen)  # Before any text streams, since a stopped answer keeps its text.
         reply = work.ask(CONVERSATION, count, Activity.CHAT, prompt, tier=turn.tier, stream=True)
         meaning = read_reply(reply.text)

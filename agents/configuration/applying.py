@@ -10,7 +10,6 @@ from django.contrib.auth.hashers import make_password
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils.text import slugify
-from quality.suites.services import configure_suites
 
 from agents.configuration.schema import MemberTable, ProviderTable, RepositoryTable, line_of, read_configuration
 from agents.gateway.providers import ModelSpec, save_provider
@@ -24,6 +23,7 @@ from quad.accounts.links import create_invitation
 from quad.encryption import Secret
 from quad.errors import InvalidInput, QuadError
 from quad.models import Membership, Organization, Project, User
+from quality.suites.services import configure_suites
 
 
 @dataclass(frozen=True)

@@ -45,6 +45,11 @@ class Prompt:
     def parts(self) -> list[Part]:
         return [part for message in self.messages for part in message.parts]
 
+    @property
+    def paths(self) -> tuple[str, ...]:
+        """Every file that a reply to this prompt may draw on."""
+        return tuple(sorted({path for part in self.parts for path in part.paths}))
+
     def continued(self, reply: Part, *follow_up: Part) -> "Prompt":
         more = (Message("assistant", (reply,)), Message("user", follow_up))
         return Prompt(self.messages + more, self.baseline_tokens)

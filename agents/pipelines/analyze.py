@@ -5,22 +5,19 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError, model_validator
 
 from agents.gateway.activities import Activity
-from agents.gateway.calls import Reply, discard
-from agents.gateway.prompt import Part, Prompt
 from agents.money.spending import spent_on_run
 from agents.pipelines.bases import base_for
 from agents.pipelines.briefing import briefing, request_of, ticket_part
+from agents.pipelines.structured import ask_for_object
 from agents.pipelines.work import Work
 from agents.prompts import render_prompt
 from gitops.edits import EditRefused, find_json_object
-from quad.errors import UnusableReply
 from quad.jobs.running import RunningJob
 from quality.gates.reports import unassessed_gates
 from tickets.api import TicketSerializer
 from tickets.models import Complexity, Ticket
 from tickets.services import PlannedStep, replace_plan, update_ticket
 
-MOST_TRIES = 3
 MAP_TOKENS = 1500
 
 Names = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
@@ -58,31 +55,12 @@ class Plan(_Lenient):
         return [PlannedStep(step.title, step.description, [step.layer], step.suggested_files) for step in ordered]
 
 
-def _read_plan(reply: Reply) -> Plan:
-    if reply.is_cut_off:
-        raise EditRefused("The reply was cut off at the length limit. Keep it short.")
+def _read_plan(reply: str) -> Plan:
     try:
-        return Plan.model_validate(find_json_object(reply.text, "analysis"))
+        return Plan.model_validate(find_json_object(reply, "analysis"))
     except ValidationError as error:
         faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}." for fault in error.errors()[:5])
         raise EditRefused(" ".join(faults)) from error
-
-
-def _ask_for_plan(work: Work, prompt: Prompt) -> tuple[Plan, Reply]:
-    for turn in range(MOST_TRIES):
-        reply = work.ask("analyze", turn, Activity.ANALYZE, prompt, cache=True)
-        try:
-            return _read_plan(reply), reply
-        except EditRefused as refusal:
-            reason = str(refusal)
-        discard(reply)
-        work.job.report(f"Refused the reply: {reason}")
-        seen = tuple({path for part in prompt.parts for path in part.paths})
-        echo = Part(reply.text[:4000] or "(nothing)", "history", derived_from=seen)
-        prompt = prompt.continued(echo, Part(f"{reason}\nSend the whole JSON object again.", "refusal"))
-    failure = f"The model gave no usable analysis in {MOST_TRIES} tries. Try again, or use a stronger model."
-    work.start_afresh("analyze")
-    raise UnusableReply(f"{failure}\nThe last problem: {reason}")
 
 
 def analyze(job: RunningJob, ticket: Ticket, *, create_subtasks: bool, estimate: bool) -> dict[str, Any]:
@@ -92,11 +70,11 @@ def analyze(job: RunningJob, ticket: Ticket, *, create_subtasks: bool, estimate:
     files = ticket.suggested_files if has_own_files or not ticket.complexity else []
     task = [ticket_part(ticket, plan=list(ticket.subtasks.filter(is_proposal=False)), files=files)]
     prompt = briefing(work, work.base.tree(), render_prompt("analyze"), task, named=files, map_tokens=MAP_TOKENS)
-    plan, reply = _ask_for_plan(work, prompt)
+    plan, reply = ask_for_object(work, Activity.ANALYZE, prompt, _read_plan, cache=True)
 
     found = plan.analysis
     found.estimated_hours = found.estimated_hours if estimate else None
-    fields = {"complexity": found.complexity, "layers": found.affected_layers}
+    fields: dict[str, Any] = {"complexity": found.complexity, "layers": found.affected_layers}
     fields |= {"suggested_files": files or found.suggested_files}
     fields |= {"estimated_hours": found.estimated_hours} if estimate else {}
     with job.writing():

@@ -17,7 +17,7 @@ from tickets.services import family_of
 
 def unmerged_approvals(tickets: Iterable[Ticket]) -> list[Approval]:
     """Oldest first."""
-    found = []
+    found: list[Approval] = []
     for ticket in tickets:
         approvals = Approval.objects.filter(change__tickets=ticket, change__state=Change.State.APPROVED)
         merged = PullRequest.objects.filter(tickets=ticket, state=PullRequest.State.MERGED).order_by("closed_at").last()

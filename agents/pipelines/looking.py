@@ -6,7 +6,6 @@ from itertools import groupby, islice
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
-from quality.evidence.services import run_named_test
 
 from agents.gateway.prompt import Part
 from agents.pipelines.briefing import code_part, fenced, lines_of
@@ -18,6 +17,7 @@ from indexing.search import search
 from quad.errors import QuadError
 from quad.masking import mask
 from quad.text import one_line
+from quality.evidence.services import run_named_test
 
 MOST_LOOKS = 8
 MOST_LINES = 400

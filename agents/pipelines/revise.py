@@ -13,6 +13,7 @@ from gitops.changes import Base
 from gitops.diffs import FileDiff
 from gitops.models import Change, LineComment
 from quad.jobs.running import RunningJob
+from quality.evidence.services import evidence_for
 
 
 def _begin(job: RunningJob, change: Change, *, base: Base | None) -> Work:
@@ -46,7 +47,8 @@ def revise(job: RunningJob, change: Change, message: str) -> Change:
     prompt = briefing(work, earlier.tree, coding_instructions(work), task, named=named, query=query)
     draft = earlier.then(write_code(work, "revise", Activity.FIX, prompt, earlier.tree), "After review:")
     note = f"Changes requested by {job.actor}. {message}".strip()
-    return submit_work(work, prove_and_fix(work, draft), change.title, previous=change, note=note)
+    draft = prove_and_fix(work, draft, renamed=evidence_for(change).renamed)
+    return submit_work(work, draft, change.title, previous=change, note=note)
 
 
 def regenerate(job: RunningJob, change: Change) -> Change:

@@ -65,8 +65,7 @@ def write_code(work: Work, name: str, activity: Activity, prompt: Prompt, tree: 
     looks_taken, refusals = 0, 0
     while True:
         reply = work.ask(name, looks_taken + refusals, activity, prompt, **options)
-        seen = frozenset(path for part in prompt.parts for path in part.paths)
-        echo = Part(reply.text[:LONGEST_ECHO] or "(nothing)", "history", derived_from=tuple(sorted(seen)))
+        echo = Part(reply.text[:LONGEST_ECHO] or "(nothing)", "history", derived_from=prompt.paths)
         try:
             meaning = _understand(reply)
             if isinstance(meaning, list):
@@ -94,4 +93,4 @@ def write_code(work: Work, name: str, activity: Activity, prompt: Prompt, tree: 
             raise NothingChanged(f"The model's reply changes nothing, so there is nothing to review.{said}")
         count = len(tree.differences(draft.tree, find_renames=True))
         work.job.report(f"Applied the edits to {count} file{'s' * (count != 1)}")
-        return replace(draft, seen=seen, is_recorded=reply.is_recorded)
+        return replace(draft, seen=frozenset(prompt.paths), is_recorded=reply.is_recorded)

@@ -3,7 +3,7 @@
 from agents.pipelines.work import Work
 from agents.repair.diagnosis import Diagnosis
 from agents.repair.progress import Tested
-from agents.repair.wording import as_code
+from quad.markdown import as_code
 from quad.notifications import notify
 from quad.text import one_line
 from quality.metrics.models import Attempt, FixLoop

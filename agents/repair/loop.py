@@ -10,7 +10,7 @@ from agents.pipelines.work import Draft, Work
 from agents.repair.escalation import escalate
 from agents.repair.learning import learn_from
 from agents.repair.progress import Tested, best_of, reason_to_stop
-from agents.repair.wording import as_code
+from quad.markdown import as_code
 from quad.text import storable_json
 from quality.evidence.models import Evidence, Verdict
 from quality.evidence.services import alterations_between, prove

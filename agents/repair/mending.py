@@ -63,7 +63,7 @@ class Mending:
             diagnosis = plain_diagnosis(evidence)
         diagnosis.similar_lessons = [lesson.pk for lesson in self._similar_lessons]
         attempt.diagnosis, attempt.cause = diagnosis.model_dump(mode="json"), diagnosis.category
-        attempt.derived_from = sorted({path for part in prompt.parts for path in part.paths} | self._quoted_files())
+        attempt.derived_from = sorted({*prompt.paths, *self._quoted_files()})
         with self.work.job.writing():
             attempt.save(update_fields=["diagnosis", "cause", "derived_from"])
             found = diagnosis.root_cause

@@ -10,7 +10,8 @@ from gitops.changes import Base
 from gitops.models import Approval
 from gitops.trees import Difference, Tree
 from quad.addresses import absolute_url
-from quad.text import one_line, storable
+from quad.markdown import as_code
+from quad.text import one_line
 from quality.evidence.models import Evidence
 from tickets.models import Ticket
 
@@ -26,10 +27,10 @@ def inert(markdown: str) -> str:
 
 
 def _describe_file(difference: Difference) -> str:
-    path, old_path = (one_line(storable(name)).replace("`", "'") for name in (difference.path, difference.old_path))
-    if path != old_path:
-        return f"`{path}`, renamed from `{old_path}`"
-    return f"`{path}`" + ("" if difference.old and difference.new else " (new)" if difference.new else " (deleted)")
+    path = as_code(difference.path)
+    if difference.path != difference.old_path:
+        return f"{path}, renamed from {as_code(difference.old_path)}"
+    return path + ("" if difference.old and difference.new else " (new)" if difference.new else " (deleted)")
 
 
 def describe(base: Base, tree: Tree, approvals: Sequence[Approval], tickets: list[Ticket], evidence: Evidence) -> str:

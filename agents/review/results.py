@@ -14,6 +14,8 @@ from quality.validation.services import findings_for
 def describe_change(change: Change) -> dict[str, Any]:
     """The diff is worked out from the stored files, so it is what would be committed, fixes included."""
     origin = change.suggestion
+    pins = origin.run.pins if origin.run else {}
+    loop = {"attempts": pins.get("attempts", 1), "flags_between_attempts": pins.get("flags_between_attempts", [])}
     nothing = {"tokens_used": {"input": 0, "output": 0}, "cost_usd": 0}
     return {
         "message_id": change.pk,
@@ -27,8 +29,7 @@ def describe_change(change: Change) -> dict[str, Any]:
             "validation_steps": change.validation_steps,
         },
         "is_recorded": origin.is_recorded,
-        "evidence": evidence_for(change).as_data()
-        | {"attempts": origin.run.pins.get("attempts", 1) if origin.run else 1},
+        "evidence": evidence_for(change).as_data() | loop,
         "findings": [asdict(finding) for finding in findings_for(change)],
         "gates": unassessed_gates(),
         **(spent_on_run(origin.run).as_data() if origin.run else nothing),

@@ -50,7 +50,7 @@ def submit_change(
     proposal = propose(base, draft.tree, draft.described(title))
     validate_and_store(base.repository, base.tree(), draft.tree)
     with writing():
-        ticket = ticket or (previous and previous.tickets.first())
+        ticket = ticket or (previous.tickets.first() if previous else None)
         if ticket:
             Ticket.objects.select_for_update(no_key=True).get(pk=ticket.parent_id or ticket.pk)
             previous = previous or ticket.changes.filter(state__in=OPEN).first()

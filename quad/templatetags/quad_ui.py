@@ -56,7 +56,7 @@ def nav_link(context: template.Context, section: str, label: str, symbol: str, n
 def usd(amount: Decimal | float | None) -> str:
     if amount is None:
         return "unknown"
-    return f"${amount:.4f}" if 0 < abs(amount) < 0.1 else f"${amount:,.2f}"
+    return f"${amount:.4f}" if 0 < abs(float(amount)) < 0.1 else f"${amount:,.2f}"
 
 
 @register.filter

@@ -3,14 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from quad.text import one_line
+from quad.markdown import as_code
 from quality.evidence.verdicts import HEADLINES, Verdict
 
 MOST_LISTED = 15
-
-
-def _code(text: str) -> str:
-    return "`" + one_line(text).replace("`", "'")[:300] + "`"
 
 
 def _listing(heading: str, items: Sequence[str]) -> list[str]:
@@ -21,20 +17,20 @@ def _listing(heading: str, items: Sequence[str]) -> list[str]:
 def evidence_as_markdown(data: dict[str, Any]) -> str:
     verdict = Verdict(data["verdict"])
     # Only these two reasons are wholly QUAD's own words.
-    reason = data["reason"] if verdict in (Verdict.VERIFIED, Verdict.TESTS_ALTERED) else _code(data["reason"])
+    reason = data["reason"] if verdict in (Verdict.VERIFIED, Verdict.TESTS_ALTERED) else as_code(data["reason"])
     lines = [f"**{verdict.label}** (`{verdict}`). {HEADLINES[verdict]}.", "", reason, ""]
     if data["before"] and data["after"]:
         lines += ["| Tests | Passed | Failed | Skipped |", "|---|--:|--:|--:|"]
         for side in ("before", "after"):
             lines.append("| {} | {passed} | {failed} | {skipped} |".format(side.title(), **data[side]))
         lines.append("")
-    failures = [f"{_code(row['name'])}: {_code(row['message'] or 'failed')}" for row in data["failures"]]
-    runs = [f"{run['purpose']}, {_code(run['suite'])}: {_code(run['result'])}" for run in data["runs"]]
+    failures = [f"{as_code(row['name'])}: {as_code(row['message'] or 'failed')}" for row in data["failures"]]
+    runs = [f"{run['purpose']}, {as_code(run['suite'])}: {as_code(run['result'])}" for run in data["runs"]]
     lines += _listing("Failing", failures)
-    lines += _listing("Altered", [_code(text) for text in data["alterations"]])
-    lines += _listing("Pass only with this change", [_code(name) for name in data["proofs"]])
-    lines += _listing("Failed once, then passed", [_code(name) for name in data["flaky"]])
-    lines += _listing("Already failing on the base", [_code(name) for name in data["already_failing"]])
+    lines += _listing("Altered", [as_code(text) for text in data["alterations"]])
+    lines += _listing("Pass only with this change", [as_code(name) for name in data["proofs"]])
+    lines += _listing("Failed once, then passed", [as_code(name) for name in data["flaky"]])
+    lines += _listing("Already failing on the base", [as_code(name) for name in data["already_failing"]])
     lines += _listing("What ran" if data["sandboxed"] else "What ran, with no sandbox", runs)
     if data["coverage_percent"] is not None:
         lines.append(f"Coverage: {data['coverage_percent']:g}%.")

@@ -20,4 +20,6 @@ class Command(BaseCommand):
             raise QuadError("The tests are not part of the installed package. Run bin/quad test in a checkout.")
         os.chdir(checkout)
         os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
-        os.execv(sys.executable, [sys.executable, "-m", "pytest", *(arguments or ["--numprocesses=auto", "--dist=loadfile"])])
+        os.execv(
+            sys.executable, [sys.executable, "-m", "pytest", *(arguments or ["--numprocesses=auto", "--dist=loadfile"])]
+        )

@@ -56,8 +56,8 @@ def test_the_sample_tickets_have_recorded_plans(acme, teammate):
 
 def test_no_usable_plan_fails_the_job_and_says_what_to_do(ticket, model, teammate):
     job = finish(start_test_plan(ticket=ticket, actor=teammate))
-    assert (job.error_status, len(model.calls)) == (422, 2)
-    assert "write the plan yourself" in job.error["message"]
+    assert (job.error_status, len(model.calls)) == (422, 3)
+    assert "no usable test plan" in job.error["message"]
 
 
 def test_a_plan_written_in_the_meantime_stays(ticket, model, teammate):

@@ -4,7 +4,7 @@ STORAGE = "ALTER TABLE indexing_blob ALTER COLUMN postings SET STORAGE {0}, ALTE
 
 
 class Migration(migrations.Migration):
-    dependencies = [("indexing", "0003_blob_content")]
+    dependencies = [("indexing", "0001_initial")]
 
     # Postings are mostly hashes and content is compressed already, so trying to compress them only costs time.
     operations = [migrations.RunSQL(STORAGE.format("EXTERNAL"), STORAGE.format("EXTENDED"))]

@@ -3,4 +3,6 @@ from pgvector.django import VectorExtension
 
 
 class Migration(migrations.Migration):
+    dependencies = [("quad", "0001_initial")]
+
     operations = [VectorExtension()]

@@ -11,6 +11,6 @@ CREATE TRIGGER append_only BEFORE UPDATE OR DELETE ON agents_creditentry
 
 
 class Migration(migrations.Migration):
-    dependencies = [("agents", "0002_gateway")]
+    dependencies = [("agents", "0001_initial")]
 
     operations = [migrations.RunSQL([GUARD], "DROP FUNCTION refuse_ledger_change CASCADE")]
