@@ -44,11 +44,12 @@ def require_approvable(change: Change) -> None:
 def _free_branch(mirror: Mirror, destination: Destination, parent_commit: str) -> str:
     branches = mirror.branches()
     head = branches.get(destination.branch)
-    if head is None or (destination.may_exist and mirror.contains(parent_commit, head)):
+    # A branch that merely lags behind would be given commits that nobody approved for it.
+    if head is None or (destination.may_exist and head == parent_commit):
         return destination.branch
     if not (destination.is_chosen or destination.may_exist):
         return unused(destination.branch, branches)
-    reason = "has commits that this change does not build on" if destination.may_exist else "already exists"
+    reason = "is not at the commit that this change builds on" if destination.may_exist else "already exists"
     raise Conflict(
         f"The branch {destination.branch} {reason}, and QUAD never overwrites commits. "
         "Rebase the change, or choose another branch name.",
@@ -59,6 +60,12 @@ def _free_branch(mirror: Mirror, destination: Destination, parent_commit: str) -
 def _record(change: Change, actor: Membership, destination: Destination, message: str, reason: str) -> Approval:
     mirror, author = Mirror(change.repository), identity_of(actor.user)
     parent_commit = change.parent.approval.commit_sha if change.parent else change.base_commit
+    if not mirror.git("for-each-ref", "--count=1", f"--contains={change.base_commit}", check=False).stdout:
+        # Pushing would bring back history that someone has taken out on purpose.
+        raise Conflict(
+            f"The commit that this change builds on is no longer on any branch of {change.repository}. Rebase it.",
+            code="base_gone",
+        )
     branch = _free_branch(mirror, destination, parent_commit)
     earlier = Approval.objects.filter(change=change, approver=actor.user, message=message).first()
     date = earlier.approved_at if earlier else timezone.now()
@@ -92,9 +99,14 @@ def _has_landed(mirror: Mirror, approval: Approval) -> bool:
 def _push(mirror: Mirror, approval: Approval) -> None:
     try:
         mirror.push(approval.commit_sha, approval.branch)
-    except QuadError:
-        _set_state(approval.change, State.PROPOSED)
-        raise
+    except QuadError as refusal:
+        try:
+            mirror.fetch()
+        except QuadError:
+            raise refusal from None  # Nobody knows whether it landed, so the change can only be approved again.
+        if not _has_landed(mirror, approval):
+            _set_state(approval.change, State.PROPOSED)
+            raise
 
 
 def commit_and_push(

@@ -40,7 +40,7 @@ LEAST_ROLE = {
         tickets:new tickets:edit tickets:move tickets:comment tickets:add_subtask tickets:reorder tickets:remove
         quality:validate quality:agree_to_setup quality:add_lesson quality:check_setup
         agents:chat_send agents:chat_delete agents:chat_start agents:chat_stop agents:chat_resume
-        agents:analyze agents:implement agents:open_pull_request
+        agents:analyze agents:implement agents:open_pull_request agents:start_over
         agents:define_tests agents:edit_test_plan agents:delete_test_plan
         agents:refactor agents:refactor_survey agents:fix agents:update_docs agents:save_correction
         agents:approve agents:reject agents:revise agents:rebase agents:regenerate agents:drop

@@ -43,6 +43,10 @@ def _lock(ticket: Ticket) -> None:
     ticket.refresh_from_db(from_queryset=Ticket.objects.select_for_update(no_key=True))
 
 
+def _is_being_worked_on(tickets: Iterable[Ticket]) -> bool:
+    return Job.objects.filter(subject__in=[ticket.job_subject for ticket in tickets], state__in=UNFINISHED).exists()
+
+
 def record_history(ticket: Ticket, actor: Membership | None, summary: str, **change: str) -> None:
     HistoryEntry.objects.create(ticket=ticket, author=actor.user if actor else None, summary=summary, **change)
 
@@ -100,6 +104,8 @@ def update_ticket(*, ticket: Ticket, actor: Membership | None, **fields: Any) ->
     if "repository" in changed:
         if ticket.parent_id or Ticket.changes.through.objects.filter(ticket__in=family_of(ticket)).exists():
             raise Conflict("A subtask, or a ticket that has changes, cannot move to another repository.")
+        if _is_being_worked_on(family_of(ticket)):
+            raise Conflict(f"QUAD is at work on {ticket.key}. Wait, or cancel that, before moving it.")
         ticket.subtasks.update(repository=changed["repository"])
     for name, value in changed.items():
         old_value = _stored(ticket, name)
@@ -148,8 +154,7 @@ def remove_subtask(*, subtask: Ticket, actor: Membership) -> None:
     _user_of(actor)
     if subtask.parent is None:
         raise InvalidInput(f"{subtask.key} is not a subtask.")
-    subjects = [subtask.job_subject, subtask.parent.job_subject]
-    if subtask.changes.exists() or Job.objects.filter(subject__in=subjects, state__in=UNFINISHED).exists():
+    if subtask.changes.exists() or _is_being_worked_on([subtask, subtask.parent]):
         raise Conflict(f"Work on {subtask.key} has begun, so it cannot be removed. Move it to Done to skip it.")
     record_history(subtask.parent, actor, f"removed the subtask {subtask.key}: {subtask.title}")
     subtask.delete()

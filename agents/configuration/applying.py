@@ -20,6 +20,7 @@ from gitops.repositories import guess_forge, set_url
 from gitops.tasks import start_sync
 from quad import audit
 from quad.accounts.links import create_invitation
+from quad.addresses import absolute_url
 from quad.encryption import Secret
 from quad.errors import InvalidInput, QuadError
 from quad.models import Membership, Organization, Project, User
@@ -29,7 +30,7 @@ from quality.suites.services import configure_suites
 @dataclass(frozen=True)
 class Outcome:
     organization: Organization
-    invitations: dict[str, str]  # Email to path.
+    new_members: list[str]
     repositories: list[Repository]
 
 
@@ -42,12 +43,15 @@ def _secret_from(variable: str) -> str | None:
 
 
 def _save_member(organization: Organization, table: MemberTable) -> str | None:
-    """Return an invitation for a new member who has no password yet."""
+    """Return what the operator should know about a new member."""
     user, _ = User.objects.get_or_create(email=table.email, defaults={"password": make_password(None)})
     _, is_new = Membership.objects.update_or_create(organization=organization, user=user, defaults={"role": table.role})
-    if not is_new or user.has_usable_password():
+    if not is_new:
         return None
-    return create_invitation(organization=organization, email=table.email, role=table.role, actor=None)
+    if user.has_usable_password():  # QUAD sends no mail, so it has never checked who owns an address.
+        return f"{user.email} joins with the account that has this address. If in doubt, use `quad reset_password`."
+    path = create_invitation(organization=organization, email=table.email, role=table.role, actor=None)
+    return f"Invitation for {user.email}: {absolute_url(path)}"
 
 
 def _save_provider(organization: Organization, table: ProviderTable) -> None:
@@ -60,11 +64,15 @@ def _save_repository(organization: Organization, table: RepositoryTable, folder:
     repository = organization.repositories.filter(name=table.name).first()
     repository = repository or Repository(organization=organization, name=table.name, forge=guess_forge(table.url))
     repository.project, _ = Project.objects.get_or_create(organization=organization, key=table.project)
-    for field, variable in (("token", table.token_env), ("webhook_secret", table.webhook_secret_env)):
-        if secret := _secret_from(variable):
-            setattr(repository, field, Secret.of(secret))
+    stored_token, repository.token = repository.token, Secret.of(_secret_from(table.token_env) or "")
+    addresses = (repository.url, repository.api_url)
     is_path = ":" not in table.url and (folder / Path(table.url).expanduser()).exists()
     set_url(repository, str((folder / Path(table.url).expanduser()).absolute()) if is_path else table.url)
+    # A stored token goes only to the address that it was given for.
+    if not repository.token and addresses == (repository.url, table.api_url or repository.api_url):
+        repository.token = stored_token
+    if secret := _secret_from(table.webhook_secret_env):
+        repository.webhook_secret = Secret.of(secret)
     for field in ("branch", "forge", "api_url"):
         setattr(repository, field, getattr(table, field) or getattr(repository, field))
     for field in ("never_send", "local_only"):
@@ -96,7 +104,7 @@ def configure(data: bytes, folder: Path) -> Outcome:
     organization, _ = Organization.objects.get_or_create(slug=slug, defaults={"name": wanted.organization})
     if wanted.monthly_budget_usd is not None:
         set_monthly_budget(organization, wanted.monthly_budget_usd)
-    invitations = {member.email: path for member in wanted.members if (path := _save_member(organization, member))}
+    new_members = [news for member in wanted.members if (news := _save_member(organization, member))]
     for number, provider in enumerate(wanted.providers):
         with at("providers", number):
             _save_provider(organization, provider)
@@ -105,4 +113,4 @@ def configure(data: bytes, folder: Path) -> Outcome:
         with at("repositories", number):
             repositories.append(_save_repository(organization, table, folder))
     audit.record(organization, "organization.configured", organization)
-    return Outcome(organization, invitations, repositories)
+    return Outcome(organization, new_members, repositories)

@@ -1,7 +1,8 @@
 """Where a ticket's next change starts.
 
-The live changes of a ticket and its subtasks form one chain: approved ones first, then those awaiting review, in the
-subtasks' order. `agents.review.submitting` keeps that true by marking whatever falls out of the chain as stale.
+The live changes of a ticket and its subtasks form one chain: approved ones first, then those awaiting review, the
+ticket's own before its subtasks'. `agents.review.submitting` keeps that true by marking whatever falls out of the
+chain as stale.
 """
 
 from collections.abc import Iterable
@@ -15,13 +16,23 @@ from tickets.models import Ticket
 from tickets.services import family_of
 
 
+def _is_in(pull_request: PullRequest, approval: Approval) -> bool:
+    if pull_request.head_commit == approval.commit_sha:
+        return True
+    mirror = Mirror(pull_request.repository)
+    if mirror.folder.exists() and mirror.find_tree(pull_request.head_commit) is not None:
+        return mirror.contains(pull_request.head_commit, approval.commit_sha)
+    # The branch was squashed and deleted before this machine saw it, so only the dates are left to go by.
+    return pull_request.closed_at is not None and approval.approved_at < pull_request.closed_at
+
+
 def unmerged_approvals(tickets: Iterable[Ticket]) -> list[Approval]:
     """Oldest first."""
     found: list[Approval] = []
     for ticket in tickets:
+        merged = ticket.pull_requests.filter(state=PullRequest.State.MERGED)
         approvals = Approval.objects.filter(change__tickets=ticket, change__state=Change.State.APPROVED)
-        merged = PullRequest.objects.filter(tickets=ticket, state=PullRequest.State.MERGED).order_by("closed_at").last()
-        found += approvals.filter(approved_at__gt=merged.closed_at) if merged else approvals
+        found += [approval for approval in approvals if not any(_is_in(one, approval) for one in merged)]
     return sorted(found, key=lambda approval: approval.approved_at)
 
 
@@ -33,8 +44,8 @@ def pending_changes(tickets: Iterable[Ticket]) -> QuerySet[Change]:
 def base_for(ticket: Ticket) -> Base:
     """The caller has fetched."""
     repository, family = ticket.repository, family_of(ticket)
-    if earlier_sibling := pending_changes(family[1 : family.index(ticket)]).first():
-        return Base.above(earlier_sibling)
+    if earlier := pending_changes(family[: family.index(ticket)]).first():
+        return Base.above(earlier)
     mirror = Mirror(repository)
     for approval in reversed(unmerged_approvals(family)):
         head = mirror.branch_head(approval.branch)
@@ -43,11 +54,11 @@ def base_for(ticket: Ticket) -> Base:
     return Base.head_of(repository)
 
 
-def base_beneath(change: Change) -> Base:
-    """The base of the lowest change in this one's chain that still awaits review."""
-    while change.parent and change.parent.state != Change.State.APPROVED:
-        change = change.parent
-    return Base.of(change)
+def pending_chain(top: Change | None) -> list[Change]:
+    """The change and those beneath it that are not pushed yet, lowest first."""
+    if top is None or top.state == Change.State.APPROVED:
+        return []
+    return [*pending_chain(top.parent), top]
 
 
 def current_base(change: Change) -> Base:
@@ -55,5 +66,13 @@ def current_base(change: Change) -> Base:
     if ticket := change.tickets.first():
         ticket.repository = change.repository
         return base_for(ticket)
-    head = Mirror(change.repository).branch_head(change.base_branch)
+    is_on_a_feature = change.base_branch != change.repository.branch
+    head = Mirror(change.repository).branch_head(change.base_branch) if is_on_a_feature else None
     return Base(change.repository, change.base_branch, head) if head else Base.head_of(change.repository)
+
+
+def base_has_moved(change: Change) -> bool:
+    if not change.is_open or pending_chain(change.parent):
+        return False
+    built_on, now = change.parent.approval.commit_sha if change.parent else change.base_commit, current_base(change)
+    return now.parent is not None or now.commit != built_on

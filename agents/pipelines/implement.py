@@ -1,14 +1,16 @@
 """From a ticket to a change that awaits review."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from agents.gateway.activities import Activity
-from agents.pipelines.bases import base_beneath, base_for, pending_changes, unmerged_approvals
+from agents.pipelines.bases import base_for, pending_chain, pending_changes, unmerged_approvals
 from agents.pipelines.briefing import briefing, request_of, ticket_part
 from agents.pipelines.fixing import prove_and_fix
 from agents.pipelines.work import Draft, Work
 from agents.pipelines.writing import NothingChanged, coding_instructions, write_code
 from agents.review.submitting import submit_work
+from gitops.changes import Base
 from gitops.mirror import Mirror
 from gitops.models import Change
 from gitops.trees import Tree
@@ -21,7 +23,7 @@ MOST_EARLIER_FILES = 8
 
 
 def implement(job: RunningJob, ticket: Ticket) -> Change:
-    work = Work.begin(job, ticket.repository, request_of(ticket), ticket=ticket, choose_base=lambda: base_for(ticket))
+    work = _begin(job, ticket, lambda: base_for(ticket))
     draft = _write(work, ticket, work.base.tree())
     draft = prove_and_fix(work, draft)
     return submit_work(work, draft, ticket.title)
@@ -29,27 +31,44 @@ def implement(job: RunningJob, ticket: Ticket) -> Change:
 
 def implement_all(job: RunningJob, ticket: Ticket) -> Change:
     """Stack the subtasks, keeping what has been written for any of them, and offer the whole for one review."""
-    subtasks = list(ticket.subtasks.all())
-    written = list(pending_changes(subtasks))
+    written = pending_chain(pending_changes(ticket.subtasks.all()).first())
+    work = _begin(job, ticket, lambda: Base.of(written[0]) if written else base_for(ticket))
+    if "to write" not in work.run.pins:  # Pinned like the base, since reviews go on while a job is paused.
+        work.pin("kept", [str(change.pk) for change in written])
+        work.pin("to write", [subtask.pk for subtask in _unwritten(ticket, written)])
 
-    work = Work.begin(
-        job,
-        ticket.repository,
-        request_of(ticket),
-        ticket=ticket,
-        choose_base=lambda: base_beneath(written[0]) if written else base_for(ticket),
-    )
     draft = Draft(work.base.tree())
-    for change in reversed(written):
+    for change in Change.objects.filter(pk__in=work.run.pins["kept"]).reverse():
         draft = draft.then(Draft.of(change), f"{change.title}.")
+    subtasks = ticket.subtasks.filter(pk__in=work.run.pins["to write"])
     for number, subtask in enumerate(subtasks, 1):
-        if subtask.status != Status.DONE and not pending_changes([subtask]) and not unmerged_approvals([subtask]):
-            job.report(f"Subtask {number} of {len(subtasks)}: {subtask.title}")
-            draft = _add_subtask(work, subtask, draft)
+        job.report(f"Subtask {number} of {len(subtasks)}: {subtask.title}")
+        draft = _add_subtask(work, subtask, draft)
     if draft.tree == work.base.tree():
-        raise Conflict("No subtask has anything left to write. Open the pull request instead.", code="no_change")
+        raise Conflict("No subtask has anything left to write. Add one, or open the pull request.", code="no_change")
     draft = prove_and_fix(work, replace(draft, commit_message=""))
     return submit_work(work, draft, ticket.title)
+
+
+def _begin(job: RunningJob, ticket: Ticket, choose_base: Callable[[], Base]) -> Work:
+    work = Work.begin(job, ticket.repository, request_of(ticket), ticket=ticket, choose_base=choose_base)
+    if "covers" not in work.run.pins:
+        work.pin("covers", [subtask.pk for subtask in ticket.subtasks.all()])
+    return work
+
+
+def _tickets_covered_by(change: Change) -> set[int]:
+    """Its own, and the subtasks that its ticket had when it was first written."""
+    run = change.suggestion.run
+    if change.previous and not (run and "covers" in run.pins):
+        return _tickets_covered_by(change.previous)
+    return {*change.tickets.values_list("pk", flat=True), *(run.pins.get("covers", []) if run else [])}
+
+
+def _unwritten(ticket: Ticket, written: list[Change]) -> list[Ticket]:
+    approved = [approval.change for approval in unmerged_approvals(family_of(ticket))]
+    covered = {pk for change in (*approved, *written) for pk in _tickets_covered_by(change)}
+    return list(ticket.subtasks.exclude(status=Status.DONE).exclude(pk__in=covered))
 
 
 def _add_subtask(work: Work, subtask: Ticket, draft: Draft) -> Draft:

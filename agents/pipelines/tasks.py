@@ -15,7 +15,7 @@ from quad.jobs.registry import JobKind, job_kind
 from quad.jobs.running import RunningJob
 from quad.jobs.services import start_job
 from quad.models import Membership
-from quad.text import require_within_text_limit
+from quad.text import require_within_text_limit, storable_json
 from tickets.access import access_ticket
 from tickets.models import Ticket
 from tickets.services import start_work
@@ -29,22 +29,32 @@ def change_of(job: RunningJob) -> Change:
     return access_change(job.actor, job.arguments["change_id"])
 
 
+def change_to_revise(job: RunningJob) -> Change:
+    """A job that is tried again must not pay for a revision that could no longer be stored."""
+    change = change_of(job)
+    if not change.revisions.filter(suggestion__run__job=job.row).exists():
+        require_open(change)
+    return change
+
+
+def _start_or_join(kind: JobKind, actor: Membership, title: str, subject: str, key: str, **arguments: Any) -> Job:
+    """The very same request joins the job that is at work, so a double click pays once."""
+    job = start_job(kind, by=actor, title=title, subject=subject, unique_key=f"{key} {subject}", **arguments)
+    if (job.kind, job.arguments) != (kind.name, storable_json(arguments)):
+        raise Conflict(f"“{job.title}” is still at work here. Wait for it, or cancel it.", code="busy")
+    return job
+
+
 def start_ticket_job(kind: JobKind, verb: str, ticket: Ticket, actor: Membership, **arguments: Any) -> Job:
-    """A second request for the same thing joins the first, so a double click pays once."""
-    subject = ticket.job_subject
-    title, key = f"{verb} {ticket.key}", f"{kind.name} {subject}"
-    return start_job(kind, by=actor, title=title, subject=subject, unique_key=key, ticket_id=ticket.pk, **arguments)
+    return _start_or_join(
+        kind, actor, f"{verb} {ticket.key}", ticket.job_subject, kind.name, ticket_id=ticket.pk, **arguments
+    )
 
 
 def start_revision_job(kind: JobKind, title: str, change: Change, actor: Membership, **arguments: Any) -> Job:
     """For a job that ends in the change's next revision. Only one at a time can."""
     require_open(change)
-    subject = change.job_subject
-    key = f"revise {subject}"
-    job = start_job(kind, by=actor, title=title, subject=subject, unique_key=key, change_id=change.pk, **arguments)
-    if job.kind != kind.name:
-        raise Conflict(f"“{job.title}” is still at work on this change. Wait for it, or cancel it.")
-    return job
+    return _start_or_join(kind, actor, title, change.job_subject, "revise", change_id=str(change.pk), **arguments)
 
 
 @job_kind("agents.analyze", Queue.INTERACTIVE)
@@ -74,7 +84,7 @@ def start_implementation(*, ticket: Ticket, actor: Membership, all_subtasks: boo
 
 @job_kind("agents.revise", Queue.BATCH)
 def revise_job(job: RunningJob) -> dict[str, Any]:
-    return describe_change(revise.revise(job, change_of(job), job.arguments["message"]))
+    return describe_change(revise.revise(job, change_to_revise(job), job.arguments["message"]))
 
 
 def request_changes(*, change: Change, actor: Membership, message: str) -> Job:
@@ -86,7 +96,7 @@ def request_changes(*, change: Change, actor: Membership, message: str) -> Job:
 
 @job_kind("agents.regenerate", Queue.BATCH)
 def regenerate_job(job: RunningJob) -> dict[str, Any]:
-    return describe_change(revise.regenerate(job, change_of(job)))
+    return describe_change(revise.regenerate(job, change_to_revise(job)))
 
 
 def start_regeneration(*, change: Change, actor: Membership) -> Job:

@@ -7,4 +7,5 @@ urlpatterns = [
     path("tickets/<str:key>/analyze", views.analyze, name="analyze"),
     path("tickets/<str:key>/implement", views.implement, name="implement"),
     path("tickets/<str:key>/pull-request", views.open_pull_request, name="open_pull_request"),
+    path("tickets/<str:key>/start-over", views.start_over, name="start_over"),
 ]

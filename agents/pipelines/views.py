@@ -11,6 +11,7 @@ from agents.money.spending import quote, spent_on_tickets
 from agents.pipelines.bases import unmerged_approvals
 from agents.pipelines.briefing import request_of
 from agents.pipelines.tasks import start_analysis, start_implementation
+from agents.review.reviewing import abandon_approved_work
 from agents.review.tasks import start_pull_request
 from gitops.models import Change
 from quad.jobs.services import jobs_about
@@ -42,6 +43,7 @@ def ticket_panel(request: HttpRequest, member: Membership, key: str) -> HttpResp
         "jobs": jobs,
         "is_busy": any(job.is_unfinished for job in jobs),
         "changes": [(change, evidence_for(change)) for change in changes[:RECENT]],
+        "can_start_over": approvals and not ticket.parent,
         "has_pull_request": bool(in_a_pull_request),
         "needs_pull_request": approvals and approvals[-1].commit_sha not in in_a_pull_request,
         "spent": spent_on_tickets(family),
@@ -71,4 +73,11 @@ def implement(request: HttpRequest, member: Membership, key: str) -> HttpRespons
 def open_pull_request(request: HttpRequest, member: Membership, key: str) -> HttpResponse:
     ticket = access_ticket(member, key)
     start_pull_request(ticket=ticket, actor=member)
+    return redirect(ticket)
+
+
+@action(Role.DEVELOPER)
+def start_over(request: HttpRequest, member: Membership, key: str) -> HttpResponse:
+    ticket = access_ticket(member, key)
+    abandon_approved_work(ticket=ticket, actor=member)
     return redirect(ticket)

@@ -14,6 +14,7 @@ from gitops.models import Change, Repository
 from gitops.repositories import sync_repository
 from gitops.trees import Tree
 from indexing.services import ensure_indexed, is_searchable
+from quad.errors import Conflict
 from quad.jobs.models import Queue
 from quad.jobs.running import RunningJob
 from tickets.models import Ticket
@@ -76,6 +77,10 @@ class Work:
     ) -> "Work":
         """Fetch, wait for an index, and pin the base, so that a resumed job goes on from the same one."""
         run = run_for(job, repository=repository, ticket=ticket)
+        if run.repository != repository:
+            raise Conflict(
+                f"{ticket} has moved to another repository since this began. Start it again from the ticket."
+            )
         if "base" not in run.pins:
             job.report(f"Fetching {repository.name}")
             sync_repository(repository)

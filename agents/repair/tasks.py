@@ -1,6 +1,6 @@
 from typing import Any
 
-from agents.pipelines.tasks import change_of, start_revision_job
+from agents.pipelines.tasks import change_to_revise, start_revision_job
 from agents.repair.follow_ups import fix_change, update_docs
 from agents.review.results import describe_change
 from gitops.models import Change
@@ -16,7 +16,7 @@ from quality.evidence.verdicts import Verdict
 
 @job_kind("agents.fix", Queue.BATCH)
 def fix_job(job: RunningJob) -> dict[str, Any]:
-    return describe_change(fix_change(job, change_of(job), job.arguments["hint"]))
+    return describe_change(fix_change(job, change_to_revise(job), job.arguments["hint"]))
 
 
 def start_fix(*, change: Change, actor: Membership, hint: str = "") -> Job:
@@ -28,7 +28,7 @@ def start_fix(*, change: Change, actor: Membership, hint: str = "") -> Job:
 
 @job_kind("agents.update_docs", Queue.BATCH)
 def docs_job(job: RunningJob) -> dict[str, Any]:
-    return describe_change(update_docs(job, change_of(job)))
+    return describe_change(update_docs(job, change_to_revise(job)))
 
 
 def start_docs_update(*, change: Change, actor: Membership) -> Job:

@@ -11,6 +11,7 @@ from agents.review.approving import ApprovalOptions
 from agents.review.results import describe_change
 from agents.review.tasks import start_approval, start_pull_request
 from gitops.access import access_change
+from gitops.models import Change
 from quad.api.base import ApiView
 from quad.api.waiting import AcceptedSerializer, JobResponse
 from tickets.access import access_ticket
@@ -77,7 +78,9 @@ class ApproveView(ApiView):
     @extend_schema(request=ApproveSerializer, responses={200: ApprovalResultSerializer, 202: AcceptedSerializer})
     def post(self, request: Request) -> Response:
         body = self.read(ApproveSerializer)
-        change, nested = access_change(self.member, body.pop("message_id")), body.pop("options", None) or {}
+        message_id, nested = body.pop("message_id"), body.pop("options", None) or {}
+        made_in_chat = Change.objects.filter(chat_messages=message_id).values_list("pk", flat=True).first()
+        change = access_change(self.member, made_in_chat or message_id)
         given: dict[str, Any] = {
             name: value for part in (body, nested) for name, value in part.items() if value is not None
         }

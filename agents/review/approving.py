@@ -12,7 +12,7 @@ from gitops.approvals import Destination, commit_and_push, identity_of
 from gitops.branches import feature_branch, require_pushable
 from gitops.changes import Base
 from gitops.mirror import Mirror
-from gitops.models import Change
+from gitops.models import Change, PullRequest
 from gitops.repositories import sync_repository
 from quad.errors import Conflict, InvalidInput
 from quad.jobs.running import RunningJob
@@ -34,7 +34,9 @@ class ApprovalOptions:
 def usual_destination(change: Change, ticket: Ticket | None) -> Destination:
     """A ticket's further changes go on the branch that it already has."""
     if ticket and (earlier := unmerged_approvals([ticket])):
-        return Destination(earlier[-1].branch, may_exist=True)
+        # With newer commits on a subtask's branch in between, the change gets a branch of its own, to be gathered.
+        is_above_a_subtask = change.base_branch not in (earlier[-1].branch, change.repository.branch)
+        return Destination(earlier[-1].branch, may_exist=not is_above_a_subtask)
     return Destination(feature_branch(ticket.key if ticket else "", change.title))
 
 
@@ -103,9 +105,11 @@ def approve_change(job: RunningJob, change: Change, options: ApprovalOptions) ->
             record_history(ticket, actor, f"approved the change, as {approval}")
         job.report(f"Pushed {approval}")
     pull_request = change.repository.pull_requests.filter(head_branch=change.approval.branch).first()
-    if options.create_pr and ticket is None:
+    # An open one is rewritten too, or it would go on showing the verdict of an older tree.
+    needs_describing = options.create_pr or (pull_request and pull_request.state == PullRequest.State.OPEN)
+    if needs_describing and ticket is None:
         pull_request = open_for_change(job, change)
-    elif options.create_pr and ticket and change.approval in unmerged_approvals([ticket]):
+    elif needs_describing and ticket and change.approval in unmerged_approvals([ticket]):
         pull_request = open_for_ticket(job, ticket, include_subtasks=True)
     return {
         "action": "approved_and_committed",

@@ -3,14 +3,15 @@
 from dataclasses import replace
 
 from django.db import transaction
+from django.utils import timezone
 
-from agents.pipelines.bases import current_base
+from agents.pipelines.bases import current_base, pending_changes, unmerged_approvals
 from agents.pipelines.work import Draft
 from agents.review.submitting import submit_change
-from gitops.changes import Base, close_change, rebased_tree, require_open
+from gitops.changes import Base, close_change, mark_stale, rebased_tree, require_open
 from gitops.diffs import FileDiff
 from gitops.merging import MergeConflict
-from gitops.models import Change, ChangeFile, LineComment
+from gitops.models import Change, ChangeFile, LineComment, PullRequest
 from gitops.repositories import sync_repository
 from gitops.trees import Tree
 from quad import audit
@@ -18,7 +19,8 @@ from quad.errors import Conflict, InvalidInput
 from quad.models import Membership, Role
 from quad.text import require_within_text_limit, storable
 from quality.evidence.services import start_validation
-from tickets.services import record_history
+from tickets.models import Status, Ticket
+from tickets.services import family_of, record_history, update_ticket
 
 
 def comment_on_line(*, file: ChangeFile, side: str, line: int, body: str, actor: Membership) -> LineComment:
@@ -38,6 +40,29 @@ def reject_change(*, change: Change, actor: Membership, reason: str = "") -> Non
     audit.record(actor, "change.rejected", change, reason)
     for ticket in change.tickets.all():
         record_history(ticket, actor, f"rejected the change{': ' + storable(reason) if reason else ''}")
+
+
+@transaction.atomic
+def abandon_approved_work(*, ticket: Ticket, actor: Membership) -> None:
+    """Forget what has been pushed for the ticket, so that its next change starts from the repository's own branch.
+
+    This is the way out of a pull request that has come to conflict. Nothing on the remote is touched.
+    """
+    actor.require(Role.DEVELOPER)
+    family, reason = family_of(ticket), f"{actor} started the ticket over. Its branch was left as it was."
+    abandoned = Change.objects.filter(approval__in=unmerged_approvals(family))
+    abandoned.update(state=Change.State.SUPERSEDED, state_reason=reason)
+    mark_stale(pending_changes(family), "It was built on work that has been abandoned.")
+    for pull_request in PullRequest.objects.filter(tickets__in=family, state=PullRequest.State.OPEN).distinct():
+        pull_request.tickets.clear()
+        if not pull_request.forge_url:  # A forge's is closed there, by a person.
+            pull_request.state, pull_request.closed_at = PullRequest.State.CLOSED, timezone.now()
+            pull_request.save()
+    for reopened in family:
+        if reopened.status == Status.IN_REVIEW:
+            update_ticket(ticket=reopened, actor=actor, status=Status.IN_PROGRESS)
+    record_history(family[0], actor, "started over")
+    audit.record(actor, "ticket.started_over", family[0])
 
 
 def submit_revision(change: Change, base: Base, tree: Tree, *, actor: Membership, note: str) -> Change:

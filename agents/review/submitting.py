@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from django.db import transaction
 
 from agents.gateway.models import Run
-from agents.pipelines.bases import pending_changes
+from agents.pipelines.bases import pending_chain, pending_changes
 from agents.pipelines.work import Draft, Work
 from agents.review.models import Suggestion
 from gitops.changes import OPEN, Base, close_change, mark_stale, propose, store_change
@@ -18,16 +18,14 @@ from tickets.models import Ticket
 from tickets.services import family_of, record_history
 
 
-def _ancestors(change: Change) -> list[Change]:
-    return [change.parent, *_ancestors(change.parent)] if change.parent else []
-
-
 def _attach(change: Change, ticket: Ticket, actor: Membership) -> None:
     """Link the change to its ticket, and keep the family's live changes in one chain."""
-    if ticket.parent is None:
-        for replaced in Change.objects.filter(tickets__parent=ticket, state__in=OPEN):
-            close_change(replaced, Change.State.SUPERSEDED, f"The change for all of {ticket.key} replaces it.")
-    out_of_chain = pending_changes(family_of(ticket)).exclude(pk__in=[earlier.pk for earlier in _ancestors(change)])
+    run = change.suggestion.run
+    for included in Change.objects.filter(pk__in=run.pins.get("kept", []) if run else [], state__in=OPEN):
+        close_change(included, Change.State.SUPERSEDED, f"The change for all of {ticket.key} includes it.")
+    out_of_chain = pending_changes(family_of(ticket)).exclude(
+        pk__in=[earlier.pk for earlier in pending_chain(change.parent)]
+    )
     mark_stale(out_of_chain, f"It was written without the newer change for {ticket.key}.")
     ticket.changes.add(change)
     Ticket.objects.filter(pk=ticket.pk).update(is_proposal=False)

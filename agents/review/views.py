@@ -9,6 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
 from agents.money.spending import spent_on_run
+from agents.pipelines.bases import base_has_moved
 from agents.pipelines.tasks import request_changes, start_regeneration
 from agents.review.approving import ApprovalOptions, suggested_subject, usual_destination
 from agents.review.forms import ApprovalForm, LineForm
@@ -16,7 +17,6 @@ from agents.review.reviewing import comment_on_line, drop_part, reject_change
 from agents.review.tasks import start_approval, start_rebase
 from gitops.access import access_change
 from gitops.diff_view import Remark, diff_context
-from gitops.mirror import Mirror
 from gitops.models import Change, LineComment
 from quad.errors import InvalidInput, QuadError
 from quad.forms import errors_shown_on
@@ -49,15 +49,6 @@ def _comment_remarks(change: Change, member: Membership) -> list[Remark]:
     ]
 
 
-def _base_has_moved(change: Change) -> bool:
-    repository = change.repository
-    if change.parent or not change.is_open:
-        return False
-    if change.base_branch == repository.branch:
-        return repository.head_commit != change.base_commit
-    return Mirror(repository).branch_head(change.base_branch) != change.base_commit
-
-
 def _approval_form(change: Change, ticket: Ticket | None) -> ApprovalForm:
     try:
         subject = suggested_subject(change, ticket)
@@ -87,7 +78,7 @@ def _review_page(request: HttpRequest, member: Membership, change: Change, **con
         "comment_count": len(comments),
         "job": job,
         "can_edit": can_edit,
-        "base_has_moved": _base_has_moved(change),
+        "base_has_moved": base_has_moved(change),
         "successor": change.revisions.first(),
         "spent": spent_on_run(origin.run) if origin.run else None,
         "form": context.get("form") or _approval_form(change, ticket),

@@ -4,7 +4,7 @@ from django.db.models import Max
 from django.utils import timezone
 
 from gitops.forges.base import ForgePullRequest
-from gitops.merging import merge_trees
+from gitops.merging import MergeConflict, merge_trees
 from gitops.mirror import Identity, Mirror
 from gitops.models import PullRequest, Repository
 from quad.errors import Conflict
@@ -43,7 +43,11 @@ class PlainGit:
         if self.mirror.branch_head(row.head_branch) != head_commit:
             raise Conflict(f"{row.head_branch} has new commits since you looked. Read them, then merge again.")
         sides = (self.mirror.merge_base(target, head_commit), target, head_commit)
-        merged = merge_trees(*map(self.mirror.tree, sides))
+        try:
+            merged = merge_trees(*map(self.mirror.tree, sides))
+        except MergeConflict as conflict:
+            advice = "Resolve that on the branch with git, or press Start over on the ticket and implement it again."
+            raise Conflict(f"{conflict.message} {advice}", code=conflict.code, **conflict.details) from conflict
         message = f"Merge pull request #{number} from {row.head_branch}\n\n{row.title}\n"
         commit = self.mirror.commit(merged, [target, head_commit], message, merged_by, timezone.now())
         self.mirror.push(commit, row.base_branch)

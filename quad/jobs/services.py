@@ -80,6 +80,7 @@ def resume_job(*, job: Job, actor: Membership, answer: str = "") -> Job:
         job.answers[job.question["key"]] = storable(answer)
         _note(job, f"Continued by {actor}")
     elif job.can_retry:
+        job.started_by = actor.user  # Or anyone could repeat work with a colleague's name and rights.
         _note(job, f"Tried again by {actor}")
     else:
         raise Conflict(f"This job is {job.state}, so there is nothing to resume.")

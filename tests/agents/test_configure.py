@@ -99,3 +99,11 @@ def test_a_fault_is_named_with_its_line_and_nothing_is_changed(configure, old, n
 def test_an_unreachable_repository_is_saved_with_a_warning(configure, capsys):
     configure(FILE.replace("shop/remote.git", "/nowhere/shop.git"))
     assert "no git repository at that address" in capsys.readouterr().err
+
+
+def test_a_stored_token_does_not_follow_a_repository_to_another_address(configure):
+    configure(FILE.replace('project = "SHOP"', 'project = "SHOP"\ntoken_env = "LOCAL_KEY"'))
+    configure(FILE)
+    assert Repository.objects.get().token
+    configure(FILE.replace("shop/remote.git", "shop/clone"))
+    assert not Repository.objects.get().token

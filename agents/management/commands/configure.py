@@ -5,7 +5,6 @@ from django.core.management import BaseCommand, CommandParser
 
 from agents.configuration.applying import configure
 from gitops.repositories import check_connection
-from quad.addresses import absolute_url
 from quad.errors import InvalidInput, QuadError
 from quad.runtime.progress import console
 
@@ -24,8 +23,8 @@ class Command(BaseCommand):
             raise InvalidInput(f"Cannot read {file}: {error.strerror}.") from error
         except InvalidInput as error:
             raise InvalidInput(f"Nothing was changed, because of {file}:\n{error.message}") from error
-        for email, path in outcome.invitations.items():
-            self.stdout.write(f"Invitation for {email}: {absolute_url(path)}")
+        for news in outcome.new_members:
+            self.stdout.write(news)
         # A remote that is down for the moment is no reason to refuse a correct file.
         for repository in outcome.repositories:
             try:

@@ -109,3 +109,24 @@ def test_merging_one_subtask_leaves_the_rest_open_and_the_next_starts_from_main(
 
     change = Change.objects.get(pk=implement(api, "SHOP-1-2"))
     assert (change.base_branch, change.base_commit) == ("main", remote.branches()["main"])
+
+
+@pytest.mark.parametrize("first_is", ["approved", "pending"])
+def test_a_subtask_added_after_implement_all_is_the_only_one_paid_for(api, model, ticket, teammate, first_is):
+    model.reply("implement", FIRST, SECOND, diff(create("third.txt", "x\n")))
+    whole = implement(api, "SHOP-1", action="implement_all")
+    create_subtask(parent=ticket, actor=teammate, title="One more")
+    if first_is == "approved":
+        api.post(APPROVE, message_id=whole)
+    else:
+        assert str(Change.objects.get(pk=implement(api, "SHOP-1-3")).parent_id) == whole
+
+    again = Change.objects.get(pk=implement(api, "SHOP-1", action="implement_all"))
+
+    assert (len(model.calls), Change.objects.filter(state="proposed").get()) == (3, again)
+    assert {"third.txt", "shop/codes.py"} <= set(tree_of(again))
+
+
+def test_a_different_request_does_not_join_the_job_at_work(api):
+    api.send("POST", IMPLEMENT, {"ticket_id": "SHOP-1"}, Prefer="respond-async")
+    assert api.refusal(409, IMPLEMENT, ticket_id="SHOP-1", action="implement_all")["code"] == "busy"

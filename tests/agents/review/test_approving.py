@@ -82,16 +82,19 @@ def test_a_rejected_push_says_why_and_can_be_retried(api, change, remote):
 
 
 def test_a_push_that_landed_unacknowledged_is_not_made_again(api, api_as, owner, change, remote, monkeypatch):
-    push = Mirror.push
+    push, away = Mirror.push, remote.bare.with_name("away")
 
     def lose_the_answer(*arguments):
         push(*arguments)
+        remote.bare.rename(away)
         raise GitError("The connection dropped.")
 
     with monkeypatch.context() as patch:
         patch.setattr(Mirror, "push", lose_the_answer)
         api.refusal(502, APPROVE, message_id=change.pk)
+    away.rename(remote.bare)
     landed = remote.branches()
+    assert not Change.objects.get().is_open
 
     assert approve(api_as(owner), change)["commit_sha"] == landed[BRANCH]
     assert remote.branches() == landed
@@ -143,11 +146,50 @@ def test_a_conflicting_base_names_the_files_and_where_they_went(api, change, rem
     assert set(remote.branches()) == {"main"}
 
 
+def test_history_that_was_taken_off_the_remote_is_not_pushed_back(api, propose, remote):
+    clean = remote.branches()["main"]
+    remote.commit({"leaked.txt": "x\n"})
+    change = propose()
+    remote.git("update-ref", "refs/heads/main", clean)
+    assert api.refusal(409, APPROVE, message_id=change.pk)["code"] == "base_gone"
+
+
+def test_a_branch_that_lags_behind_is_not_fast_forwarded(api, propose, remote):
+    remote.git("branch", "production", "main")
+    remote.commit({"unreleased.txt": "x\n"})
+    api.refusal(409, APPROVE, message_id=propose().pk, create_branch=False, branch_name="production")
+
+
+def test_trying_again_approves_in_the_name_of_whoever_does_it(api, api_as, owner, change, remote):
+    remote.set_hook("pre-receive", "exit 1")
+    job_id = api_as(owner).refusal(502, APPROVE, message_id=change.pk)["job_id"]
+    remote.set_hook("pre-receive", "exit 0")
+    api.post(f"/api/jobs/{job_id}/resume")
+    run_jobs()
+    assert remote.git("log", "-1", "--format=%ae", BRANCH) == "teammate@example.com"
+
+
+def test_starting_over_is_the_way_out_of_a_conflicting_pull_request(
+    api, change, propose, remote, client_as, maintainer
+):
+    client, commit = client_as(maintainer), approve(api, change, create_pr=True)["commit_sha"]
+    remote.commit({"shop/shipping.py": SHOP["shop/shipping.py"].replace(BUG, "    return 1")})
+    client.post("/o/acme/pulls/shop/1/merge", {"head_commit": commit})
+    run_jobs()
+    assert "press Start over" in client.get("/o/acme/pulls/shop/1").text
+
+    client.post("/o/acme/tickets/SHOP-1/start-over")
+    again = approve(api, propose(diff(modify("shop/shipping.py", ("    return 1", FIX)))), create_pr=True)
+
+    assert (again["branch"], again["pull_request"]["number"]) == (f"{BRANCH}-2", 2)
+    assert list(PullRequest.objects.values_list("state", flat=True)) == ["open", "closed"]
+
+
 def test_a_further_change_continues_the_branch_and_its_pull_request(api, change, propose, remote):
     approve(api, change, create_pr=True)
     theirs = remote.commit({"theirs.txt": "x\n"}, branch=BRANCH)
 
-    again = approve(api, propose(diff(create("NOTES.md", "Fifty.\n"))), create_pr=True)
+    again = approve(api, propose(diff(create("NOTES.md", "Fifty.\n"))))
 
     assert (again["branch"], remote.git("rev-parse", f"{BRANCH}^")) == (BRANCH, theirs)
     assert "`NOTES.md` (new)" in PullRequest.objects.get().body

@@ -102,7 +102,7 @@ def test_a_rejected_change_cannot_be_approved(change, press, api, ticket):
 def test_a_moved_base_offers_a_rebase_that_calls_no_model(change, remote, press, look_at, model):
     head = remote.commit({"shop/shipping.py": SHOP["shop/shipping.py"].replace("= 50", "= 60")})
     sync_repository(change.repository)
-    assert "main has moved" in look_at(change)
+    assert "The base has moved" in look_at(change)
 
     press(change, "rebase")
 
