@@ -28,7 +28,9 @@ _KINDS = {
     PathKind.GENERATED: _pattern(
         folders=r"__pycache__ __generated__ \.next \.nuxt [^/]+\.egg-info",
         names=r"package-lock\.json npm-shrinkwrap\.json pnpm-lock\.yaml go\.sum PKG-INFO [^/]+_pb2(?:_grpc)?\.pyi?",
-        extensions=r"lock min\.js min\.css js\.map css\.map pb\.go pb\.cc pb\.h g\.cs [dD]esigner\.cs generated\.\w+",
+        extensions=r"lock min\.js min\.css js\.map css\.map pb\.go pb\.cc pb\.h g\.cs [dD]esigner\.cs generated\.\w+"
+        # Translation catalogues repeat the source's messages in every language, which makes rare words look common.
+        r" po pot xlf xliff",
     ),
     # A folder named "test" inside a package is often a library for writing tests, so only the usual places count.
     PathKind.TEST: re.compile(
@@ -51,7 +53,7 @@ _KINDS = {
         names=r"(?:README|CHANGELOG|CHANGES|HISTORY|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CONTRIBUTING|INSTALL)[^/]*",
         extensions=r"md markdown mdx rst adoc txt",
     ),
-    PathKind.DATA: _pattern(extensions=r"json jsonl geojson csv tsv dat log po pot xlf xliff svg eps ipynb snap"),
+    PathKind.DATA: _pattern(extensions=r"json jsonl geojson csv tsv dat log svg eps ipynb snap"),
 }
 # Deeper down these are ordinary package names, as in com/example/docs/.
 _TOP_LEVEL_DOCS = re.compile(r"(?:docs?|examples?|samples?|tutorials?|demos?)/")
