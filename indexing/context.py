@@ -1,6 +1,6 @@
 """Chooses the code that a model is shown for a ticket or a question."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from django.conf import settings
@@ -23,11 +23,18 @@ MOST_LEFT_OUT_FILES = 10
 
 
 def select_context(
-    repository: Repository, query: str, *, budget_tokens: int, tree: Tree | None = None, named_paths: Sequence[str] = ()
+    repository: Repository,
+    query: str,
+    *,
+    budget_tokens: int,
+    tree: Tree | None = None,
+    named_paths: Sequence[str] = (),
+    may_send: Callable[[str], bool] = lambda path: True,
 ) -> Context:
     """The query's first line is its title. `tree` is read in place of the indexed commit.
 
     A file that the query or `named_paths` names is always there, unless it is binary or must never be sent.
+    A file that `may_send` rules out takes none of the budget.
     """
     index, snapshot = open_snapshot(repository, tree)
     question = read_query(query)
@@ -37,7 +44,7 @@ def select_context(
         rank(corpus, question, meaning_of(index, corpus, question)),
         budget=budget_tokens,
         named=named_files(corpus, question, named_paths),
-        may_send=lambda path: not rules.never_send(path),
+        may_send=lambda path: not rules.never_send(path) and may_send(path),
     )
 
 

@@ -57,6 +57,8 @@ class Ticket(models.Model):
     order = models.PositiveIntegerField(default=0)
     # True for a subtask that an analysis proposed and nobody has touched. Only these may a new analysis replace.
     is_proposal = models.BooleanField(default=False, editable=False)
+    # The local-only files that the analysis which wrote this subtask had seen. Its text inherits their restriction.
+    derived_from = ArrayField(models.TextField(), default=list, blank=True, editable=False)
 
     changes = models.ManyToManyField(Change, related_name="tickets", blank=True)
     pull_requests = models.ManyToManyField(PullRequest, related_name="tickets", blank=True)

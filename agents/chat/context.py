@@ -77,9 +77,10 @@ def _code_parts(work: Work, tree: Tree, question: ChatMessage, budget: int) -> t
         budget_tokens=max(budget - sum(count_tokens(part.text) for part in parts), budget // 4),
         tree=tree,
         named_paths=[mention.path for text in earlier for mention in find_mentions(text, tree)],
+        may_send=work.may_send,
     )
     shown = [(part.path, part.start_line, part.end_line) for part in parts]
-    lines = _read_lines(tree, work.sendable(dict.fromkeys(excerpt.path for excerpt in context.excerpts)))
+    lines = _read_lines(tree, list(dict.fromkeys(excerpt.path for excerpt in context.excerpts)))
     for excerpt in context.excerpts:
         path, first, last = excerpt.path, excerpt.start_line, excerpt.end_line
         if path in lines and not any(path == other and start <= first and last <= end for other, start, end in shown):

@@ -9,13 +9,17 @@ from django.db import connection
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from agents.gateway.failures import CallFailed
+from agents.gateway.failures import CallFailed, Problem
 from agents.gateway.models import Provider, Run, Wait
+from quad.errors import QuadError, UpstreamFailed
 from quad.jobs.running import Postponed, RunningJob
 
 BACKOFF_SECONDS = (1, 2, 3, 5, 8)
+# Rate limits are mostly counted by the minute, so these add up to a little more than one.
+RATE_LIMIT_BACKOFF_SECONDS = (2, 4, 10, 20, 30)
 LONGEST_WAIT_SECONDS = 15 * 60
 _SLOT_POLL_SECONDS = 0.1
+_OUTAGES = (Problem.RATE_LIMITED, Problem.OVERLOADED, Problem.BROKEN, Problem.UNREACHABLE, Problem.TIMED_OUT)
 
 
 def _unchanged(provider: Provider) -> dict[str, object]:
@@ -53,12 +57,23 @@ def should_hold_off(provider: Provider, waits: int) -> bool:
     return provider.asked_to_wait and 0 < provider.rest_seconds <= LONGEST_WAIT_SECONDS and waits < len(BACKOFF_SECONDS)
 
 
+def is_outage(error: QuadError) -> bool:
+    """Whether one of the providers' answers that the error lists may pass by itself, so that Try again can help."""
+    return isinstance(error, UpstreamFailed) and any(problem.value.summary in error.message for problem in _OUTAGES)
+
+
+def _seconds_to_wait(failure: CallFailed, waits: int) -> float:
+    if failure.problem is Problem.RATE_LIMITED and failure.retry_after is None:
+        return RATE_LIMIT_BACKOFF_SECONDS[waits]
+    return max(BACKOFF_SECONDS[waits], failure.retry_after or 0)
+
+
 def postpone_if_worthwhile(
     job: RunningJob, run: Run, failures: Sequence[tuple[Provider, CallFailed]], waits: int
 ) -> None:
     """Raise Postponed until the first provider that may recover is worth asking again."""
     hopes = [
-        (max(BACKOFF_SECONDS[waits], failure.retry_after or 0), f"{provider} {failure.problem.value.summary}")
+        (_seconds_to_wait(failure, waits), f"{provider} {failure.problem.value.summary}")
         for provider, failure in failures
         if waits < failure.problem.value.waits and (failure.retry_after or 0) <= LONGEST_WAIT_SECONDS
     ]

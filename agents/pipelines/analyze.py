@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError, model_validator
 
 from agents.gateway.activities import Activity
+from agents.gateway.prompt import Prompt
 from agents.money.spending import spent_on_run
 from agents.pipelines.bases import base_for
 from agents.pipelines.briefing import briefing, request_of, ticket_part
@@ -63,6 +64,14 @@ def _read_plan(reply: str) -> Plan:
         raise EditRefused(" ".join(faults)) from error
 
 
+def _propose(ticket: Ticket, plan: Plan, prompt: Prompt) -> list[Ticket]:
+    """Return the new subtasks. Every proposal is this plan's afterwards, and may quote what the prompt showed."""
+    created = replace_plan(ticket=ticket, steps=plan.steps)
+    local_only = list(filter(ticket.repository.path_rules.local_only, prompt.paths))
+    ticket.subtasks.filter(is_proposal=True).update(derived_from=local_only)
+    return created
+
+
 def analyze(job: RunningJob, ticket: Ticket, *, create_subtasks: bool, estimate: bool) -> dict[str, Any]:
     work = Work.begin(job, ticket.repository, request_of(ticket), ticket=ticket, choose_base=lambda: base_for(ticket))
     # An earlier analysis is left out of the prompt, so that asking again about the same ticket costs nothing.
@@ -79,7 +88,7 @@ def analyze(job: RunningJob, ticket: Ticket, *, create_subtasks: bool, estimate:
     fields |= {"estimated_hours": found.estimated_hours} if estimate else {}
     with job.writing():
         update_ticket(ticket=ticket, actor=None, **fields)
-        created = replace_plan(ticket=ticket, steps=plan.steps) if create_subtasks and not ticket.parent else []
+        created = _propose(ticket, plan, prompt) if create_subtasks and not ticket.parent else []
     job.report(f"The ticket is {found.complexity}, and takes {_steps_in_words(len(plan.subtasks))}")
     return {
         "analysis": found.model_dump(mode="json"),

@@ -1,5 +1,6 @@
 """Turns one reply into a tree, or into a refusal that the model can act on."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from django.conf import settings
@@ -24,6 +25,13 @@ def _require_editable(work: Work, tree: Tree, paths: list[str] | tuple[str, ...]
             raise EditRefused(f"The team does not let models see or change {path}. Leave it alone.")
 
 
+def _require_still_restricted(work: Work, renamed: Mapping[str, str]) -> None:
+    rules = work.repository.path_rules
+    for path, old_path in renamed.items():
+        if rules.local_only(old_path) and not (rules.local_only(path) or rules.never_send(path)):
+            raise EditRefused(f"Only local models may see {old_path}, and moving it to {path} would expose it.")
+
+
 def _with_secrets_restored(tree: Tree, diff: StructuredDiff) -> StructuredDiff:
     return diff.map_text(lambda path, text: restore(text, _text_of(tree.get(path))) if has_placeholder(text) else text)
 
@@ -35,6 +43,7 @@ def apply_to_tree(work: Work, tree: Tree, diff: StructuredDiff) -> Draft:
         _require_editable(work, tree, refusal.paths)
         raise
     _require_editable(work, tree, list(applied.changed))
+    _require_still_restricted(work, applied.renamed)
     if len(applied.changed) - len(applied.renamed) > settings.MAX_CHANGE_FILES:
         raise EditRefused(f"A change may touch at most {settings.MAX_CHANGE_FILES} files (QUAD_MAX_CHANGE_FILES).")
     for path, data in applied.changed.items():

@@ -20,6 +20,8 @@ from gitops.trees import Tree
 from indexing.codemap.services import map_for
 from indexing.context import select_context
 from indexing.search import search
+from indexing.tokens import count_tokens
+from quad.masking import mask
 from tickets.models import Ticket
 
 SIBLING_LINES = 60
@@ -57,7 +59,7 @@ def diff_parts(work: Work, before: Tree, after: Tree) -> list[Part]:
     """What differs between two trees, a file to a part."""
     files = [file for file in files_between(before, after) if work.may_send(file.path) and work.may_send(file.old_path)]
     return [
-        Part(fenced(FileDiff(file).as_unified()[:LONGEST_DIFF]), "diff", file.path, derived_from=(file.old_path,))
+        Part(fenced(mask(FileDiff(file).as_unified())[:LONGEST_DIFF]), "diff", file.path, derived_from=(file.old_path,))
         for file in files
     ]
 
@@ -100,14 +102,24 @@ def _joined(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
     return joined
 
 
+def _size_in_words(code: Sequence[Part]) -> str:
+    tokens, files = sum(count_tokens(part.text) for part in code), len({part.path for part in code})
+    return f"{tokens:,} tokens of code from {files} file{'s' * (files != 1)}"
+
+
 def code_parts(work: Work, tree: Tree, named: Iterable[str] = (), query: str = "") -> tuple[list[Part], int]:
     """The excerpts for this work, and what the ten best files would have cost whole."""
     named = list(dict.fromkeys(named))
     query, existing = query or work.request, [path for path in named if path in tree]
     context = select_context(
-        work.repository, query, budget_tokens=settings.CONTEXT_BUDGET_TOKENS, tree=tree, named_paths=existing
+        work.repository,
+        query,
+        budget_tokens=settings.CONTEXT_BUDGET_TOKENS,
+        tree=tree,
+        named_paths=existing,
+        may_send=work.may_send,
     )
-    paths = work.sendable(dict.fromkeys(excerpt.path for excerpt in context.excerpts))
+    paths = list(dict.fromkeys(excerpt.path for excerpt in context.excerpts))
     parts = []
     for path in paths:
         lines, is_optional = lines_of(tree, path) or [], path not in named and path not in query
@@ -117,17 +129,20 @@ def code_parts(work: Work, tree: Tree, named: Iterable[str] = (), query: str = "
         ):  # A file that is to be edited gets imports at one end, additions at the other.
             spans += [(1, END_LINES), (max(len(lines) - END_LINES, 1), len(lines))]
         parts += [code_part(path, lines, first, last, is_optional=is_optional) for first, last in _joined(spans)]
-    work.job.report(f"Chose {context.tokens:,} tokens of code from {len(paths)} file{'s' * (len(paths) != 1)}")
     ranked = search(work.repository, query, limit=len(paths) + MOST_HINTS, tree=tree).files
     if others := work.sendable(file.path for file in ranked if file.path not in paths)[:MOST_HINTS]:
         parts.append(Part(f"Not shown, but perhaps related: {', '.join(others)}", "code", is_optional=True))
-    return [Part("# Code", "code"), *parts, *_sibling_parts(work, tree, named, paths)], context.baseline_tokens
+    parts += _sibling_parts(work, tree, named, paths)
+    work.job.report(f"Chose {_size_in_words([part for part in parts if part.path])}")
+    return [Part("# Code", "code"), *parts], context.baseline_tokens
 
 
 def ticket_part(ticket: Ticket, *, plan: Sequence[Ticket] = (), files: Sequence[str] = ()) -> Part:
     threads = [source.comments.exclude(author=None).reverse() for source in (ticket.parent, ticket) if source]
     comments = [comment.body for thread in threads for comment in reversed(thread[:RECENT_COMMENTS])]
-    return Part(render_prompt("ticket", ticket=ticket, plan=plan, files=files, comments=comments), "ticket")
+    text = render_prompt("ticket", ticket=ticket, plan=plan, files=files, comments=comments)
+    sources = {path for quoted in (ticket, *plan) for path in quoted.derived_from}
+    return Part(text, "ticket", derived_from=tuple(sorted(sources)))
 
 
 def briefing(

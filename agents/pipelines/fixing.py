@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from agents.gateway.pacing import is_outage
 from agents.pipelines.work import Draft, Work
 from agents.pipelines.writing import NothingChanged
 from agents.repair.loop import Loop
@@ -27,9 +28,9 @@ def prove_and_fix(
         diagnosis = mending.diagnose()
         try:
             fix = _formatted(work, mending.write_fix(diagnosis))
-        except OverBudget:
-            raise
         except QuadError as error:
+            if isinstance(error, OverBudget) or is_outage(error):
+                raise  # Try again goes on from this attempt.
             loop.stop("The fix changed nothing." if isinstance(error, NothingChanged) else _no_fix(error))
             break
         if loop.has_tried(fix):

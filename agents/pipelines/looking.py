@@ -18,10 +18,12 @@ from quad.errors import QuadError
 from quad.masking import mask
 from quad.text import one_line
 from quality.evidence.services import run_named_test
+from quality.sandbox.watching import shorten
 
 MOST_LOOKS = 8
 MOST_LINES = 400
 MOST_CHARACTERS = 24_000
+MOST_OUTPUT_CHARACTERS = 8000
 MOST_NAMES = 150
 MOST_MATCHES = 40
 GREP_SECONDS = 20
@@ -115,12 +117,19 @@ def _search(work: Work, tree: Tree, words: str) -> Iterator[Part]:
             yield _read(work, tree, file.path, excerpt.start_line, excerpt.end_line)
 
 
-def output_part(work: Work, tree: Tree, text: str) -> Part:
-    """A test run's output quotes the files that it names, and so inherits their restrictions."""
-    quoted = [path for path in tree if work.repository.path_rules.local_only(path) and path in text]
+def local_only_files_in(work: Work, tree: Tree, output: str) -> list[str]:
+    """By base name, because a suite prints paths from its own folder, and a Java trace prints no folder at all."""
+    rules = work.repository.path_rules
+    named = (path for path in tree if rules.local_only(path) and path.rpartition("/")[2] in output)
+    return [path for path in named if not rules.never_send(path)]  # No run sees those.
+
+
+def output_part(work: Work, tree: Tree, output: str, *, shown: str) -> Part:
+    """A run's output quotes the files that it names, so what is shown of it inherits their restrictions."""
+    quoted = local_only_files_in(work, tree, output)
     if quoted != work.sendable(quoted):
         return Part("The output is withheld, because it quotes files that the team keeps from this model.", "tests")
-    return Part(fenced(text), "tests", derived_from=tuple(quoted))
+    return Part(fenced(shown), "tests", derived_from=tuple(quoted))
 
 
 def _answer(work: Work, tree: Tree, look: Look) -> Iterator[Part]:
@@ -133,7 +142,8 @@ def _answer(work: Work, tree: Tree, look: Look) -> Iterator[Part]:
     if look.search:
         yield from _search(work, tree, one_line(look.search))
     if look.test:
-        yield output_part(work, tree, run_named_test(work.job, work.base, tree, one_line(look.test)))
+        output = run_named_test(work.job, work.base, tree, one_line(look.test))
+        yield output_part(work, tree, output, shown=shorten(output, MOST_OUTPUT_CHARACTERS))
 
 
 def look_around(work: Work, tree: Tree, looks: list[Look]) -> list[Part]:

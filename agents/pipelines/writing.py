@@ -1,6 +1,7 @@
 """The conversation in which a model writes code: it may look around, then its edits are applied or sent back."""
 
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 from django.conf import settings
@@ -12,8 +13,10 @@ from agents.pipelines.applying import apply_to_tree
 from agents.pipelines.looking import Look, look_around, read_looks
 from agents.pipelines.work import Draft, Work
 from agents.prompts import render_prompt
+from agents.search.sources import commit_part
 from gitops.edits import EditRefused, NoEditFound, StructuredDiff, find_json_object, parse_reply
-from gitops.mirror import Mirror
+from gitops.mirror import Commit, Mirror
+from gitops.models import Repository
 from gitops.trees import Tree
 from quad.errors import UnusableReply
 from quad.masking import mask
@@ -22,15 +25,24 @@ from quality.validation.checks import validate_change
 
 MOST_REFUSALS = 3
 LONGEST_ECHO = 12_000
+SUBJECTS_SHOWN = 5
+COMMITS_CONSIDERED = 15
 
 
 class NothingChanged(UnusableReply):
     code = "no_change"
 
 
+def _touches_restricted_files(repository: Repository, commit: Commit) -> bool:
+    rules = repository.path_rules
+    return any(rules.never_send(path) or rules.local_only(path) for path in commit_part(repository, commit).paths)
+
+
 def coding_instructions(work: Work) -> str:
     """The system prompt of every conversation that `write_code` holds."""
-    subjects = [commit.subject[:100] for commit in Mirror(work.repository).log(work.base.commit, 5)]
+    commits = Mirror(work.repository).log(work.base.commit, COMMITS_CONSIDERED)
+    unrestricted = (commit for commit in commits if not _touches_restricted_files(work.repository, commit))
+    subjects = [mask(commit.subject)[:100] for commit in islice(unrestricted, SUBJECTS_SHOWN)]
     return render_prompt("implement", subjects=subjects, suites=describe_suites(work.repository, work.base.tree()))
 
 
@@ -65,7 +77,7 @@ def write_code(work: Work, name: str, activity: Activity, prompt: Prompt, tree: 
     looks_taken, refusals = 0, 0
     while True:
         reply = work.ask(name, looks_taken + refusals, activity, prompt, **options)
-        echo = Part(reply.text[:LONGEST_ECHO] or "(nothing)", "history", derived_from=prompt.paths)
+        echo = Part(mask(reply.text)[:LONGEST_ECHO] or "(nothing)", "history", derived_from=prompt.paths)
         try:
             meaning = _understand(reply)
             if isinstance(meaning, list):
@@ -88,7 +100,7 @@ def write_code(work: Work, name: str, activity: Activity, prompt: Prompt, tree: 
             prompt = prompt.continued(echo, feedback)
             continue
         if draft.tree == tree:
-            said = f" It said: {draft.explanation[:1500]}" if draft.explanation else ""
+            said = f" It said: {mask(draft.explanation)[:1500]}" if draft.explanation else ""
             work.start_afresh(name)
             raise NothingChanged(f"The model's reply changes nothing, so there is nothing to review.{said}")
         count = len(tree.differences(draft.tree, find_renames=True))

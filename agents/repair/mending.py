@@ -9,7 +9,7 @@ from agents.gateway.activities import Activity
 from agents.gateway.prompt import Part, Prompt
 from agents.pipelines.briefing import briefing, code_part, diff_parts, lines_of, ticket_part
 from agents.pipelines.guidance import lesson_parts
-from agents.pipelines.looking import output_part
+from agents.pipelines.looking import local_only_files_in, output_part
 from agents.pipelines.work import Draft, Work
 from agents.pipelines.writing import coding_instructions, write_code
 from agents.prompts import render_prompt
@@ -80,8 +80,9 @@ class Mending:
 
     def _quoted_files(self) -> set[str]:
         """The failures' names and messages are kept even where a model may not be shown them."""
-        named = (path for path in self.red.draft.tree if path in self._report)
-        return {path for path in named if not self.work.repository.path_rules.never_send(path)}  # No run sees those.
+        tree, rules = self.red.draft.tree, self.work.repository.path_rules
+        named = (path for path in tree if path in self._report and not rules.never_send(path))  # No run sees those.
+        return {*named, *local_only_files_in(self.work, tree, self._whole_report)}
 
     @cached_property
     def _similar_lessons(self) -> list[Lesson]:
@@ -89,6 +90,12 @@ class Mending:
         lessons = similar_lessons(self.work.repository, symptoms, self.work.may_send)
         note_uses(self.work.job, lessons)
         return lessons
+
+    @cached_property
+    def _whole_report(self) -> str:
+        """Shortening may drop a file's name and keep its lines."""
+        rows = self.red.evidence.failures[: FAILURES_SHOWN * self.number]
+        return "\n".join([self._report, *(f"{row.file}\n{row.message}\n{row.output}" for row in rows)])
 
     @cached_property
     def _report(self) -> str:
@@ -127,7 +134,7 @@ class Mending:
             *diff_parts(work, work.base.tree(), tree),
             *self._earlier_fixes(),
             Part(f"# The tests now: {evidence.summary}", "tests"),
-            output_part(work, tree, self._report),
+            output_part(work, tree, self._whole_report, shown=self._report),
             *lesson_parts(work, "# Lessons from similar failures", self._similar_lessons),
             *([Part(f"# A hint from a person on the team\n{self.hint}", "review")] if self.hint else []),
             *closing,

@@ -1,5 +1,6 @@
 """Refusals. Their messages go back to the model, so each says what to do instead."""
 
+import re
 from collections.abc import Iterable
 
 
@@ -20,4 +21,5 @@ def cut_off(where: str) -> EditRefused:
 
 
 def excerpt(text: str, limit: int = 160) -> str:
-    return text if len(text) <= limit else f"{text[:limit]}…"
+    """Cut between words, because half a secret has no shape by which it could be masked later."""
+    return text if len(text) <= limit else re.sub(r"\s*\S*\Z", "", text[: limit + 1]) + "…"

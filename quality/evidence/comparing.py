@@ -7,9 +7,11 @@ from dataclasses import replace
 from quality.evidence.shapes import with_renames
 from quality.evidence.verdicts import Failure
 from quality.suites.results import Case, Results, Status
+from quality.suites.running import NO_REPORT
 
 TAIL_CHARACTERS = 6000
 WHOLE_RUN = "the test run"
+OWN_FAILURE_CODES = range(1, 126)  # Higher ones are the shell's, for a missing command or a signal.
 
 
 def as_renamed(before: Results, after: Results, renamed: Mapping[str, str]) -> Results:
@@ -97,6 +99,11 @@ def newly_passing(before: Results, after: Results) -> list[Case]:
     return [case for case in after.passed if case.name in names or (case.file, case.family) in grown]
 
 
+def _failed_to_build(results: Results) -> bool:
+    """The runner gave up by itself before any report. A run that was cut off or killed says nothing of the code."""
+    return results.problem.endswith(NO_REPORT) and results.exit_code in OWN_FAILURE_CODES
+
+
 def failing_in(results: Results, cases: Iterable[Case]) -> list[Case]:
     """Those of the cases that fail in this run, or that it could not compile or load."""
     red, names = {case.name for case in results.red}, results.names
@@ -105,6 +112,6 @@ def failing_in(results: Results, cases: Iterable[Case]) -> list[Case]:
     def is_unloaded(case: Case) -> bool:
         # Some runners do not say which file a test, or a failure to load, belongs to.
         may_be_its_file = unloaded and (not case.file or unloaded & {case.file, ""} or not results.has_started)
-        return case.name not in names and bool(results.problem or may_be_its_file)
+        return case.name not in names and bool(_failed_to_build(results) or may_be_its_file)
 
     return [case for case in cases if case.name in red or is_unloaded(case)]

@@ -1,12 +1,16 @@
 """Evidence as a section of a pull request. Test names come from the repository, so they are quoted as code."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
 from quad.markdown import as_code
+from quad.masking import mask
 from quality.evidence.verdicts import HEADLINES, Verdict
 
 MOST_LISTED = 15
+LONGEST_DIFF = 4000
+LONGEST_LOG = 1500
 
 
 def _listing(heading: str, items: Sequence[str]) -> list[str]:
@@ -14,7 +18,18 @@ def _listing(heading: str, items: Sequence[str]) -> list[str]:
     return [f"**{heading}**", "", *(f"- {item}" for item in items[:MOST_LISTED]), *more, ""] if items else []
 
 
-def evidence_as_markdown(data: dict[str, Any]) -> str:
+def _block(heading: str, language: str, text: str) -> list[str]:
+    """Indented as well as fenced, because a forge may take a line that starts with a slash for a command."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    lines = [fence + language, *text.splitlines(), fence]
+    return [f"**{heading}**", "", *(f"  {line}" for line in lines), ""] if text.strip() else []
+
+
+def _start_of(text: str) -> str:
+    return text if len(text) <= LONGEST_DIFF else f"{text[:LONGEST_DIFF]}\n[… the rest is in the change itself …]"
+
+
+def evidence_as_markdown(data: dict[str, Any], *, altered_diff: str = "", log: str = "") -> str:
     verdict = Verdict(data["verdict"])
     # Only these two reasons are wholly QUAD's own words.
     reason = data["reason"] if verdict in (Verdict.VERIFIED, Verdict.TESTS_ALTERED) else as_code(data["reason"])
@@ -28,10 +43,12 @@ def evidence_as_markdown(data: dict[str, Any]) -> str:
     runs = [f"{run['purpose']}, {as_code(run['suite'])}: {as_code(run['result'])}" for run in data["runs"]]
     lines += _listing("Failing", failures)
     lines += _listing("Altered", [as_code(text) for text in data["alterations"]])
+    lines += _block("The altered tests, before and after", "diff", _start_of(mask(altered_diff)))
     lines += _listing("Pass only with this change", [as_code(name) for name in data["proofs"]])
     lines += _listing("Failed once, then passed", [as_code(name) for name in data["flaky"]])
     lines += _listing("Already failing on the base", [as_code(name) for name in data["already_failing"]])
     lines += _listing("What ran" if data["sandboxed"] else "What ran, with no sandbox", runs)
+    lines += _block("The end of the log, with the change", "text", mask(log)[-LONGEST_LOG:])
     if data["coverage_percent"] is not None:
         lines.append(f"Coverage: {data['coverage_percent']:g}%.")
     return "\n".join([*lines, f"This holds for the tree `{data['tree']}`."])

@@ -2,9 +2,12 @@ from typing import Any
 
 from django.db import models
 
+from gitops.changes import files_between
+from gitops.diffs import FileDiff
+from gitops.mirror import Mirror
 from gitops.models import Repository
 from quality.evidence.markdown import evidence_as_markdown
-from quality.evidence.verdicts import HEADLINES, Failure, Verdict
+from quality.evidence.verdicts import HEADLINES, WITH_THE_CHANGE, Failure, Verdict
 from quality.suites.models import SuiteRun
 from quality.suites.results import describe_counts
 
@@ -89,7 +92,20 @@ class Evidence(models.Model):
         }
 
     def as_markdown(self) -> str:
-        return evidence_as_markdown(self.as_data())
+        return evidence_as_markdown(self.as_data(), altered_diff=self._altered_diff(), log=self._log())
+
+    def _altered_diff(self) -> str:
+        if not (paths := {row["path"] for row in self.alterations}):
+            return ""
+        mirror = Mirror(self.repository)
+        files = files_between(mirror.tree(self.base_tree), mirror.tree(self.tree))
+        return "\n".join(FileDiff(file).as_unified() for file in files if paths & {file.path, file.old_path})
+
+    def _log(self) -> str:
+        """Of the last run with the change or, where several suites ran, of the last that failed."""
+        steps = self.steps.filter(purpose__startswith=WITH_THE_CHANGE).select_related("run") if self.pk else []
+        runs = list({step.run.suite: step.run for step in steps}.values())
+        return ([run for run in runs if run.exit_code != 0] or runs)[-1].output if runs else ""
 
 
 class EvidenceRun(models.Model):

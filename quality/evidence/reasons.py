@@ -48,6 +48,10 @@ def cannot_start(problem: str, *, on_base: bool = False) -> tuple[Verdict, str]:
     )
 
 
+def no_proof(problem: str) -> tuple[Verdict, str]:
+    return Verdict.UNPROVEN, f"Nothing fails, but a run that the proof needs gave no result: {problem}."
+
+
 def tests_fail(number: int) -> tuple[Verdict, str]:
     return Verdict.FAILED, f"{count(number, 'test')} failed that did not fail before."
 

@@ -21,14 +21,11 @@ from quality.evidence.proving import AwaitsAgreement, Docket, judge
 from quality.evidence.tasks import validate
 from quality.evidence.verdicts import Verdict
 from quality.sandbox import SandboxUnavailable
-from quality.sandbox.watching import shorten
 from quality.suites.formatting import formatted, formatters_for
 from quality.suites.running import Bench
 from quality.suites.services import detected_in
 from quality.suites.setups import Setup, SetupFailed
 from quality.suites.suite import Suite
-
-MOST_CHARACTERS_FOR_A_MODEL = 8000
 
 
 def prove(
@@ -134,7 +131,7 @@ def run_named_test(job: RunningJob, base: Base, tree: Tree, name: str) -> str:
     ]
     cases.sort(key=lambda case: not case.is_red)
     lines = [f"{case.name}: {case.status}\n{case.output}".strip() for case in cases]
-    return shorten("\n".join(lines or [run.summary, run.output]), MOST_CHARACTERS_FOR_A_MODEL)
+    return "\n".join(lines or [run.summary, run.output])
 
 
 def format_changed_files(job: RunningJob, base: Base, tree: Tree) -> Tree:

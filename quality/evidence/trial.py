@@ -9,7 +9,7 @@ from quality.evidence.alterations import find_alterations
 from quality.evidence.gutting import gutted_trees
 from quality.evidence.harness import Harness
 from quality.evidence.planting import Sighting
-from quality.evidence.verdicts import Alteration, Failure, Verdict
+from quality.evidence.verdicts import WITH_THE_CHANGE, Alteration, Failure, Verdict
 from quality.suites.models import SuiteRun
 from quality.suites.results import Case, Results, Status
 from quality.suites.running import Bench
@@ -92,7 +92,7 @@ class Trial:
         self.before = self.findings.before = before
 
     def _run_the_change(self, quick: bool) -> None:
-        tree, purpose = self.harness.with_change, "With the change"
+        tree, purpose = self.harness.with_change, WITH_THE_CHANGE
         only = planting.holding_tests(tree, self.harness.related_tests(tree)) if quick and self.is_large else []
         if self.bench.command_for(only) != self.bench.command_for([]):
             self.findings.is_final = False
@@ -210,6 +210,8 @@ class Trial:
         """Those of the cases that fail on this tree."""
         results = self._run(purpose, tree, only=sorted({case.file for case in cases} - {""}), repeat=repeat)
         failing = comparing.failing_in(results, cases)
+        if results.problem and not failing:
+            raise Decided(*reasons.no_proof(results.problem))
         self.findings.steps[-1].finding = f"{len(failing)} failed, as proof must" if failing else "none failed"
         return failing
 

@@ -15,6 +15,8 @@ class Verdict(models.TextChoices):
     UNPROVEN = "unproven"
 
 
+WITH_THE_CHANGE = "With the change"  # How the purpose of the main run begins.
+
 HEADLINES = {
     Verdict.VERIFIED: "The tests show that this change works",
     Verdict.UNPROVEN: "Nothing broke, but no test proves this change",

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
+from quad.masking import mask
 from quality.evidence.shapes import Shape
 from quality.evidence.units import BLOCKS, Kind, Unit
 from quality.evidence.verdicts import Alteration
@@ -79,7 +80,7 @@ def _title(unit: Unit) -> str:
 
 
 def _excerpt(unit: Unit) -> str:
-    return unit.name if unit.name.strip("*") else unit.shape.words.replace(" . ", ".")[:60]
+    return unit.name if unit.name.strip("*") else mask(unit.shape.words.replace(" . ", "."))[:60]
 
 
 def _what_became_of(old: Unit, namesakes: list[Unit]) -> str:

@@ -26,6 +26,7 @@ MOST_REPORT_BYTES = 64 * 1024 * 1024
 MOST_CHARACTERS_PER_FAILURE = 6000
 MOST_FAILURES_WITH_OUTPUT = 100
 OWN_REPORT = "out/report.xml"
+NO_REPORT = "and no report"
 SESSION_NOTES = ".ai/sessions/"
 # With these, one failing test or unloadable file would hide the results of all the others.
 _PYTEST_OPTIONS = "--maxfail=0 --continue-on-collection-errors"
@@ -86,7 +87,8 @@ class Bench:
         if key in self._own_runs:
             return self._own_runs[key]
         stored = None if self.afresh else self.setup.repository.suite_runs.filter(key=key).first()
-        if stored and stored.exit_code is not None:  # A run that was cut off may only have met a busy machine.
+        # A run that was cut off may only have met a busy machine, so a later job tries it again.
+        if stored and (stored.exit_code is not None or stored.created_at >= self.job.row.created_at):
             return stored
         try:
             self.prepare()
@@ -142,7 +144,7 @@ class Bench:
                 outcome.output
             )
         if not (cases or any(contents)):
-            return replace(results, problem=f"the run ended with exit code {outcome.exit_code} and no report")
+            return replace(results, problem=f"the run ended with exit code {outcome.exit_code} {NO_REPORT}")
         return replace(results, cases=tuple(self._keepable(reports.with_distinct_names(cases))))
 
     def _keepable(self, cases: Iterable[Case]) -> Iterable[Case]:

@@ -59,7 +59,13 @@ def describe_suites(repository: Repository, tree: Tree) -> str:
     suites = suites_of(repository, tree)
     if not suites:
         return "This repository has no test suite that QUAD can run."
-    commands = [f"`{suite.test_command}` ({suite})" for suite in suites]
+    detected = {suite.test_command for suite in detected_in(tree)}
+    commands = [
+        f"`{suite.test_command}` ({suite})"
+        if runner_in(suite.test_command) or suite.test_command in detected
+        else f"`{suite.test_command}`" + f" (in {suite.folder})" * bool(suite.folder)  # Its runner is only a guess.
+        for suite in suites
+    ]
     database = " PostgreSQL is at DATABASE_URL." if any(suite.services for suite in suites) else ""
     return f"Tests run with {'; '.join(commands)}. They have no network, and only the declared dependencies.{database}"
 

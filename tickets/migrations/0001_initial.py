@@ -82,6 +82,12 @@ class Migration(migrations.Migration):
                 ),
                 ("order", models.PositiveIntegerField(default=0)),
                 ("is_proposal", models.BooleanField(default=False, editable=False)),
+                (
+                    "derived_from",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.TextField(), blank=True, default=list, editable=False, size=None
+                    ),
+                ),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 ("updated_at", models.DateTimeField(auto_now=True)),
                 (

@@ -76,14 +76,14 @@ def test_only_provider_is_tried_even_while_it_rests(model, teammate):
     assert asking(teammate).reply.text == "Mended"
 
 
-@pytest.mark.parametrize("status", [429, 503])
-def test_waiting_is_bounded_and_starts_afresh_when_a_person_retries(model, teammate, status):
+@pytest.mark.parametrize(("status", "least", "most"), [(429, 60, 70), (503, 10, 20)])
+def test_waiting_is_bounded_and_starts_afresh_when_a_person_retries(model, teammate, status, least, most):
     model.reply("*", status)
     asked = asking(teammate)
 
     assert asked.error == (502, "upstream_failed")
     assert len(asked.waits) == 5
-    assert sum(asked.waits) < 20
+    assert least < sum(asked.waits) < most
     assert len(model.calls) == Operation.objects.count() == 6
 
     model.reply("*", status, "At last")

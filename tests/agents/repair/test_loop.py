@@ -15,6 +15,7 @@ from quality.lessons.models import Lesson, Use
 from quality.metrics.models import Attempt, FixLoop
 from tests.agents.repair.shop import DIAGNOSIS, GREEN, MENDS, RED, charging, check, edit
 from tests.support.jobs import finish, result_of, steps_of
+from tests.support.models import Raw
 from tests.support.remotes import BUG
 from tests.support.replies import create, diff, modify
 from tickets.services import update_ticket
@@ -152,6 +153,17 @@ def test_over_budget_stops_the_job_and_it_resumes_without_paying_twice(model, ti
     assert outcome(result_of(resume_job(job=job, actor=teammate))) == ("verified", 2)
     assert operations(model) == ["implement", "diagnose", "fix"]
     assert sum(step.startswith(("First attempt", "Root cause")) for step in steps_of(job)) == 2
+
+
+def test_an_outage_stops_the_job_and_it_resumes_at_the_fix(model, ticket, teammate):
+    model.reply("implement", RED)
+    model.reply("diagnose", DIAGNOSIS)
+    model.reply("fix", Raw(503, headers={"Retry-After": "7200"}), MENDS)
+    job = start_implementation(ticket=ticket, actor=teammate)
+    assert finish(job).error_status == 502
+
+    assert outcome(result_of(resume_job(job=job, actor=teammate))) == ("verified", 2)
+    assert operations(model) == ["implement", "diagnose", "fix", "fix"]
 
 
 @pytest.mark.parametrize("fixes", [[MENDS], [edit(charging(1), charging(2)), "Nothing usable."]])

@@ -1,6 +1,6 @@
 from django.urls import reverse
 
-from quality.evidence.markdown import evidence_as_markdown
+from quality.evidence.markdown import LONGEST_LOG, evidence_as_markdown
 from quality.evidence.models import Evidence
 from tests.quality.evidence.projects import Project
 from tests.support.jobs import run_jobs
@@ -41,3 +41,19 @@ def test_a_viewer_only_looks_and_an_outsider_sees_nothing(connect, client_as, vi
 def test_a_test_name_cannot_write_the_pull_request():
     data = Evidence(verdict="verified", reason="Fine.", proofs=["a`\n# Closes #1 @all"]).as_data()
     assert "- `a' # Closes #1 @all`\n" in evidence_as_markdown(data)
+
+
+def test_the_pull_request_shows_the_altered_tests_and_the_log(connect):
+    suite = {"test_command": "cat price; diff price tests/golden.txt"}
+    project = Project(connect, FILES, name="card", suites=[suite])
+    text = project.prove(dict.fromkeys(["price", "tests/golden.txt"], "seven\n")).as_markdown()
+    assert "  -five\n  +seven\n" in text
+    assert "--- price" not in text
+    assert "  ```text\n  seven\n  ```" in text
+
+
+def test_a_log_cannot_write_the_pull_request_or_leak_half_a_secret(db):
+    log = f"ghp_{'a1B2c3' * 6}\n```\n/merge\n".ljust(LONGEST_LOG + 10, ".")
+    text = evidence_as_markdown(Evidence(verdict="verified", reason="Fine.").as_data(), log=log)
+    assert "a1B2c3" not in text
+    assert all(part in text for part in ("  ````text\n", "\n  /merge\n", ".\n  ````\n"))

@@ -91,3 +91,9 @@ def test_who_may_do_what(repository, client_as, viewer, teammate, outsider):
     assert client_as(teammate).post(url("new_suite"), {"test_command": "true"}).status_code == 403
     assert client_as(teammate).post(url("suites"), {"name": "A", "value": "b"}).status_code == 403
     assert client_as(outsider).get(url("suites")).status_code == 404
+
+
+def test_a_command_that_names_no_runner_is_not_described_as_the_detected_one(connect):
+    repository = connect({"requirements.txt": "pytest\n", "tests/test_a.py": ""})
+    configure_suites(repository, [{"test_command": "./check.sh"}])
+    assert "with `./check.sh`. " in describe_suites(repository, Base.head_of(repository).tree())
