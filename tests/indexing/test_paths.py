@@ -7,8 +7,8 @@ EXAMPLES = {
     "test": "tests/a.py shop/test_cart.py cart_test.go ui/Cart.spec.tsx api/src/test/A.java Shop.Tests/A.cs test/a.js",
     "docs": "README.md docs/conf.py guide/install.rst examples/basic.js LICENSE",
     "configuration": "pyproject.toml web/package.json requirements-dev.txt .gitignore vite.config.ts Dockerfile",
-    "data": "locale/de/messages.po prices.csv",
-    "generated": "web/package-lock.json static/app.min.js api/cart_pb2.py Cargo.lock",
+    "data": "prices.csv",
+    "generated": "locale/de/messages.po web/package-lock.json static/app.min.js api/cart_pb2.py Cargo.lock",
     "vendored": "web/node_modules/a/test/a.js vendor/lib/a.go",
 }
 
