@@ -7,3 +7,7 @@ import agents.pipelines.models
 import agents.plans.models
 import agents.review.models
 import agents.search.models
+import agents.actions.models
+import agents.editor.models
+import agents.following.models
+import agents.memory.models

@@ -8,3 +8,7 @@ import agents.refactoring.tasks
 import agents.repair.tasks
 import agents.review.tasks
 import agents.search.tasks
+import agents.actions.tasks
+import agents.editor.tasks
+import agents.following.tasks
+import agents.memory.tasks

@@ -23,7 +23,7 @@ organization_pages: list[URLPattern | URLResolver] = [
 
 api: list[URLPattern | URLResolver] = [
     path("schema", SpectacularJSONAPIView.as_view(authentication_classes=[]), name="api_schema"),
-    *(path("", include(f"{app}.api")) for app in ("agents", "indexing", "tickets", "quad.jobs")),
+    *(path("", include(f"{app}.api")) for app in ("agents", "quality", "indexing", "tickets", "gitops", "quad.jobs")),
 ]
 
 urlpatterns = [
@@ -36,6 +36,7 @@ urlpatterns = [
     path("reset/<slug:token>", entry_views.reset, name="reset"),
     path("admin/", admin.site.urls),
     path("api/", include(api)),
+    path("webhooks/", include("gitops.webhooks.urls")),
     path("o/<slug:org>/", include(organization_pages)),
 ]
 

@@ -1,7 +1,9 @@
 """Walks every URL as nobody, as an outsider and as each role. A new URL fails here until it is given its role."""
 
 import io
+import pkgutil
 import re
+from importlib import import_module
 
 import pytest
 from django.contrib import admin
@@ -19,6 +21,7 @@ from quad.accounts.links import create_invitation
 from quad.models import AccessLink, Job, Role
 from quality.lessons.models import Lesson
 from quality.suites.models import SuiteRun
+from tests import url_roles
 from tests.support.jobs import run_jobs
 from tests.support.replies import APPROVE, IMPLEMENT, THE_FIX
 
@@ -56,12 +59,18 @@ LEAST_ROLE = {
         agents:guide agents:guide_test agents:load_sample
     """,
 }
-NEEDS = {name: role for role, names in LEAST_ROLE.items() for name in names.split()}
+AREAS = [import_module(f"tests.url_roles.{found.name}") for found in pkgutil.iter_modules(url_roles.__path__)]
+TABLES = [LEAST_ROLE, *(area.LEAST_ROLE for area in AREAS)]
+NEEDS = {name: role for table in TABLES for role, names in table.items() for name in names.split()}
 # Viewers may open these pages, but not send their forms.
 POSTING_NEEDS = {"quality:suites": Role.MAINTAINER}
 # A developer may do these to their own things only.
 OWN_THINGS_ONLY = {"agents:chat_delete"}
 VIEWERS_MAY_POST = {"api/search", "api/context"}
+for area in AREAS:
+    POSTING_NEEDS |= getattr(area, "POSTING_NEEDS", {})
+    OWN_THINGS_ONLY |= getattr(area, "OWN_THINGS_ONLY", set())
+    VIEWERS_MAY_POST |= getattr(area, "VIEWERS_MAY_POST", set())
 
 
 def walk(patterns, prefix="", namespace=""):
@@ -95,7 +104,7 @@ def things(api, model, ticket, teammate, owner, acme):
     lesson = Lesson.objects.create(organization=acme, problem="Acme's own problem", origin="note")
     comment = change.files.get().comments.create(side="new", line=1, body="Why?", author=teammate.user)
     run_jobs()
-    return {
+    found = {
         "repository": "shop",
         "path": "shop/tax.py",
         "key": ticket.key,
@@ -116,6 +125,10 @@ def things(api, model, ticket, teammate, owner, acme):
         "setting_id": repository.suite_settings.create(test_command="true").pk,
         "variable_id": repository.test_variables.create(name="MODE").pk,
     }
+    for area in AREAS:
+        if hasattr(area, "more_things"):
+            found |= area.more_things(repository=repository, ticket=ticket, change=change, member=teammate)
+    return found
 
 
 def page_url(route, name, things, org="acme"):

@@ -37,6 +37,16 @@ class Activity(models.TextChoices):
     HYDE_KEYWORDS = "hyde_keywords", "Search by keywords"
     RERANK = "rerank", "Search ranking"
     ANSWER = "answer", "Search answer"
+    COMPLETE = "complete", "Completion"
+    DOCUMENT = "document", "Documenting a symbol"
+    GENERATE_TESTS = "generate_tests", "Test generation"
+    EXPLAIN = "explain", "Explanation"
+    SUGGEST_NAME = "suggest_name", "Name suggestion"
+    IMPLEMENT_FUNCTION = "implement_function", "Implementing a function"
+    COMMIT_MESSAGE = "commit_message", "Commit message"
+    CUSTOM_ACTION = "custom_action", "Custom action"
+    REVIEW = "review", "Pull request review"
+    DRAFT_MEMORY = "draft_memory", "Drafting the .ai/ folder"
     CONNECTION_TEST = "connection_test", "Connection test"
 
 
@@ -70,5 +80,15 @@ PROFILES = {
     Activity.HYDE_KEYWORDS: Profile(400, 100, Tier.SIMPLE),
     Activity.RERANK: Profile(800, 200, Tier.SIMPLE),
     Activity.ANSWER: Profile(2000, 300, Tier.SIMPLE),
+    Activity.COMPLETE: Profile(256, 32, Tier.SIMPLE, writes_code=True),
+    Activity.DOCUMENT: Profile(1500, 300, Tier.SIMPLE),
+    Activity.GENERATE_TESTS: _CODE,
+    Activity.EXPLAIN: Profile(2000, 300, Tier.SIMPLE),
+    Activity.SUGGEST_NAME: Profile(400, 100, Tier.SIMPLE),
+    Activity.IMPLEMENT_FUNCTION: Profile(4000, 500, writes_code=True),
+    Activity.COMMIT_MESSAGE: Profile(500, 100, Tier.SIMPLE),
+    Activity.CUSTOM_ACTION: Profile(8000, 500),
+    Activity.REVIEW: Profile(4000, 800),
+    Activity.DRAFT_MEMORY: Profile(6000, 1000),
     Activity.CONNECTION_TEST: Profile(16, 16, Tier.SIMPLE),
 }
