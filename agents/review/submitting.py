@@ -42,9 +42,13 @@ def submit_change(
     previous: Change | None = None,
     note: str = "",
     run: Run | None = None,
+    by_hand: bool = False,
     writing: Callable[[], AbstractContextManager[None]] = transaction.atomic,
 ) -> Change:
-    """Validate the draft and store it. It replaces `previous`, or else the ticket's open change."""
+    """Validate the draft and store it. It replaces `previous`, or else the ticket's open change.
+
+    `by_hand` means that what is new in it is a person's own edit.
+    """
     proposal = propose(base, draft.tree, draft.described(title))
     validate_and_store(base.repository, base.tree(), draft.tree)
     with writing():
