@@ -48,7 +48,7 @@ class Mirror:
             self.fetch()
         return run_git(self.folder, *arguments, **options)
 
-    def fetch(self) -> None:
+    def fetch(self, *other_refs: str) -> None:
         """Bring every branch up to date. `gitops.repositories.sync_repository` also tells the other apps."""
         self.folder.mkdir(parents=True, exist_ok=True)
         with (self.folder / "fetching").open("w") as lock:
@@ -57,7 +57,7 @@ class Mirror:
                 run_git(self.folder, "init", "--quiet", "--bare", "--template=")
             for left_by_a_killed_fetch in (self.folder / "refs").rglob("*.lock"):
                 left_by_a_killed_fetch.unlink()
-            Remote(self.repository).fetch_into(self.folder)
+            Remote(self.repository).fetch_into(self.folder, *other_refs)
             (self.folder / "fetched").touch()
 
     def push(self, commit: str, branch: str) -> None:

@@ -3,9 +3,11 @@ import uuid
 from django.core.validators import RegexValidator
 from django.db import models
 from django.urls import reverse
+from django.utils import timezone
 
 from gitops.path_rules import DEFAULT_NEVER_SEND, PathRules, validate_patterns
 from quad.encryption import SecretField
+from quad.jobs.models import Job
 from quad.models import Organization, Project, User
 
 validate_repository_name = RegexValidator(
@@ -32,6 +34,9 @@ class Repository(models.Model):
     forge = models.CharField(max_length=10, choices=Forge, default=Forge.GIT)
     api_url = models.CharField("API URL", max_length=1000, blank=True, help_text="Worked out from the URL if empty.")
     token = SecretField()
+    # A GitHub App, which takes the place of the token.
+    app_id = models.CharField("App ID", max_length=100, blank=True, default="")
+    app_private_key = SecretField()
     webhook_secret = SecretField()
     never_send = models.TextField(blank=True, default=DEFAULT_NEVER_SEND, validators=[validate_patterns])
     local_only = models.TextField("local providers only", blank=True, validators=[validate_patterns])
@@ -46,6 +51,16 @@ class Repository(models.Model):
     head_commit = models.CharField(max_length=64, blank=True, editable=False)
     remote_default_branch = models.CharField(max_length=200, blank=True, editable=False)
     fetched_at = models.DateTimeField(null=True, editable=False)
+    # What happened on the forge before this is stored, but sets nothing off.
+    followed_since = models.DateTimeField(default=timezone.now, editable=False)
+    polled_at = models.DateTimeField(null=True, editable=False)
+    forge_problem = models.TextField(blank=True, default="", editable=False)
+
+    # Workflows are named by their files, such as deploy.yml.
+    build_workflow = models.CharField(max_length=200, blank=True, default="")
+    builds_on_opening = models.BooleanField(default=False)
+    deploy_workflow = models.CharField("deployment workflow", max_length=200, blank=True, default="")
+    environments = models.CharField(max_length=200, default="dev")
 
     class Meta:
         verbose_name_plural = "repositories"
@@ -61,6 +76,15 @@ class Repository(models.Model):
     @property
     def job_subject(self) -> str:
         return f"repository:{self.pk}"
+
+    @property
+    def is_hosted(self) -> bool:
+        """Whether there is a forge, with comments, checks, issues and workflows."""
+        return self.forge != self.Forge.GIT
+
+    @property
+    def environment_names(self) -> list[str]:
+        return self.environments.replace(",", " ").split()
 
     @property
     def path_rules(self) -> PathRules:
@@ -190,15 +214,23 @@ class PullRequest(models.Model):
     forge_url = models.TextField(blank=True)  # Empty when QUAD keeps the pull request itself.
     title = models.CharField(max_length=300)
     body = models.TextField(blank=True)
-    head_branch = models.CharField(max_length=250)
+    head_branch = models.CharField(max_length=250)  # A fork's is "owner:branch", which no branch here can be named.
     base_branch = models.CharField(max_length=250)
     head_commit = models.CharField(max_length=64)
-    base_commit = models.CharField(max_length=64)  # Where the branch left its base.
+    base_commit = models.CharField(max_length=64)  # Where the branch left its base. `pull_heads.fork_point` knows best.
     state = models.CharField(max_length=8, choices=State, default=State.OPEN)
     merge_commit = models.CharField(max_length=64, blank=True)
     opened_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
-    created_at = models.DateTimeField(auto_now_add=True)
+    author = models.CharField(max_length=200, blank=True, default="")  # The account on the forge.
+    is_external = models.BooleanField(default=False)  # QUAD did not open it.
+    is_from_fork = models.BooleanField(default=False)  # So QUAD cannot push to it.
+    is_draft = models.BooleanField(default=False)
+    has_conflicts = models.BooleanField(default=False)
+    merge_obstacle = models.CharField(max_length=200, blank=True, default="")  # As far as the forge tells in advance.
+    created_at = models.DateTimeField(default=timezone.now)
     closed_at = models.DateTimeField(null=True)
+    changed_at = models.DateTimeField(null=True)  # By the forge's clock, as of the last full reading.
+    read_at = models.DateTimeField(null=True)
 
     class Meta:
         ordering = ["-created_at"]
@@ -214,3 +246,131 @@ class PullRequest(models.Model):
     @property
     def job_subject(self) -> str:
         return f"pull-request:{self.pk}"
+
+
+class Outcome(models.TextChoices):
+    PENDING = "pending"
+    PASSED = "passed"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    SKIPPED = "skipped"
+
+
+class Check(models.Model):
+    """One of the forge's checks or commit statuses. Only those of the pull request's present head are kept."""
+
+    pull_request = models.ForeignKey(PullRequest, models.CASCADE, related_name="checks")
+    forge_id = models.CharField(max_length=60)  # A check that is run again gets a new one.
+    commit = models.CharField(max_length=64)
+    name = models.CharField(max_length=250)
+    outcome = models.CharField(max_length=10, choices=Outcome)
+    summary = models.TextField(blank=True)
+    url = models.TextField(blank=True)
+    is_own = models.BooleanField(default=False)  # QUAD's verdict.
+
+    class Meta:
+        ordering = ["name", "id"]
+        constraints = [models.UniqueConstraint(fields=["pull_request", "forge_id"], name="one_check_per_forge_id")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Feedback(models.Model):
+    """Something about a pull request that may call for more work. Its text is untrusted, and stored as it came."""
+
+    class Kind(models.TextChoices):
+        COMMENT = "comment"
+        LINE_COMMENT = "line_comment"
+        REVIEW = "review"
+        FAILED_CHECK = "failed_check"
+        CONFLICT = "conflict"
+
+    class Stance(models.TextChoices):
+        APPROVED = "approved"
+        CHANGES_REQUESTED = "changes_requested", "Changes requested"
+        COMMENTED = "commented"
+        DISMISSED = "dismissed"
+
+    WRITTEN = (Kind.COMMENT, Kind.LINE_COMMENT, Kind.REVIEW)
+
+    pull_request = models.ForeignKey(PullRequest, models.CASCADE, related_name="feedback")
+    kind = models.CharField(max_length=12, choices=Kind)
+    forge_id = models.CharField(max_length=140)
+    author = models.CharField(max_length=200, blank=True)  # For a failed check, the check's name.
+    author_can_write = models.BooleanField(default=False)  # When QUAD first saw it. False for a check or a conflict.
+    is_own = models.BooleanField(default=False)  # QUAD wrote it.
+    body = models.TextField(blank=True)
+    url = models.TextField(blank=True)
+    stance = models.CharField(max_length=20, choices=Stance, blank=True)  # Only a review has one.
+    commit = models.CharField(max_length=64, blank=True)  # The head that it is about, if the forge says.
+
+    # A line comment's place in `commit`. Comments on one thread share `thread`.
+    thread = models.CharField(max_length=60, blank=True)
+    path = models.TextField(blank=True)
+    line = models.PositiveIntegerField(null=True)
+    side = models.CharField(max_length=3, choices=LineComment.Side, blank=True)
+    diff_hunk = models.TextField(blank=True)
+
+    # False once a comment is deleted, a check is no longer red on the head, or a conflict is resolved.
+    is_current = models.BooleanField(default=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        verbose_name_plural = "feedback"
+        ordering = ["created_at", "id"]
+        constraints = [
+            models.UniqueConstraint(fields=["pull_request", "kind", "forge_id"], name="one_feedback_per_forge_id")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.get_kind_display()} on {self.pull_request}"
+
+
+class Delivery(models.Model):
+    """A webhook. Its body is not kept, only what it tells QUAD to read again from the forge."""
+
+    repository = models.ForeignKey(Repository, models.CASCADE, related_name="deliveries")
+    forge_id = models.CharField(max_length=100)
+    event = models.CharField(max_length=120)
+    hint = models.JSONField(default=dict)
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+    received_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        verbose_name_plural = "deliveries"
+        ordering = ["-received_at", "-id"]
+        constraints = [models.UniqueConstraint(fields=["repository", "forge_id"], name="one_delivery_per_forge_id")]
+
+    def __str__(self) -> str:
+        return self.event
+
+
+class WorkflowRun(models.Model):
+    """A build or a deployment that QUAD asked the forge for."""
+
+    repository = models.ForeignKey(Repository, models.CASCADE, related_name="workflow_runs")
+    pull_request = models.ForeignKey(PullRequest, models.SET_NULL, null=True, related_name="workflow_runs")
+    workflow = models.CharField(max_length=200)
+    branch = models.CharField(max_length=250)
+    commit = models.CharField(max_length=64, blank=True)
+    environment = models.CharField(max_length=200, blank=True)  # Empty for a build.
+    started_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+
+    dispatched_at = models.DateTimeField(null=True)  # Set before asking, so that no retry can deploy twice.
+    last_run_before = models.BigIntegerField(default=0)  # Finds the run on a forge that does not name it.
+    forge_id = models.BigIntegerField(null=True)
+    url = models.TextField(blank=True)
+    outcome = models.CharField(max_length=10, choices=Outcome, default=Outcome.PENDING)
+    problem = models.TextField(blank=True)
+    log = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["-created_at", "-id"]
+
+    def __str__(self) -> str:
+        if self.environment:
+            return f"Deploy {self.branch} to {self.environment.upper()}"
+        return f"Run {self.workflow} on {self.branch}"

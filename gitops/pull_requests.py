@@ -43,7 +43,9 @@ def gather_commits(*, repository: Repository, commits: Sequence[str], branch: st
     return mirror.tree(tip)
 
 
-def open_pull_request(*, repository: Repository, branch: str, title: str, body: str, actor: Membership) -> PullRequest:
+def open_pull_request(
+    *, repository: Repository, branch: str, title: str, body: str, actor: Membership, draft: bool = False
+) -> PullRequest:
     """Safe to repeat: the branch's pull request is looked for, in any state, before one is made."""
     forge, mirror = forge_for(repository), Mirror(repository)
     title, body = mask(one_line(title))[:250], mask(storable(body))

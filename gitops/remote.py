@@ -67,8 +67,9 @@ class Remote:
         heads = re.findall(r"^([0-9a-f]+)\trefs/heads/(.+)$", output, re.MULTILINE)
         return Listing(default[1] if default else "", {name: commit for commit, name in heads})
 
-    def fetch_into(self, folder: Path) -> None:
-        self._run(folder, "fetch", ["--quiet", "--prune", "--no-tags"], ["+refs/heads/*:refs/heads/*"])
+    def fetch_into(self, folder: Path, *other_refs: str) -> None:
+        refs = [f"+{ref}:{ref}" for ref in ("refs/heads/*", *other_refs)]
+        self._run(folder, "fetch", ["--quiet", "--prune", "--no-tags"], refs)
 
     def push(self, folder: Path, commit: str, branch: str) -> None:
         """Never forced: the remote accepts it only if the branch is new or the commit continues it."""

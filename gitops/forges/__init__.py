@@ -1,9 +1,24 @@
 from django.utils.module_loading import import_string
 
-from gitops.forges.base import Forge, ForgeError, ForgePullRequest, RateLimited
+from gitops.forges.base import Denied, Forge, ForgeError, RateLimited, Unsupported
+from gitops.forges.values import ForgeCheck, ForgeFeedback, ForgeIssue, ForgePullRequest, ForgeRun, LineNote, Workflow
 from gitops.models import Repository
 
-__all__ = ["Forge", "ForgeError", "ForgePullRequest", "RateLimited", "forge_for"]
+__all__ = [
+    "Denied",
+    "Forge",
+    "ForgeCheck",
+    "ForgeError",
+    "ForgeFeedback",
+    "ForgeIssue",
+    "ForgePullRequest",
+    "ForgeRun",
+    "LineNote",
+    "RateLimited",
+    "Unsupported",
+    "Workflow",
+    "forge_for",
+]
 
 # Loaded on first use, because importing PyGithub and httpx would slow the start of every command.
 _ADAPTERS: dict[str, str] = {

@@ -1,15 +1,36 @@
-"""What QUAD asks of a forge. Commits never pass through here: they are pushed with git."""
+"""What QUAD asks of a forge. Commits never pass through here: they are pushed with git.
 
-from dataclasses import dataclass
+Any call may raise `ForgeError`, or `RateLimited`; in a job, wrap calls in `gitops.tasks.waiting_out_rate_limits()`.
+Lists are read to their last page. Text that is sent has its secrets masked and is cut to the forge's limit. Plain git
+has only the first group of calls, and raises `Unsupported` for the rest; `Repository.is_hosted` tells in advance.
+"""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
 from typing import Protocol
 
+from gitops.forges.values import (
+    ForgeCheck,
+    ForgeFeedback,
+    ForgeIssue,
+    ForgePullRequest,
+    ForgeRun,
+    LineNote,
+    Workflow,
+)
 from gitops.mirror import Identity
-from gitops.models import PullRequest
-from quad.errors import UpstreamFailed
+from gitops.models import Feedback, Outcome
+from quad.errors import Conflict, UpstreamFailed
+
+OWN_STATUS = "QUAD"
 
 
 class ForgeError(UpstreamFailed):
     code = "forge_failed"
+
+
+class Denied(ForgeError):
+    """The forge answered 403 or 404: the thing is not there, or the token may not see it."""
 
 
 class RateLimited(ForgeError):
@@ -20,28 +41,87 @@ class RateLimited(ForgeError):
         self.seconds = seconds
 
 
-@dataclass(frozen=True)
-class ForgePullRequest:
-    number: int
-    url: str
-    state: PullRequest.State
-    head_commit: str
-    merge_commit: str = ""
+class Unsupported(Conflict):
+    code = "no_forge"
 
 
 class Forge(Protocol):
+    # Pull requests
+
     def check(self) -> None:
         """Raise an error that names what is missing, unless the token may push and open pull requests."""
 
     def find_pull_requests(self, head_branch: str) -> list[ForgePullRequest]:
         """Those from this branch into the repository's branch, in any state, newest first."""
 
-    def create_pull_request(self, head_branch: str, title: str, body: str) -> ForgePullRequest:
-        """If an open one exists already, return that."""
+    def list_pull_requests(self, changed_since: datetime | None = None) -> list[ForgePullRequest]:
+        """Every open one, whoever opened it, and those that were closed or merged since then."""
 
-    def update_pull_request(self, number: int, title: str, body: str) -> None: ...
+    def create_pull_request(self, head_branch: str, title: str, body: str, draft: bool = False) -> ForgePullRequest:
+        """If an open one exists already, return that. Where drafts are not offered, it is an ordinary one."""
+
+    def update_pull_request(self, number: int, title: str, body: str) -> None:
+        """A draft stays a draft."""
 
     def get_pull_request(self, number: int) -> ForgePullRequest: ...
 
     def merge(self, number: int, head_commit: str, merged_by: Identity) -> ForgePullRequest:
         """Merge only if the head is still this commit; else raise Conflict."""
+
+    # People and what they write
+
+    def own_account(self) -> str:
+        """The account that QUAD acts as. With a token, a person may write under it too."""
+
+    def can_write(self, account: str) -> bool:
+        """Whether this account may push to the repository."""
+
+    def list_feedback(self, number: int) -> list[ForgeFeedback]:
+        """A pull request's comments, line comments and submitted reviews, oldest first."""
+
+    def comment(self, number: int, body: str) -> None:
+        """On a pull request or an issue. Not safe to repeat."""
+
+    def reply(self, feedback: Feedback, body: str) -> None:
+        """On a line comment's thread; for any other feedback, in the conversation. Not safe to repeat."""
+
+    def post_review(self, number: int, commit: str, body: str, notes: Sequence[LineNote] = ()) -> None:
+        """One review that neither approves nor blocks. Notes that the forge will not place move into its body."""
+
+    # Checks
+
+    def list_checks(self, commit: str) -> list[ForgeCheck]:
+        """The latest of each check and commit status."""
+
+    def check_log(self, forge_id: str, url: str = "") -> str:
+        """The end of a check's log, as plain text with secrets masked; "" if the forge has none.
+
+        Give the `forge_id` and `url` of a `Check`, or of a failed check's `Feedback`.
+        """
+
+    def post_status(self, commit: str, outcome: Outcome, description: str, url: str = "") -> None:
+        """Set the commit status named `OWN_STATUS`."""
+
+    # Issues
+
+    def list_issues(self, labels: Sequence[str] = (), changed_since: datetime | None = None) -> list[ForgeIssue]:
+        """Open and closed, oldest first, without pull requests. With labels, those that have any of them."""
+
+    def list_comments(self, number: int) -> list[ForgeFeedback]:
+        """An issue's comments, oldest first."""
+
+    # Workflows
+
+    def list_workflows(self) -> list[Workflow]:
+        """Those that are turned on."""
+
+    def dispatch(self, workflow: str, branch: str, inputs: Mapping[str, str]) -> int | None:
+        """Start a workflow, named by its file. Return the run's id if the forge tells it. Not safe to repeat."""
+
+    def recent_dispatches(self, workflow: str, branch: str) -> list[ForgeRun]:
+        """The latest runs that were started by request, newest first."""
+
+    def get_run(self, run_id: int) -> ForgeRun: ...
+
+    def run_log(self, run_id: int) -> str:
+        """As `check_log`, for the run's first failed job."""
