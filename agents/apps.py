@@ -1,6 +1,12 @@
+from importlib import import_module
+
 from django.apps import AppConfig
 
 
 class AgentsConfig(AppConfig):
     name = "agents"
     verbose_name = "Models and budgets"
+
+    def ready(self) -> None:
+        import_module("agents.demo.loading")  # Hears of a restored backup.
+        import_module("agents.gateway.health")  # Adds its check to `quad doctor`.

@@ -11,3 +11,4 @@ import agents.pipelines.models
 import agents.plans.models
 import agents.review.models
 import agents.search.models
+import agents.usage.models

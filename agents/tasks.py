@@ -12,3 +12,4 @@ import agents.refactoring.tasks
 import agents.repair.tasks
 import agents.review.tasks
 import agents.search.tasks
+import agents.usage.tasks

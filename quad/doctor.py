@@ -4,17 +4,20 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
 from django.conf import settings
 from django.db import Error as DatabaseError
-from django.db import connection
+from django.db import OperationalError, connection
 
 from quad.errors import QuadError
 from quad.jobs.upkeep import silent_queues
+from quad.keys import has_right_key, wrong_key_remedy
 from quad.masking import mask
+from quad.runtime.schema import applied_migrations, require_known
+from quad.text import one_line
 
 GB = 1024**3
 OLDEST_GIT = (2, 31)  # The first that takes its settings from the environment.
@@ -33,7 +36,7 @@ class Finding:
     remedy: str = ""
 
 
-Check = Callable[[], Finding]
+Check = Callable[[], Finding | Iterable[Finding]]
 CHECKS: dict[str, Check] = {}
 
 
@@ -44,12 +47,20 @@ def add_check(name: str, check: Check) -> None:
 def run_checks() -> Iterator[tuple[str, Finding]]:
     for name, check in CHECKS.items():
         try:
-            yield name, check()
+            found = check()
+            yield from ((name, finding) for finding in ([found] if isinstance(found, Finding) else found))
+        except OperationalError:
+            yield name, Finding(Health.WARNING, "Not checked, because the database does not answer")
         except (QuadError, DatabaseError, OSError) as error:
             yield name, Finding(Health.PROBLEM, mask(str(error).strip()), "Put that right, then run quad doctor again.")
 
 
 def check_database() -> Finding:
+    try:
+        connection.ensure_connection()
+    except OperationalError as error:
+        return Finding(Health.PROBLEM, mask(one_line(str(error))), "Start that server, or correct DATABASE_URL.")
+    require_known(applied_migrations(), "The database")
     with connection.cursor() as cursor:
         cursor.execute(
             "SELECT current_setting('server_version'), (SELECT extversion FROM pg_extension WHERE extname = 'vector')"
@@ -62,6 +73,12 @@ def check_database() -> Finding:
             "Install pgvector on that server, then run quad migrate.",
         )
     return Finding(Health.OK, f"PostgreSQL {version} with pgvector {pgvector}")
+
+
+def check_key() -> Finding:
+    if not has_right_key():
+        return Finding(Health.PROBLEM, "The database was set up with another key", wrong_key_remedy())
+    return Finding(Health.OK, "It fits the database")
 
 
 def check_queues() -> Finding:
@@ -96,6 +113,7 @@ def check_disk() -> Finding:
 
 
 add_check("Database", check_database)
+add_check("Key", check_key)
 add_check("Queues", check_queues)
 add_check("git", check_git)
 add_check("Disk", check_disk)

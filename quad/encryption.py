@@ -4,20 +4,27 @@ import base64
 from collections.abc import Iterator
 from typing import Any
 
-from cryptography.fernet import Fernet, InvalidToken
+from cryptography.fernet import Fernet, InvalidToken, MultiFernet
 from django.apps import apps
+from django.conf import settings
 from django.db import models
 from django.utils.crypto import salted_hmac
 
 from quad.errors import Conflict
 
 
+def derived_keys(purpose: str) -> list[bytes]:
+    """From the key in use, then from each earlier one."""
+    keys = (settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS)
+    return [salted_hmac("quad.keys", purpose, key, algorithm="sha256").digest() for key in keys]
+
+
 def derive_key(purpose: str) -> bytes:
-    return salted_hmac("quad.keys", purpose, algorithm="sha256").digest()
+    return derived_keys(purpose)[0]
 
 
-def _cipher() -> Fernet:
-    return Fernet(base64.urlsafe_b64encode(derive_key("stored secrets")))
+def _cipher() -> MultiFernet:
+    return MultiFernet(Fernet(base64.urlsafe_b64encode(key)) for key in derived_keys("stored secrets"))
 
 
 class Secret:

@@ -14,8 +14,16 @@ from quad.errors import QuadError
 LONGEST_SOCKET_FOLDER = 85  # A socket's whole path must fit in 104 bytes on macOS.
 
 
+class KeyChanged(BaseException):
+    """Everything has been stopped, and must start afresh to use the new key, or the data that was restored."""
+
+
 def is_root() -> bool:
     return os.geteuid() == 0
+
+
+def new_key() -> str:
+    return secrets.token_urlsafe(48)
 
 
 def _default_folder() -> Path:
@@ -65,34 +73,56 @@ class Home:
         """Where `quad up` last listened, for the links that other commands print."""
         return self.folder / "address"
 
-    def read_key(self) -> str | None:
-        if key := os.environ.get("QUAD_SECRET_KEY"):
-            return key
-        return self.key_file.read_text().strip() if os.access(self.key_file, os.R_OK) else None
+    @property
+    def keeps_the_key(self) -> bool:
+        return not os.environ.get("QUAD_SECRET_KEY")
 
-    def prepare(self) -> None:
+    def read_keys(self) -> list[str]:
+        """The key in use, then those from before a rotation, which still open what they signed or encrypted."""
+        if key := os.environ.get("QUAD_SECRET_KEY"):
+            return [key, *os.environ.get("QUAD_EARLIER_SECRET_KEYS", "").split()]
+        text = self.key_file.read_text() if os.access(self.key_file, os.R_OK) else ""
+        return [line.strip() for line in text.splitlines() if line.strip()]
+
+    def write_keys(self, keys: list[str]) -> None:
+        try:
+            self._draft_key_file(keys).replace(self.key_file)
+        except OSError as error:
+            raise QuadError(f"Cannot write {self.key_file}: {error.strerror}.") from error
+
+    def prepare(self, *, key_may_be_lost: bool = False) -> None:
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             self.cache_folder.mkdir(mode=0o700, exist_ok=True)
-            if not self.read_key():
-                self._create_key()
+            if not self.read_keys():
+                self._create_key(key_may_be_lost)
         except OSError as error:
             raise QuadError(
                 f"Cannot write to {error.filename}: {error.strerror}. Set QUAD_HOME to a folder of your own."
             ) from error
 
-    def _create_key(self) -> None:
-        if (self.database_folder / "PG_VERSION").exists():
+    def _create_key(self, may_be_lost: bool) -> None:
+        if self.key_file.exists() and not self.read_keys():
+            raise QuadError(f"The key file {self.key_file} is empty, or this user may not read it. Put that right.")
+        if (self.database_folder / "PG_VERSION").exists() and not (may_be_lost or self.read_keys()):
             raise QuadError(
                 f"The key file {self.key_file} is missing, and the stored provider keys and tokens are encrypted with "
-                "it. Put it back, or write a new random key there and enter those secrets again."
+                "it. Put it back; a backup holds it as secret.key. If it is lost for good, run "
+                "`quad rotate_key --lost`, then enter those secrets again."
             )
-        draft = self.key_file.with_name(f".{self.key_file.name}.{os.getpid()}")
-        draft.touch(mode=0o600)
-        draft.write_text(secrets.token_urlsafe(48) + "\n")
+        draft = self._draft_key_file([new_key()])
         try:
             os.link(draft, self.key_file)  # Unlike a rename, this cannot replace a key made by a concurrent command.
         except FileExistsError:
             pass
         finally:
             draft.unlink()
+
+    def _draft_key_file(self, keys: list[str]) -> Path:
+        draft = self.key_file.with_name(f".{self.key_file.name}.{os.getpid()}")
+        draft.touch(mode=0o600)
+        with draft.open("w") as file:
+            file.write("".join(f"{key}\n" for key in keys))
+            file.flush()
+            os.fsync(file.fileno())
+        return draft

@@ -204,7 +204,12 @@ class _StoredSecrets:
         query = " UNION ".join(f'SELECT "{f.column}" FROM "{f.model._meta.db_table}"' for f in secret_fields())
         with session.transaction():  # A savepoint, so that a table not yet migrated cannot break the caller's work.
             rows = session.execute(query).fetchall()
-        known = [settings.SECRET_KEY, connection.settings_dict["PASSWORD"], *(_reveal(row[0]) for row in rows)]
+        known = [
+            settings.SECRET_KEY,
+            *settings.SECRET_KEY_FALLBACKS,
+            connection.settings_dict["PASSWORD"],
+            *(_reveal(row[0]) for row in rows),
+        ]
         lines = (line.strip() for value in known for line in value.splitlines() if not line.startswith("-----"))
         self._values = frozenset(line for line in lines if not _ORDINARY_WORD.fullmatch(line))
         self._expires_at = time.monotonic() + _FRESH_SECONDS

@@ -1,6 +1,7 @@
 from quad.accounts.models import AccessLink, ApiToken, Membership, Organization, Project, Role, User
 from quad.audit import AuditEntry
 from quad.jobs.models import Heartbeat, Job, JobEvent
+from quad.keys import KeyCheck
 from quad.notifications import Notification
 
 __all__ = [
@@ -10,6 +11,7 @@ __all__ = [
     "Heartbeat",
     "Job",
     "JobEvent",
+    "KeyCheck",
     "Membership",
     "Notification",
     "Organization",

@@ -1,7 +1,6 @@
 """Every setting comes from the environment or from QUAD_HOME/.env; .env.example lists them."""
 
 import os
-import secrets
 from collections.abc import Callable
 from contextlib import suppress
 from decimal import Decimal
@@ -15,7 +14,7 @@ import psycopg
 from django.core.exceptions import ImproperlyConfigured
 from psycopg.conninfo import conninfo_to_dict
 
-from quad.home import Home
+from quad.home import Home, new_key
 
 django_stubs_ext.monkeypatch()  # Lets annotations subscript Django's classes.
 
@@ -47,7 +46,7 @@ CACHE_FOLDER = HOME.cache_folder
 
 DEBUG = env.bool("QUAD_DEBUG", default=False)
 # Commands that need no database make no key file, and sign nothing that outlives them.
-SECRET_KEY = HOME.read_key() or secrets.token_urlsafe(48)
+SECRET_KEY, *SECRET_KEY_FALLBACKS = HOME.read_keys() or [new_key()]
 
 # --- Limits
 
@@ -65,10 +64,14 @@ MAX_TEST_OUTPUT_BYTES = _integer("MAX_TEST_OUTPUT_BYTES", MB)
 MAX_IMPORT_BYTES = _integer("MAX_IMPORT_BYTES", 50 * MB)
 MAX_WEBHOOK_BYTES = _integer("MAX_WEBHOOK_BYTES", 25 * MB)
 MAX_API_CALLS_PER_MINUTE = _integer("MAX_API_CALLS_PER_MINUTE", 6000)
+MAX_PAGE_REQUESTS_PER_MINUTE = _integer("MAX_PAGE_REQUESTS_PER_MINUTE", 3000)
 CONTEXT_BUDGET_TOKENS = _integer("CONTEXT_BUDGET_TOKENS", 8000)
 API_WAIT_SECONDS = _integer("API_WAIT_SECONDS", 120)
 GIT_TIMEOUT_SECONDS = _integer("GIT_TIMEOUT_SECONDS", 15 * 60)
 DATA_UPLOAD_MAX_MEMORY_SIZE = max(5 * MB, 4 * MAX_TEXT_BYTES)
+
+KEEP_PROMPTS_DAYS = _integer("KEEP_PROMPTS_DAYS", 30)
+KEEP_EVENTS_DAYS = _integer("KEEP_EVENTS_DAYS", 90)
 
 # --- Index and sandbox
 
@@ -89,7 +92,15 @@ ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("QUAD_ALLOWED_HOST
 if _public.hostname:
     ALLOWED_HOSTS.append(_public.hostname)
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+if _public.scheme == "https":
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = SECURE_HSTS_INCLUDE_SUBDOMAINS = True
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_HOST = _public.netloc
+    SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 60 * 60
+    SILENCED_SYSTEM_CHECKS = [
+        "security.W021"
+    ]  # Joining the browsers' preload list is for the domain's owner to decide.
 SESSION_COOKIE_NAME = "quad_session"
 CSRF_COOKIE_NAME = "quad_csrf"
 
@@ -173,11 +184,13 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "servestatic.middleware.ServeStaticMiddleware",
+    "quad.protection.ContentSecurityPolicy",
     "quad.api.waiting.wait_for_jobs",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "quad.protection.LimitRequests",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
@@ -213,12 +226,15 @@ SERVESTATIC_AUTOREFRESH = DEBUG
 TIME_ZONE = env.str("QUAD_TIME_ZONE", default="UTC")
 USE_I18N = False
 
+_LOG_FORMATTERS = {"text": "quad.logs.TextFormatter", "json": "quad.logs.JsonFormatter"}
+if (_log_format := env.str("QUAD_LOG_FORMAT", default="text")) not in _LOG_FORMATTERS:
+    raise ImproperlyConfigured(f"QUAD_LOG_FORMAT must be text or json; it is {_log_format!r}.")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"()": "quad.masking.MaskingFormatter", "fmt": "%(asctime)s %(levelname)s %(message)s"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["console"], "level": env.str("QUAD_LOG_LEVEL", default="WARNING")},
+    "formatters": {"chosen": {"()": _LOG_FORMATTERS[_log_format]}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "chosen"}},
+    "root": {"handlers": ["console"], "level": env.str("QUAD_LOG_LEVEL", default="WARNING").upper()},
     "loggers": {"django": {"handlers": [], "level": "ERROR"}, "axes": {"level": "ERROR"}},
 }
 

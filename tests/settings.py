@@ -17,6 +17,7 @@ os.environ |= {
     "QUAD_HOME": str(SCRATCH / "home"),
     "QUAD_SECRET_KEY": "a key for tests, and for nothing else",
     "QUAD_EMBEDDING_MODEL": "",
+    "QUAD_MAX_PAGE_REQUESTS_PER_MINUTE": "1000000",
     "LITELLM_LOCAL_MODEL_COST_MAP": "True",
     "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True",
     "LITELLM_MODE": "PRODUCTION",

@@ -2,9 +2,11 @@
 
 import uuid
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 from django.db import transaction
+from django.dispatch import receiver
 
 from agents.demo.recordings import sample_tickets
 from gitops.branches import unused
@@ -14,6 +16,7 @@ from gitops.models import Repository
 from gitops.repositories import sync_repository
 from quad.locks import exclusive
 from quad.models import Organization, Project
+from quad.runtime.backups import SAMPLES, restored
 from tickets.models import Status
 from tickets.services import create_ticket
 
@@ -26,7 +29,7 @@ HISTORY = {
 
 
 def _create_remote() -> Path:
-    folder = settings.HOME.folder / "samples" / f"shop-{uuid.uuid4().hex[:8]}.git"
+    folder = settings.HOME.folder / SAMPLES / f"shop-{uuid.uuid4().hex[:8]}.git"
     folder.parent.mkdir(mode=0o700, exist_ok=True)
     folder.mkdir()
     run_git(folder, "init", "--quiet", "--bare", "--template=", "--initial-branch=main")
@@ -57,3 +60,10 @@ def load_sample_project(organization: Organization) -> Repository:
                 create_ticket(repository=repository, actor=None, status=Status.TODO, **fields)
     sync_repository(repository)
     return repository
+
+
+@receiver(restored)
+def follow_the_samples_to_their_new_home(earlier_home: Path, **_: Any) -> None:
+    for repository in Repository.objects.filter(url__startswith=f"{earlier_home / SAMPLES}/"):
+        repository.url = str(settings.HOME.folder / SAMPLES / Path(repository.url).name)
+        repository.save(update_fields=["url"])

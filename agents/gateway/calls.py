@@ -16,9 +16,9 @@ from agents.gateway.outgoing import Outgoing
 from agents.gateway.prompt import Message, Part, Prompt
 from agents.gateway.replies import Reply, discard, reuse_cached, store_reply, stored_reply
 from agents.gateway.routing import Candidate, Route, permit, plan_route
-from agents.money.limits import total
 from agents.money.prices import dollars
 from agents.money.reservations import settle_abandoned
+from agents.money.subtotals import total
 from gitops.models import Repository
 from indexing.tokens import count_tokens
 from quad.errors import Conflict

@@ -11,9 +11,9 @@ from agents.gateway.admin import ChoosesModels
 from agents.gateway.forms import require_usable, without_trailing_zeros
 from agents.gateway.models import Operation
 from agents.money.credits import append, balance
-from agents.money.limits import month_start
 from agents.money.models import Budget, CreditEntry, MemberBudget
 from agents.money.prices import ZERO, dollars
+from agents.money.subtotals import month_start
 from quad.admin_scope import OrganizationAdmin, ReadOnly, administered
 from quad.pages import signed_in_user
 from tickets.models import Ticket

@@ -1,17 +1,16 @@
 """The limits that apply to a call, and how much of each is used."""
 
 from dataclasses import dataclass
-from datetime import datetime
 from decimal import Decimal
 
-from django.db.models import Q, QuerySet, Sum
+from django.db.models import Q
 from django.urls import reverse
-from django.utils import timezone
 
 from agents.gateway.models import Operation
 from agents.money.credits import balance
 from agents.money.models import Budget, BudgetWarning, CreditEntry, MemberBudget
 from agents.money.prices import ZERO, dollars
+from agents.money.subtotals import month_start, spent_this_month, total
 from quad.models import Membership, Role
 from quad.notifications import notify
 from tickets.models import Ticket
@@ -41,37 +40,34 @@ class Limit:
         return self.unspent_usd - self.held_usd
 
 
-def month_start() -> datetime:
-    return timezone.localtime().replace(day=1, hour=0, minute=0, second=0, microsecond=0)
-
-
-def total(operations: QuerySet[Operation], field: str = "cost_usd") -> Decimal:
-    usd: Decimal = operations.aggregate(sum=Sum(field, default=ZERO))["sum"]
-    return usd
-
-
 def limits_on(operation: Operation, budget: Budget) -> list[Limit]:
     everything = Operation.objects.filter(organization_id=operation.organization_id)
     running = everything.filter(state=Operation.State.RUNNING)
     month = month_start()
-    this_month = Q(created_at__gte=month)
     limits = []
 
-    def add(key: str, name: str, usd: Decimal | None, scope: Q, period: Q, *, is_personal: bool = False) -> None:
-        if usd is not None:
-            spent, held = total(everything.filter(scope, period)), total(running.filter(scope), "reserved_usd")
-            limits.append(Limit(f"{key}:{usd}", name, _RAISE_IT, usd, spent, held, is_personal))
+    def add(key: str, name: str, usd: Decimal, scope: Q, spent: Decimal) -> None:
+        held = total(running.filter(scope), "reserved_usd")
+        limits.append(Limit(f"{key}:{usd}", name, _RAISE_IT, usd, spent, held, is_personal=bool(scope)))
 
-    add(f"{month:%Y-%m}", f"{operation.organization}'s monthly budget", budget.monthly_usd, Q(), this_month)
+    if budget.monthly_usd is not None:
+        spent = spent_this_month(operation.organization_id)
+        add(f"{month:%Y-%m}", f"{operation.organization}'s monthly budget", budget.monthly_usd, Q(), spent)
     if member := operation.member:
         own = MemberBudget.objects.filter(member=member).first()
-        usd = own.monthly_usd if own else budget.per_member_usd
-        key = f"{month:%Y-%m}:member-{member.pk}"
-        add(key, f"{member}'s monthly budget", usd, Q(member=member), this_month, is_personal=True)
+        if (usd := own.monthly_usd if own else budget.per_member_usd) is not None:
+            spent = spent_this_month(operation.organization_id, member)
+            add(f"{month:%Y-%m}:member-{member.pk}", f"{member}'s monthly budget", usd, Q(member=member), spent)
     if operation.ticket and budget.per_ticket_usd is not None:
         root = operation.ticket.parent or operation.ticket
         family = Q(ticket__in=list(Ticket.objects.filter(Q(pk=root.pk) | Q(parent=root)).values_list("pk", flat=True)))
-        add(f"ticket-{root.pk}", f"The budget for {root}", budget.per_ticket_usd, family, Q(), is_personal=True)
+        add(
+            f"ticket-{root.pk}",
+            f"The budget for {root}",
+            budget.per_ticket_usd,
+            family,
+            total(everything.filter(family)),
+        )
     if operation.uses_credits:
         limits.append(_credit_limit(operation, total(running.filter(uses_credits=True), "reserved_usd")))
     return limits

@@ -87,3 +87,16 @@ class CreditEntry(models.Model):
 
     def __str__(self) -> str:
         return f"{dollars(self.amount_usd)} for {self.organization}"
+
+
+class Subtotal(models.Model):
+    """What an organization's operations cost from the start of the month to some hours ago."""
+
+    organization = models.OneToOneField(Organization, models.CASCADE, related_name="+")
+    since = models.DateTimeField()
+    until = models.DateTimeField()
+    # Decimal text by membership id, with "None" for calls that belong to no current member.
+    by_member = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"{self.organization} until {self.until}"

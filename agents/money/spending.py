@@ -13,9 +13,9 @@ from agents.gateway.activities import Activity, Tier
 from agents.gateway.models import Operation, Run
 from agents.gateway.routing import plan_route
 from agents.money.credits import balance
-from agents.money.limits import month_start, total
 from agents.money.models import Budget
 from agents.money.prices import ZERO, Usage
+from agents.money.subtotals import spent_this_month
 from quad.errors import Conflict, Forbidden, InvalidInput
 from quad.models import Membership, Organization
 from tickets.models import Ticket
@@ -74,7 +74,7 @@ def spent_on_tickets(tickets: Iterable[Ticket]) -> Spending:
 
 def month_summary(organization: Organization) -> MonthSummary:
     return MonthSummary(
-        spent_usd=total(organization.operations.filter(created_at__gte=month_start())),
+        spent_usd=spent_this_month(organization.pk),
         budget_usd=Budget.objects.filter(organization=organization).values_list("monthly_usd", flat=True).first(),
         credits_remaining_usd=balance(organization.pk),
         is_byok=organization.providers.filter(is_enabled=True).exists(),

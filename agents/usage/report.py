@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -30,7 +30,7 @@ class Share:
 
 
 @dataclass(frozen=True)
-class Report:
+class Sums:
     spent_usd: Decimal
     calls: int
     recorded_calls: int
@@ -44,6 +44,12 @@ class Report:
     saved_by_routing: Decimal
     saved_by_prompt_caching: Decimal
     saved_by_reuse: Decimal
+    # When they were added up, unless that was just now.
+    as_of: datetime | None
+
+
+@dataclass(frozen=True)
+class Report(Sums):
     merged_count: int
     latest_merged: list[PullRequest]
 
@@ -88,10 +94,16 @@ def _with_costs(pull_requests: QuerySet[PullRequest]) -> QuerySet[PullRequest]:
     return pull_requests.annotate(cost_usd=Subquery(costs.values("usd")))
 
 
-def usage_report(organization: Organization, first: date, last: date) -> Report:
-    start, end = start_of(first), start_of(last + timedelta(days=1))
-    period = Q(created_at__gte=start, created_at__lt=end)
-    operations = organization.operations.filter(period).order_by()
+def _during(first: date, last: date, field: str = "created_at") -> Q:
+    return Q((f"{field}__gte", start_of(first)), (f"{field}__lt", start_of(last + timedelta(days=1))))
+
+
+def operations_in(organization: Organization, first: date, last: date) -> QuerySet[Operation]:
+    return organization.operations.filter(_during(first, last)).order_by()
+
+
+def add_up(organization: Organization, first: date, last: date) -> Sums:
+    operations = operations_in(organization, first, last)
     # A call that failed has no price to compare, and has saved nothing.
     answered = Q(state__in=[Operation.State.DONE, Operation.State.CUT_OFF])
     groups: list[Any] = list(
@@ -118,12 +130,9 @@ def usage_report(organization: Organization, first: date, last: date) -> Report:
         "member": _by_member(organization, operations),
         "ticket": _by_ticket(organization, operations),
     }
-    reused = organization.cache_hits.filter(period).aggregate(usd=Sum("saved_usd", default=ZERO))["usd"]
-    merged = PullRequest.objects.filter(
-        repository__organization=organization, state=PullRequest.State.MERGED, closed_at__gte=start, closed_at__lt=end
-    )
+    reused = organization.cache_hits.filter(_during(first, last)).aggregate(usd=Sum("saved_usd", default=ZERO))["usd"]
     every_day = (first + timedelta(days=number) for number in range((last - first).days + 1))
-    return Report(
+    return Sums(
         spent_usd=spent,
         calls=total("calls"),
         recorded_calls=total("recorded"),
@@ -135,6 +144,16 @@ def usage_report(organization: Organization, first: date, last: date) -> Report:
         saved_by_routing=total("top_tier") - total("uncached"),
         saved_by_prompt_caching=total("uncached") + total("unanswered") - spent,
         saved_by_reuse=reused,
+        as_of=None,
+    )
+
+
+def usage_report(organization: Organization, first: date, last: date, sums: Sums | None = None) -> Report:
+    merged = PullRequest.objects.filter(
+        _during(first, last, "closed_at"), repository__organization=organization, state=PullRequest.State.MERGED
+    )
+    return Report(
+        **vars(sums or add_up(organization, first, last)),
         merged_count=merged.count(),
         latest_merged=list(_with_costs(merged).select_related("repository__organization").order_by("-closed_at")[:5]),
     )

@@ -13,6 +13,7 @@ from agents.usage.export import csv_of
 from agents.usage.filters import OperationFilter
 from agents.usage.report import usage_report
 from agents.usage.savings import Saving, code_saving
+from agents.usage.tasks import current_sums
 from quad.models import Membership
 from quad.pages import page
 
@@ -35,7 +36,8 @@ def usage(request: HttpRequest, member: Membership) -> HttpResponse:
     periods = _periods(timezone.localdate())
     period = asked if (asked := request.GET.get("period")) in periods else "month"
     _, first, last = periods[period]
-    report, month = usage_report(member.organization, first, last), month_summary(member.organization)
+    report = usage_report(member.organization, first, last, current_sums(member.organization, first, last))
+    month = month_summary(member.organization)
     context = {
         "periods": periods,
         "period": period,

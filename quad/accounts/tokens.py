@@ -1,12 +1,15 @@
 """API tokens: signed, so that nothing secret is stored, and backed by a row, so that they can be revoked."""
 
+from contextlib import suppress
+from typing import Any
+
 import jwt
 from django.db.models import Case, F, When
 from django.utils import timezone
 
 from quad import audit
 from quad.accounts.models import ApiToken, Membership
-from quad.encryption import derive_key
+from quad.encryption import derive_key, derived_keys
 
 ALGORITHM = "HS256"
 
@@ -23,11 +26,16 @@ def revoke_token(*, token: ApiToken, actor: Membership) -> None:
     token.delete()
 
 
+def _claims_of(text: str) -> dict[str, Any] | None:
+    for key in derived_keys("API tokens"):
+        with suppress(jwt.InvalidTokenError):
+            return dict(jwt.decode(text, key, [ALGORITHM], options={"require": ["jti"]}))
+    return None
+
+
 def use_token(text: str) -> ApiToken | None:
     """Return the live token that the text stands for, counting this call in the current minute."""
-    try:
-        claims = jwt.decode(text, derive_key("API tokens"), [ALGORITHM], options={"require": ["jti"]})
-    except jwt.InvalidTokenError:
+    if (claims := _claims_of(text)) is None:
         return None
     minute = timezone.now().replace(second=0, microsecond=0)
     found = ApiToken.objects.filter(pk=claims["jti"], member__user__is_active=True)

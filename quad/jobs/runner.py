@@ -1,29 +1,34 @@
 """The task that django-q2 runs. It may be delivered twice, so it starts by claiming its job."""
 
+import errno
 import logging
 import os
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from typing import Any
 
 from django.db import Error as DatabaseError
-from django.db import connection, transaction
+from django.db import InterfaceError, OperationalError, connection, transaction
 from django.db.models import F
 from django.utils import timezone
+from psycopg.errors import DiskFull
 
 from quad.errors import QuadError
 from quad.jobs.models import Heartbeat, Job, State
 from quad.jobs.registry import KINDS
 from quad.jobs.running import Paused, Postponed, RunningJob, Stopped
 from quad.jobs.wakeups import announce
+from quad.logs import current_job
 from quad.masking import mask
 from quad.text import storable_json
 
 logger = logging.getLogger(__name__)
 
 HEARTBEAT_SECONDS = 5
+MOST_CRASHES = 3
 
 
 def _this_worker() -> str:
@@ -55,6 +60,15 @@ def _heartbeat(job: RunningJob) -> Iterator[None]:
         ended.set()
 
 
+@contextmanager
+def _named_in_logs(job: RunningJob) -> Iterator[None]:
+    before = current_job.set(str(job.id))
+    try:
+        yield
+    finally:
+        current_job.reset(before)
+
+
 @transaction.atomic
 def _claim(job_id: str) -> RunningJob | None:
     now = timezone.now()
@@ -71,6 +85,19 @@ def failure(error: QuadError) -> dict[str, Any]:
     return {"state": State.FAILED, "error": described, "error_status": error.status, "finished_at": timezone.now()}
 
 
+def _is_disk_full(error: Exception) -> bool:
+    return getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT) or isinstance(error.__cause__, DiskFull)
+
+
+def _after_losing_the_database(job: RunningJob) -> dict[str, Any]:
+    """A restart or a deadlock is no fault of the job's. If this cannot be stored either, the sweep finds the job."""
+    connection.close()
+    if job.row.crashes + 1 >= MOST_CRASHES:
+        message = f"The database failed {MOST_CRASHES} times during this job. The operator's log has the details."
+        return failure(QuadError(message, code="database_failed"))
+    return {"state": State.QUEUED, "dispatched_at": None, "crashes": job.row.crashes + 1}
+
+
 def _outcome(job: RunningJob) -> dict[str, Any]:
     try:
         result = KINDS[job.row.kind].handler(job)
@@ -85,8 +112,13 @@ def _outcome(job: RunningJob) -> dict[str, Any]:
         return {"state": State.QUEUED, "run_after": later, "dispatched_at": None}
     except QuadError as error:
         return failure(error)
-    except Exception:
-        logger.exception("Job %s (%s) failed", job.id, job.row.kind)
+    except Exception as error:
+        logger.exception("%s failed", job.row.kind)
+        if isinstance(error, OperationalError | InterfaceError) and not _is_disk_full(error):
+            return _after_losing_the_database(job)
+        if _is_disk_full(error):
+            message = "The server's disk is full. Once the operator has freed some space, try again."
+            return failure(QuadError(message, code="disk_full"))
         message = f"QUAD hit an unexpected error. Try again; the operator's log has the details under job {job.id}."
         return failure(QuadError(message, code="internal_error"))
     return {"state": State.DONE, "result": storable_json(result or {}), "finished_at": timezone.now()}
@@ -96,6 +128,10 @@ def run_job(job_id: str) -> None:
     job = _claim(job_id)
     if job is None:
         return
-    with _heartbeat(job), suppress(Stopped):
-        job.claim.update(**_outcome(job))
+    with _named_in_logs(job), _heartbeat(job), suppress(Stopped):
+        logger.info("%s started, attempt %d", job.row.kind, job.row.attempt)
+        started, outcome = time.monotonic(), _outcome(job)
+        job.claim.update(**outcome)
         announce(job.id)
+        reason = f": {outcome['error']['message']}" if "error" in outcome else ""
+        logger.info("%s is %s after %.1f s%s", job.row.kind, outcome["state"], time.monotonic() - started, reason)

@@ -12,13 +12,12 @@ from django_q.tasks import async_task
 from quad.errors import QuadError
 from quad.jobs.models import Heartbeat, Job, JobEvent, Queue, State
 from quad.jobs.registry import SCHEDULES
-from quad.jobs.runner import failure
+from quad.jobs.runner import MOST_CRASHES, failure
 from quad.jobs.services import dispatch
 from quad.jobs.wakeups import announce
 
 PING_AFTER = timedelta(seconds=5)
 SILENCE_MEANS_DEAD = timedelta(seconds=45)
-MOST_CRASHES = 3
 
 
 def install_schedules() -> None:

@@ -1,18 +1,31 @@
-from django.core.management import call_command
+"""Which migrations the database has had, against those that this QUAD knows."""
+
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.recorder import MigrationRecorder
 
-from quad.errors import QuadError
-from quad.locks import exclusive
-from quad.runtime.progress import step
+from quad.errors import Conflict, QuadError
+
+OWN_APPS = ("quad", "gitops", "tickets", "indexing", "quality", "agents")
 
 
-def _is_behind() -> bool:
+def applied_migrations() -> set[tuple[str, str]]:
+    return set(MigrationRecorder(connection).applied_migrations())
+
+
+def require_known(migrations: set[tuple[str, str]], holder: str) -> None:
+    known = MigrationLoader(None).disk_migrations
+    if unknown := sorted(f"{app}.{name}" for app, name in migrations - set(known) if app in OWN_APPS):
+        raise Conflict(f"{holder} comes from a newer QUAD: it has had the migration {unknown[0]}. Upgrade this one.")
+
+
+def is_behind() -> bool:
     executor = MigrationExecutor(connection)
     return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
 
 
-def _require_pgvector() -> None:
+def require_pgvector() -> None:
     with connection.cursor() as cursor:
         cursor.execute("SELECT 1 FROM pg_available_extensions WHERE name = 'vector'")
         if cursor.fetchone() is None:
@@ -20,10 +33,3 @@ def _require_pgvector() -> None:
                 "The PostgreSQL in DATABASE_URL lacks pgvector. Install it there, or unset DATABASE_URL to use "
                 "the embedded database."
             )
-
-
-def migrate_if_needed() -> None:
-    if _is_behind():
-        _require_pgvector()
-        with exclusive("migrate"), step("Preparing the tables"):
-            call_command("migrate", interactive=False, verbosity=0, skip_checks=True)

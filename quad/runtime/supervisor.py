@@ -7,12 +7,15 @@ import socket
 import threading
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 
 from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import connection
 
+from quad.caches import keep_pruning_caches
 from quad.errors import QuadError
+from quad.home import KeyChanged
 from quad.jobs import upkeep
 from quad.jobs.models import Queue
 from quad.runtime.children import Child
@@ -26,25 +29,37 @@ WEDGED_SECONDS = 120
 RESTART_PAUSE_SECONDS = 5
 
 
+def _key_file_stamp() -> tuple[int, int] | None:
+    with suppress(OSError):
+        status = settings.HOME.key_file.stat()
+        return (status.st_ino, status.st_mtime_ns) if status.st_size else None
+    return None
+
+
 class Supervisor:
-    def __init__(self, listener: socket.socket, web_env: Mapping[str, str]) -> None:
-        fd = listener.fileno()
-        self.web = Child("web", ["web", "--fd", str(fd)], env=web_env, fds=[fd])
+    def __init__(self, listener: socket.socket | None = None, web_env: Mapping[str, str] | None = None) -> None:
+        """With no listener, it runs the workers alone."""
+        fds = [listener.fileno()] if listener else []
+        self.web_servers = [Child("web", ["web", "--fd", str(fd)], env=web_env, fds=[fd]) for fd in fds]
         self.clusters = [Child(queue, ["cluster"], env={"Q_CLUSTER_NAME": queue}) for queue in Queue.values]
         self.stopping = threading.Event()
 
     def run(self, when_ready: Callable[[], None]) -> None:
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, lambda *_: self.stopping.set())
+        key_file = _key_file_stamp()
         upkeep.install_schedules()
-        for child in (self.web, *self.clusters):
+        threading.Thread(target=keep_pruning_caches, daemon=True).start()
+        for child in (*self.web_servers, *self.clusters):
             child.start()
         try:
-            with step("Starting the web server and the workers"):
+            with step("Starting the web server and the workers" if self.web_servers else "Starting the workers"):
                 self._wait_until_ready()
             if not self.stopping.is_set():
                 when_ready()
             while not self.stopping.wait(1):
+                if _key_file_stamp() not in (key_file, None):
+                    raise KeyChanged
                 self._look_after_everything()
         finally:
             with step("Stopping"):
@@ -56,7 +71,7 @@ class Supervisor:
             upkeep.ping_quiet_queues([cluster.worker_id for cluster in self.clusters])
             if all(upkeep.seconds_since_heartbeat(cluster.worker_id) is not None for cluster in self.clusters):
                 return
-            for child in (self.web, *self.clusters):
+            for child in (*self.web_servers, *self.clusters):
                 if child.has_exited:
                     raise QuadError(f"The {child.name} process stopped while starting. Its reason is printed above.")
             if time.monotonic() > deadline:
@@ -64,8 +79,9 @@ class Supervisor:
 
     def _look_after_everything(self) -> None:
         try:
-            if self.web.has_exited:
-                self._restart(self.web)
+            for web in self.web_servers:
+                if web.has_exited:
+                    self._restart(web)
             for cluster in self.clusters:
                 silence = upkeep.seconds_since_heartbeat(cluster.worker_id)
                 if cluster.has_exited or (cluster.age_seconds if silence is None else silence) > WEDGED_SECONDS:
@@ -81,7 +97,7 @@ class Supervisor:
         if not os.environ.get("DATABASE_URL"):
             try:
                 EmbeddedDatabase(settings.HOME).ensure_running()
-            except QuadError as error:
+            except (QuadError, OSError) as error:
                 logger.error("%s", error)
                 self.stopping.wait(RESTART_PAUSE_SECONDS)
 
@@ -96,7 +112,8 @@ class Supervisor:
         # Jobs resume from their stored steps, so there is no need to wait for them.
         for cluster in self.clusters:
             cluster.stop()
-        self.web.stop(grace_seconds=5)
+        for web in self.web_servers:
+            web.stop(grace_seconds=5)
         try:
             for cluster in self.clusters:
                 upkeep.release_jobs_of(cluster.worker_id, crashed=False)

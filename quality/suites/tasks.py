@@ -1,4 +1,3 @@
-import time
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -8,6 +7,7 @@ from django.utils import timezone
 from gitops.changes import Base
 from gitops.models import Repository
 from gitops.tasks import repository_of
+from quad.caches import is_older, prunes_caches
 from quad.errors import Conflict
 from quad.jobs.models import Job, Queue
 from quad.jobs.registry import every, job_kind
@@ -56,12 +56,16 @@ def start_setup_check(repository: Repository, actor: Membership) -> Job:
 
 def _remove_older(paths: list[Path], age: timedelta) -> None:
     for path in paths:
-        if path.suffix != ".lock" and time.time() - path.lstat().st_mtime > age.total_seconds():
+        if path.suffix != ".lock" and is_older(path, age):
             remove(path)
 
 
-@every(timedelta(hours=12))
-def remove_unused_setups_and_runs() -> None:
+@prunes_caches
+def remove_unused_setups() -> None:
     _remove_older(list(setups_folder().glob("*/*")), KEPT_UNUSED)
     _remove_older(list(scratch_folder().glob("*")), timedelta(days=1))  # Left by a worker that was killed.
+
+
+@every(timedelta(hours=12))
+def remove_unused_runs() -> None:
     SuiteRun.objects.filter(uses=None, created_at__lt=timezone.now() - KEPT_UNUSED).only("pk").delete()

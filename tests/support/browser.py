@@ -46,7 +46,7 @@ def browser():
 
 @pytest.fixture
 def page(browser):
-    """Fails the test on a script error, or on a request that would leave this machine."""
+    """Fails the test on a script error, a breach of the content security policy, or a request that would leave this machine."""
     context = browser.new_context(viewport={"width": 1280, "height": 860})
     context.set_default_timeout(60_000)
     problems = []
@@ -57,6 +57,7 @@ def page(browser):
 
     context.route(lambda url: not url.startswith(("http://127.0.0.1:", "data:", "blob:")), refuse)
     context.on("weberror", lambda error: problems.append(str(error.error)))
+    context.on("console", lambda line: "Content Security Policy" in line.text and problems.append(line.text))
     context.on("response", lambda answer: answer.status == 500 and problems.append(f"500 from {answer.url}"))
     yield context.new_page()
     context.close()

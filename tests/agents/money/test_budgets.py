@@ -13,10 +13,10 @@ from agents.gateway.activities import Activity
 from agents.gateway.models import Operation
 from agents.gateway.providers import ModelSpec
 from agents.money.credits import append, balance
-from agents.money.limits import month_start
 from agents.money.models import Budget, CreditEntry, MemberBudget
 from agents.money.prices import Rates, Usage, dollars
 from agents.money.spending import month_summary, quote, set_monthly_budget, spent_on_run, spent_on_tickets
+from agents.money.subtotals import month_start
 from quad.errors import InvalidInput
 from quad.jobs.services import resume_job
 from tests.support.models import Says
