@@ -46,7 +46,7 @@ def browser():
 
 @pytest.fixture
 def page(browser):
-    """Fails the test on a script error, a breach of the content security policy, or a request that would leave this machine."""
+    """Fails the test on a script error, a breach of the content security policy, or an outside request."""
     context = browser.new_context(viewport={"width": 1280, "height": 860})
     context.set_default_timeout(60_000)
     problems = []
