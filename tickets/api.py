@@ -22,6 +22,7 @@ class TicketSerializer(serializers.ModelSerializer[Ticket]):
     assignee = serializers.EmailField(source="assignee.email", required=False, allow_null=True)
     parent = serializers.CharField(required=False, allow_null=True, help_text="A key. Read only after creation.")  # type: ignore[assignment]
     description = serializers.CharField(required=False, allow_blank=True, trim_whitespace=False)
+    part_of = serializers.CharField(read_only=True, allow_null=True, help_text="The key of an imported parent.")
     subtasks = serializers.SerializerMethodField()
 
     class Meta:
@@ -38,6 +39,9 @@ class TicketSerializer(serializers.ModelSerializer[Ticket]):
             "status",
             "assignee",
             "labels",
+            "original_key",
+            "original_url",
+            "part_of",
             "complexity",
             "estimated_hours",
             "layers",
@@ -81,7 +85,7 @@ class TicketsView(TicketApiView):
             tickets = tickets.filter(repository=access_repository(self.member, storable(name)))
         if status := self.request.query_params.get("status"):
             tickets = tickets.filter(status=storable(status))
-        related = ("repository", "assignee")
+        related = ("repository", "assignee", "part_of")
         return tickets.select_related(*related).prefetch_related(*(f"subtasks__{name}" for name in related))
 
     @extend_schema(

@@ -2,6 +2,7 @@ from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.urls import reverse
 
+import tickets.importing.models  # noqa: F401  Django finds them through this module.
 from gitops.models import Change, PullRequest, Repository
 from quad.models import Organization, Project, User
 
@@ -48,6 +49,12 @@ class Ticket(models.Model):
     status = models.CharField(max_length=12, choices=Status, default=Status.BACKLOG)
     assignee = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
     labels = ArrayField(models.CharField(max_length=50), default=list, blank=True)
+
+    # What an imported ticket is called, and where it is, in the tracker that it came from.
+    original_key = models.CharField(max_length=200, blank=True, default="", editable=False)
+    original_url = models.TextField(blank=True, default="", editable=False)
+    # Its parent there, if it could not become a subtask.
+    part_of = models.ForeignKey("self", models.SET_NULL, null=True, editable=False, related_name="parts")
 
     # The plan. An analysis proposes it, and people may edit it.
     complexity = models.CharField(max_length=10, choices=Complexity, blank=True)

@@ -13,6 +13,7 @@ from quad.models import Membership, Project, Role, User
 from quad.notifications import notify
 from quad.text import one_line, require_within_text_limit, storable
 from tickets.models import Comment, HistoryEntry, Status, Ticket
+from tickets.signals import pull_request_linked
 
 
 def _user_of(actor: Membership | None) -> User | None:
@@ -96,9 +97,21 @@ def _summarize(ticket: Ticket, field: str) -> str:
     return f"set the {name} to {shown}" if shown else f"cleared the {name}"
 
 
+def set_fields(ticket: Ticket, fields: dict[str, Any], author: User | None = None) -> list[HistoryEntry]:
+    """Return the history of what that changed. Nothing is saved."""
+    history = []
+    for name, value in fields.items():
+        if getattr(ticket, name) != value:
+            old_value = _stored(ticket, name)
+            setattr(ticket, name, value)
+            values = {"field": name, "old_value": old_value, "new_value": _stored(ticket, name)}
+            history.append(HistoryEntry(ticket=ticket, author=author, summary=_summarize(ticket, name), **values))
+    return history
+
+
 @transaction.atomic
 def update_ticket(*, ticket: Ticket, actor: Membership | None, **fields: Any) -> Ticket:
-    _user_of(actor)
+    author = _user_of(actor)
     _lock(ticket)
     changed = {name: value for name, value in _tidy(fields).items() if getattr(ticket, name) != value}
     if "repository" in changed:
@@ -107,11 +120,7 @@ def update_ticket(*, ticket: Ticket, actor: Membership | None, **fields: Any) ->
         if _is_being_worked_on(family_of(ticket)):
             raise Conflict(f"QUAD is at work on {ticket.key}. Wait, or cancel that, before moving it.")
         ticket.subtasks.update(repository=changed["repository"])
-    for name, value in changed.items():
-        old_value = _stored(ticket, name)
-        setattr(ticket, name, value)
-        values = {"field": name, "old_value": old_value, "new_value": _stored(ticket, name)}
-        record_history(ticket, actor, _summarize(ticket, name), **values)
+    HistoryEntry.objects.bulk_create(set_fields(ticket, changed, author))
     if changed:
         ticket.is_proposal = ticket.is_proposal and actor is None
         ticket.save()
@@ -207,6 +216,7 @@ def link_pull_request(*, tickets: Iterable[Ticket], pull_request: PullRequest, a
         if not ticket.pull_requests.contains(pull_request):
             ticket.pull_requests.add(pull_request)
             record_history(ticket, actor, f"opened pull request #{pull_request.number}")
+            pull_request_linked.send(Ticket, ticket=ticket, pull_request=pull_request)
         if pull_request.state == PullRequest.State.OPEN:
             update_ticket(ticket=ticket, actor=actor, status=Status.IN_REVIEW)
     if pull_request.state == PullRequest.State.MERGED:

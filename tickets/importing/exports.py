@@ -1,0 +1,170 @@
+"""Reads a tracker's export, or any table with a title column. It needs no database."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+
+from quad.errors import InvalidInput, TooLarge
+from quad.text import one_line, require_within_text_limit
+from tickets.importing.decoding import decode
+from tickets.importing.items import (
+    LONGEST_KEY,
+    LONGEST_LABEL,
+    LONGEST_TITLE,
+    Item,
+    fitted_labels,
+    fitted_text,
+    key_in,
+    link_in,
+)
+from tickets.importing.parents import link_parents
+from tickets.importing.tables import SEPARATORS, Row, quoted, read_table
+from tickets.importing.vocabulary import CHOICES, Meanings, meaning_in_labels, meaning_of, spelling
+from tickets.models import Status
+
+_FORMATTED_NUMBER = re.compile(r"(\d{1,3}(?:[,. '\u202f]\d{3})+|\d+)(?:[.,]00?)?")
+_ROUNDED_NUMBER = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
+_TOTAL = re.compile(r"(grand |sub)?(totals?|sum|count):?", re.IGNORECASE)
+_UNITS = re.compile(r"[(\[][^()\[\]]{0,12}[)\]]")
+_NOTHING = {"-", "\u2013", "—", "N/A", "NA", "NULL", "NONE", "NAN", "#N/A"}
+
+
+@dataclass
+class Export:
+    format: str
+    unread_columns: list[str]
+    items: list[Item] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    unknown_words: Counter[tuple[str, str]] = field(default_factory=Counter)  # By field and word.
+
+
+def _text(cell: str) -> str:
+    """Exports put an apostrophe before what a spreadsheet would take for a formula."""
+    return cell[1:] if cell[:2] in ("'=", "'+", "'-", "'@") else cell
+
+
+def _name(row: Row, cell: str, *, may_be_decimal: bool) -> str:
+    """A key or an id, without the formatting that a spreadsheet gives numbers."""
+    if not cell:
+        return ""
+    name = key_in(cell) or one_line(_text(cell))
+    if _ROUNDED_NUMBER.fullmatch(name):
+        raise InvalidInput(f"{row} has the id {name}, which a spreadsheet has rounded. Format the column as text.")
+    if not may_be_decimal and (number := _FORMATTED_NUMBER.fullmatch(name)):
+        return re.sub(r"\D", "", number[1])
+    return "" if name.upper() in _NOTHING else name
+
+
+def _is_ornament(row: Row, *, is_first: bool, is_last: bool) -> bool:
+    """A row of units under the header, or of totals at the foot."""
+    filled = [cell.strip() for cell in row.cells if cell.strip()]
+    if is_last and len(filled) > 1 and _TOTAL.fullmatch(filled[0]):
+        return not any(character.isalpha() for cell in filled[1:] for character in cell)
+    return is_first and len(row.cells) > 1 and all(_UNITS.fullmatch(cell) for cell in filled)
+
+
+class _Reader:
+    def __init__(self, export: Export, rows: list[Row], meanings: Meanings) -> None:
+        self.export = export
+        self.meanings = {(name, spelling(word)): value for name in meanings for word, value in meanings[name].items()}
+        # Outline numbers, such as 1.2 and 1.10, are names and not amounts.
+        self.has_outline = any(re.fullmatch(r"\d+\.([1-9]|\d[1-9]|[1-9]0)", row.value("key")) for row in rows)
+        self.shortened: dict[str, list[Row]] = {"title": [], "label": []}
+
+    def item(self, row: Row) -> Item:
+        item = Item(str(row), self.text_fields(row))
+        self.identify(item, row)
+        if "labels" in row.header.places:
+            labels = [label for cell in row.values("labels") for label in re.split(r"[,;\n]", _text(cell))]
+            item.fields["labels"] = fitted_labels(labels)
+            if any(len(label.strip()) > LONGEST_LABEL for label in labels):
+                self.shortened["label"].append(row)
+        if "assignee" in row.header.places:
+            item.assignee = one_line(next(iter(row.values("assignee")), ""))
+        for name in CHOICES:
+            if value := self.choice(item, row, name):
+                item.fields[name] = value
+        return item
+
+    def text_fields(self, row: Row) -> dict[str, str]:
+        title = _text(row.value("title"))
+        fields = fitted_text(title, _text(row.value("description")) if "description" in row.header.places else None)
+        if not fields["title"]:
+            raise InvalidInput(
+                f"{row} has no title, but it holds {quoted(' '.join(row.cells))}. Add one, or remove it."
+            )
+        if len(title) > LONGEST_TITLE and fields["title"].endswith("…"):
+            self.shortened["title"].append(row)
+        try:
+            require_within_text_limit(fields.get("description", ""), "description")
+        except TooLarge as error:
+            raise TooLarge(f"{row}: {error.message}") from None
+        return fields
+
+    def identify(self, item: Item, row: Row) -> None:
+        url = row.value("url")
+        key, linked = _name(row, row.value("key"), may_be_decimal=self.has_outline), key_in(url)
+        item.key = linked if linked and key.lstrip("#") in ("", linked.rpartition("#")[2]) else key
+        item.source_id = _name(row, row.value("id"), may_be_decimal=self.has_outline)
+        if max(len(item.key), len(item.source_id)) > LONGEST_KEY:
+            raise InvalidInput(f"{row} has a key or id of over {LONGEST_KEY} characters. Check that its cells line up.")
+        if link := link_in(url):
+            item.fields["original_url"] = link
+        if "parent" in row.header.places:
+            item.parent_name = _name(row, next(iter(row.values("parent")), ""), may_be_decimal=self.has_outline)
+
+    def choice(self, item: Item, row: Row, name: str) -> str | None:
+        word = one_line(_text(row.value(name))[:100])
+        if not word or word.upper() in _NOTHING:
+            return meaning_in_labels(name, item.fields.get("labels", ())) if name == "ticket_type" else None
+        value = self.meanings.get((name, spelling(word))) or meaning_of(name, word)
+        if value is None and name == "status":
+            value = meaning_of(name, row.value("category"))
+            if value is None and row.header.tracker and row.values("completed"):
+                value = Status.DONE.value
+        if value is None:
+            self.export.unknown_words[name, word] += 1
+        if value is None or spelling(value) != spelling(word):
+            item.remarks.append(f"{name.removeprefix('ticket_')} {word}")
+        return value
+
+
+def _without_repeats(items: list[Item], notes: list[str]) -> list[Item]:
+    """Exports that overlap hold some tickets twice."""
+    kept, by_key = [], dict[str, Item]()
+    for item in items:
+        first = by_key.setdefault(item.key.upper(), item) if item.key else item
+        if first is item:
+            kept.append(item)
+        elif (first.fields, first.parent_name) != (item.fields, item.parent_name):
+            raise InvalidInput(
+                f"{first.place} and {item.place.lower()} both have the key {quoted(item.key)}, but differ. "
+                "Remove one of them, or give it a key of its own."
+            )
+    if repeats := len(items) - len(kept):
+        notes.append(f"Rows left out because they repeat an earlier row: {repeats:,}.")
+    return kept
+
+
+def read_export(content: bytes, meanings: Meanings | None = None) -> Export:
+    text, encoding = decode(content)
+    table = read_table(text)
+    layout = SEPARATORS.get(table.separator, "one column" if len(table.header.cells) == 1 else quoted(table.separator))
+    export = Export(f"{table.header.tracker or 'Table'} ({encoding}, {layout})", table.header.unread)
+    rows = []
+    for row in table.rows:
+        is_first, is_last = row is table.rows[0], row is table.rows[-1]
+        if (is_first or is_last) and _is_ornament(row, is_first=is_first, is_last=is_last):
+            export.notes.append(f"{row} was left out, as totals or units: {quoted(' '.join(row.cells))}.")
+        else:
+            rows.append(row)
+    if not rows:
+        raise InvalidInput("The file has a header but no tickets. Check the filter that you exported with.")
+    reader = _Reader(export, rows, meanings or {})
+    export.items = _without_repeats([reader.item(row) for row in rows], export.notes)
+    link_parents(export.items)
+    for what, limit in (("title", LONGEST_TITLE), ("label", LONGEST_LABEL)):
+        if cut := reader.shortened[what]:
+            first = str(cut[0]).lower()
+            export.notes.append(f"Rows with a {what} shortened to {limit} characters: {len(cut):,}, from {first}.")
+    return export
