@@ -1,4 +1,4 @@
-"""The parts of a prompt: the team's rules, the map, the code and the ticket."""
+"""The parts of a prompt: the team's rules and memory, the map, the code and the ticket."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -7,6 +7,7 @@ from django.conf import settings
 from django.db.models import F, Q
 
 from agents.gateway.prompt import Part, Prompt
+from agents.memory.reading import memory_parts
 from agents.pipelines.guidance import guidance_parts
 from agents.pipelines.siblings import newest_siblings
 from agents.pipelines.work import Work
@@ -22,6 +23,7 @@ from indexing.context import select_context
 from indexing.search import search
 from indexing.tokens import count_tokens
 from quad.masking import mask
+from quality.workspace.layout import FOLDER
 from tickets.models import Ticket
 
 SIBLING_LINES = 60
@@ -111,13 +113,18 @@ def code_parts(work: Work, tree: Tree, named: Iterable[str] = (), query: str = "
     """The excerpts for this work, and what the ten best files would have cost whole."""
     named = list(dict.fromkeys(named))
     query, existing = query or work.request, [path for path in named if path in tree]
+
+    def is_code(path: str) -> bool:
+        """Memory is read from the base commit. It is shown as code only to a task that is about it."""
+        return work.may_send(path) and (not path.startswith(FOLDER) or path in query)
+
     context = select_context(
         work.repository,
         query,
         budget_tokens=settings.CONTEXT_BUDGET_TOKENS,
         tree=tree,
         named_paths=existing,
-        may_send=work.may_send,
+        may_send=is_code,
     )
     paths = list(dict.fromkeys(excerpt.path for excerpt in context.excerpts))
     parts = []
@@ -130,7 +137,7 @@ def code_parts(work: Work, tree: Tree, named: Iterable[str] = (), query: str = "
             spans += [(1, END_LINES), (max(len(lines) - END_LINES, 1), len(lines))]
         parts += [code_part(path, lines, first, last, is_optional=is_optional) for first, last in _joined(spans)]
     ranked = search(work.repository, query, limit=len(paths) + MOST_HINTS, tree=tree).files
-    if others := work.sendable(file.path for file in ranked if file.path not in paths)[:MOST_HINTS]:
+    if others := [file.path for file in ranked if file.path not in paths and is_code(file.path)][:MOST_HINTS]:
         parts.append(Part(f"Not shown, but perhaps related: {', '.join(others)}", "code", is_optional=True))
     parts += _sibling_parts(work, tree, named, paths)
     work.job.report(f"Chose {_size_in_words([part for part in parts if part.path])}")
@@ -156,7 +163,7 @@ def briefing(
     map_tokens: int = 800,
 ) -> Prompt:
     """A whole prompt. What stays the same from call to call comes first, for the provider's cache; the task is last."""
-    stable = [Part(instructions, "instructions", is_stable=True), *rules_parts(work.repository)]
+    stable = [Part(instructions, "instructions", is_stable=True), *rules_parts(work.repository), *memory_parts(work)]
     code, baseline_tokens = code_parts(work, tree, named, query)
     system = [*stable, map_part(work.repository, map_tokens)]
     return Prompt.of(system, [*code, *guidance_parts(work), *task], baseline_tokens)

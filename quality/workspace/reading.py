@@ -1,0 +1,80 @@
+"""What a model is told of a repository's memory, within a budget."""
+
+import bisect
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from indexing.tokens import count_tokens
+from quality.workspace.layout import DECISIONS, FILES, WORKSPACE
+from quality.workspace.sessions import logs_in, open_questions
+from quality.workspace.texts import text_of, without_block, written_part
+
+OTHER_TOOLS_FILES = ("AGENTS.md", "CLAUDE.md")
+LATEST_LOGS = 5
+LONGEST_TOKEN = 12  # In characters, generously. It spares counting text that cannot fit.
+CUT = "[…]"
+
+
+@dataclass(frozen=True)
+class Document:
+    """What people have written in one file. For a log, only its open questions."""
+
+    path: str
+    text: str
+    is_cut: bool = False
+
+    @property
+    def tokens(self) -> int:
+        return count_tokens(self.text)
+
+
+def _documents(files: Mapping[str, bytes], may_read: Callable[[str], bool]) -> Iterator[Document]:
+    for path in filter(may_read, FILES):
+        text = text_of(files, path)
+        if path == WORKSPACE:
+            yield Document(path, "\n".join(line for line in text.split("\n") if not line.startswith("#")).strip())
+        else:
+            yield Document(path, written_part(text))
+    for path in filter(may_read, logs_in(files)[:LATEST_LOGS]):
+        if questions := open_questions(text_of(files, path)):
+            yield Document(path, "\n".join(["Open questions:", *(f"- {question}" for question in questions)]))
+    # Their generated part only points to the folder. One is often a copy of the other.
+    others = {path: written_part(without_block(text_of(files, path))) for path in filter(may_read, OTHER_TOOLS_FILES)}
+    for text in dict.fromkeys(others.values()):
+        yield Document(next(path for path in others if others[path] == text), text)
+
+
+def _shortened(document: Document, allowance: int) -> Document:
+    """Whole lines if it can. Decisions are appended, so there the end is kept."""
+    text, keeps_the_end = document.text, document.path == DECISIONS
+
+    def of_length(length: int) -> str:
+        if keeps_the_end:
+            kept = text[len(text) - length :]
+            _, heading, rest = kept.partition("\n## ")
+            return f"{CUT}{heading}{rest}" if heading else f"{CUT}\n{kept}"
+        whole_lines = text[:length].rpartition("\n")[0]
+        return f"{whole_lines if 2 * len(whole_lines) > length else text[:length]}\n{CUT}"
+
+    lengths = range(1, min(len(text), allowance * LONGEST_TOKEN))
+    fitting = bisect.bisect_right(lengths, allowance, key=lambda length: count_tokens(of_length(length)))
+    return replace(document, text=of_length(fitting) if fitting else "", is_cut=True)
+
+
+def read_memory(
+    files: Mapping[str, bytes], budget_tokens: int, *, may_read: Callable[[str], bool] = lambda path: True
+) -> list[Document]:
+    """The folder's files in reading order, the latest logs' open questions, then AGENTS.md and CLAUDE.md.
+
+    A file that holds only headings and comments is left out. The others get equal shares of the budget, and what a
+    short one leaves goes to the longer ones, so that a long overview never crowds out the rules.
+    """
+    documents = [document for document in _documents(files, may_read) if document.text]
+    sizes = {each.path: count_tokens(each.text[: (budget_tokens + 1) * LONGEST_TOKEN]) for each in documents}
+    fitted: dict[str, Document] = {}
+    for document in sorted(documents, key=lambda each: sizes[each.path]):
+        allowance = budget_tokens // (len(documents) - len(fitted))
+        fits = sizes[document.path] <= allowance and document.tokens <= allowance
+        fitted[document.path] = document if fits else _shortened(document, allowance)
+        budget_tokens -= fitted[document.path].tokens
+    return [fitted[document.path] for document in documents if fitted[document.path].text]

@@ -1,0 +1,36 @@
+"""The logs in .ai/sessions/. Each one's name begins with its date."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import date
+
+from quality.workspace.layout import SESSIONS
+from quality.workspace.texts import sections_of, without_comments
+
+_LABEL = re.compile(r"(?im)^(?:[-*] )?\**(open questions?)(?::\**|\**:)[ \t]*")
+_ITEM = re.compile(r"(?m)^(?:[-*+]|\d+[.)])[ \t]+")
+_SETTLED = re.compile(r"(?is)\[x].*|~~.*|\W*(?:none|no open questions|n/a|nothing)?\W*")
+
+
+def date_of(path: str) -> date | None:
+    with suppress(ValueError):
+        return date.fromisoformat(path.rpartition("/")[2][:10])
+    return None
+
+
+def logs_in(paths: Iterable[str]) -> list[str]:
+    """Newest first."""
+    logs = [path for path in paths if path.startswith(SESSIONS) and path.endswith(".md") and date_of(path)]
+    return sorted(logs, key=lambda path: (date_of(path), path), reverse=True)
+
+
+def open_questions(log: str) -> list[str]:
+    """The items under an "Open questions" heading or label, but for those that are ticked or struck out."""
+    questions = []
+    for section in sections_of(_LABEL.sub(r"###### \1\n", without_comments(log))):
+        if re.search(r"(?i)\bopen questions?\b", section.title):
+            body = re.split(r"(?m)^\*\*[^*\n]+(?::\*\*|\*\*:)", section.body)[0]  # Up to the next label.
+            items = (" ".join(item.split()) for item in _ITEM.split(body))
+            questions += [item.removeprefix("[ ] ") for item in items if not _SETTLED.fullmatch(item)]
+    return list(dict.fromkeys(questions))
