@@ -109,7 +109,7 @@ def test_masked_values_survive_an_edit():
 
 
 def test_placeholders_are_the_same_in_another_process_with_no_database():
-    code = "import sys; from quad.masking import mask; print(mask(sys.argv[1]))"
+    code = "import sys, quad.settings; from quad.masking import mask; print(mask(sys.argv[1]))"
     environment = os.environ | {"DJANGO_SETTINGS_MODULE": "quad.settings"}
     printed = subprocess.check_output([sys.executable, "-c", code, PLANTED[0]], env=environment, text=True)
     assert printed.strip() == mask(PLANTED[0])

@@ -9,8 +9,12 @@ import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import quote
 
+import psycopg
 from django.conf import settings
+
+from quad.home import Home
 
 
 class Instance:
@@ -21,31 +25,65 @@ class Instance:
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(("QUAD_", "DJANGO_"))}
         self.env |= {"QUAD_HOME": str(self.home), "QUAD_EMBEDDING_MODEL": ""}
         self.command = [sys.executable, str(settings.ASSETS_FOLDER / "manage.py")]
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        self.url, self.log = f"http://127.0.0.1:{self.port}", self.folder / "up.log"
 
     def run(self, *arguments, **env):
         command = [*self.command, *map(str, arguments)]
         return subprocess.run(command, env=self.env | env, cwd=self.folder, capture_output=True, text=True, check=False)
 
+    def output(self, *arguments, **env):
+        done = self.run(*arguments, **env)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.strip()
+
+    def start(self, *arguments):
+        with self.log.open("w") as log:
+            command = [*self.command, *map(str, arguments)]
+            self.process = subprocess.Popen(command, env=self.env, cwd=self.folder, stderr=log, start_new_session=True)
+
+    def stop(self):
+        self.process.terminate()
+        self.process.wait(60)
+
+    def start_up(self, *arguments):
+        self.start("up", "--port", self.port, *arguments)
+        self.wait_for("QUAD is running")
+
     @contextmanager
     def up(self, *arguments):
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
-        self.url, self.log = f"http://127.0.0.1:{self.port}", self.folder / "up.log"
-        with self.log.open("w") as log:
-            command = [*self.command, "up", "--port", str(self.port), *arguments]
-            self.process = subprocess.Popen(command, env=self.env, cwd=self.folder, stderr=log, start_new_session=True)
         try:
-            self.wait_for("QUAD is running")
+            self.start_up(*arguments)
             yield self
         finally:
-            self.process.terminate()
-            self.process.wait(60)
+            self.stop()
 
-    def wait_for(self, pattern):
-        wait_until(lambda: re.search(pattern, self.log.read_text()) or self.process.poll() is not None)
-        found = re.search(pattern, self.log.read_text())
-        assert found, self.log.read_text()
-        return found[0]
+    @contextmanager
+    def running(self, *arguments):
+        self.start(*arguments)
+        try:
+            yield self
+        finally:
+            self.stop()
+
+    def wait_for(self, pattern, times=1):
+        def found():
+            return re.findall(pattern, self.log.read_text())
+
+        wait_until(lambda: len(found()) >= times or self.process.poll() is not None)
+        assert len(found()) >= times, self.log.read_text()
+        return found()[times - 1]
+
+    @property
+    def database_url(self):
+        return f"postgres://quad@{quote(str(Home(self.home).socket_folder), safe='')}/quad"
+
+    def sql(self, query, *values):
+        """Needs a running server."""
+        with psycopg.connect(self.database_url, autocommit=True) as database:
+            cursor = database.execute(query, values or None)
+            return cursor.fetchall() if cursor.description else []
 
     def processes(self):
         """The live processes that this instance's commands have started, found by its state folder."""
@@ -59,8 +97,8 @@ class Instance:
         return found
 
 
-def wait_until(condition, seconds=300):
+def wait_until(condition, seconds=300, pause=0.1):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.1)
+        time.sleep(pause)

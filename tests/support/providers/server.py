@@ -24,6 +24,8 @@ class ModelServer(ThreadingHTTPServer):
         # A `Says` with its token counts for each reply that a provider would have charged for.
         self.billed = []
         self.stray_paths = []
+        # Requests for the list of models, and how they are answered.
+        self.listings, self.listing_status = [], 200
         self.hung_up = threading.Event()
         self.closing = threading.Event()
         self._scripts = {}
@@ -82,6 +84,11 @@ class _Handler(BaseHTTPRequestHandler):
         with suppress(ConnectionError):
             self.respond(protocol, call, self.server.answer(call))
         return None
+
+    def do_GET(self):
+        self.close_connection = True
+        self.server.listings.append((self.path, self.headers))
+        self.send_whole(self.server.listing_status, {"data": []})
 
     def respond(self, protocol, call, answer):
         if isinstance(answer, Stall):
