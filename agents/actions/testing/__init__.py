@@ -1,0 +1,1 @@
+"""Generates tests: where they go, how they join their file, and whether they check anything."""
