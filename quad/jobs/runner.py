@@ -129,7 +129,7 @@ def run_job(job_id: str) -> None:
     if job is None:
         return
     with _named_in_logs(job), _heartbeat(job), suppress(Stopped):
-        logger.info("%s started, attempt %d", job.row.kind, job.row.attempt)
+        logger.info("%s started in process %d, attempt %d", job.row.kind, os.getpid(), job.row.attempt)
         started, outcome = time.monotonic(), _outcome(job)
         job.claim.update(**outcome)
         announce(job.id)
