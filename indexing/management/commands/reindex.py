@@ -2,9 +2,9 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandParser
 
+from gitops.management.repositories import find_repository, label_of
 from gitops.models import Repository
 from gitops.repositories import sync_repository
-from indexing.management.repositories import find_repository, label_of
 from indexing.services import update_index
 from indexing.tasks import start_vectors
 from quad.errors import InvalidInput, QuadError

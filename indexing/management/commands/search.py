@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandParser
 
-from indexing.management.repositories import find_repository
+from gitops.management.repositories import find_repository
 from indexing.previews import preview
 from indexing.search import search
 from indexing.services import ensure_indexed

@@ -4,8 +4,8 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandParser
 
+from gitops.management.repositories import find_repository
 from gitops.models import Repository
-from indexing.management.repositories import find_repository
 from quad.errors import InvalidInput, NotFound
 from quad.models import Organization
 from quad.text import storable
