@@ -99,9 +99,8 @@ if _public.scheme == "https":
     SECURE_SSL_HOST = _public.netloc
     SECURE_REDIRECT_EXEMPT = ["^healthz$"]
     SECURE_HSTS_SECONDS = 365 * 24 * 60 * 60
-    SILENCED_SYSTEM_CHECKS = [
-        "security.W021"
-    ]  # Joining the browsers' preload list is for the domain's owner to decide.
+    # Joining the browsers' preload list is for the domain's owner to decide.
+    SILENCED_SYSTEM_CHECKS = ["security.W021"]
 SESSION_COOKIE_NAME = "quad_session"
 CSRF_COOKIE_NAME = "quad_csrf"
 
