@@ -1,4 +1,4 @@
-from django.urls import path
+from django.urls import include, path
 
 from tickets import views
 
@@ -14,4 +14,5 @@ urlpatterns = [
     path("tickets/<str:key>/subtasks", views.add_subtask, name="add_subtask"),
     path("tickets/<str:key>/reorder", views.reorder, name="reorder"),
     path("tickets/<str:key>/remove", views.remove, name="remove"),
+    path("", include("tickets.importing.urls")),
 ]

@@ -55,6 +55,7 @@ def _detail_page(request: HttpRequest, ticket: Ticket, **context: Any) -> HttpRe
     shown = {
         "ticket": ticket,
         "subtasks": ticket.subtasks.all(),
+        "parts": ticket.parts.only("key", "title", "part_of"),
         "activity": sorted(activity, key=lambda entry: entry.created_at),
         "pull_requests": ticket.pull_requests.select_related("repository__organization"),
         "statuses": Status.choices,

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from gitops.forges import Denied, Forge, ForgeIssue
+from quad.addresses import absolute_url
 from tickets.importing.items import Item, fitted_labels, fitted_text, key_in, link_in
 from tickets.importing.matching import match
 from tickets.importing.models import IssueFeed, IssueMention, Origin
@@ -75,7 +76,7 @@ def read_issues(feed: IssueFeed, forge: Forge) -> dict[str, int]:
 
 def _post(mention: IssueMention, number: int, forge: Forge) -> None:
     pull_request = mention.pull_request
-    address = pull_request.forge_url or settings.PUBLIC_URL + pull_request.get_absolute_url()
+    address = pull_request.forge_url or absolute_url(pull_request.get_absolute_url())
     sentence = f"QUAD opened pull request {address} for this issue"
     # An earlier try may have posted and then lost the answer.
     if not any(comment.is_own and sentence in comment.body for comment in forge.list_comments(number)):

@@ -1,0 +1,161 @@
+"""Reading files, which needs no database."""
+
+import codecs
+import csv
+import io
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import settings as examples
+from hypothesis import strategies as st
+
+from quad.errors import InvalidInput, QuadError, TooLarge
+from tickets.importing.exports import read_export
+
+EXPORTS = Path(__file__).parent / "exports"
+
+
+def sample(name):
+    return (EXPORTS / name).read_bytes()
+
+
+def described(content):
+    return [(item.key, item.fields, item.parent and item.parent.key) for item in read_export(content).items]
+
+
+def titles(text):
+    return [item.fields["title"] for item in read_export(text.encode()).items]
+
+
+def table(rows, **dialect):
+    text = io.StringIO()
+    csv.writer(text, **dialect).writerows(rows)
+    return text.getvalue()
+
+
+def test_jira_repeats_its_label_column_and_names_parents_by_id():
+    export = read_export(sample("jira.csv"))
+    tax, checkout, shop, crash = export.items
+    assert export.format == "Jira (UTF-8, commas)"
+    assert tax.fields == {
+        "title": "Round the tax",
+        "description": 'Totals are off by 0,01 €.\n\nh2. Steps\nAdd a "café" mug; then pay.',
+        "labels": ["tax", "back-end"],
+        "ticket_type": "task",
+        "priority": "critical",
+        "status": "in_progress",
+    }
+    assert (tax.key, tax.parent, checkout.parent, shop.parent) == ("WEB-12", checkout, shop, None)
+    assert (crash.fields["status"], crash.remarks) == ("done", ["status Shipped to EU"])
+
+
+def test_linear_has_types_in_its_labels_and_guards_formulas():
+    cards, formula, fax = read_export(sample("linear.csv")).items
+    assert cards.fields["description"] == "- Sell them\n- Redeem them"
+    assert (cards.fields["ticket_type"], cards.fields["labels"]) == ("story", ["Feature", "payments"])
+    assert (formula.fields["title"], formula.parent) == ("=SUM() shows in the résumé", cards)
+    assert fax.fields["status"] == "done"
+
+
+def test_github_projects_has_no_quoting_and_its_keys_are_addresses():
+    search, exact, draft = read_export(sample("github.tsv")).items
+    assert (search.key, search.fields["original_url"]) == ("acme/shop#4", "https://github.com/acme/shop/issues/4")
+    assert (exact.fields["title"], exact.parent) == ('"Exact" matches come first', search)
+    assert (draft.key, draft.fields["title"]) == ("", 'A draft about 5" screens, für später')
+
+
+SAVED = {
+    "semicolons": lambda rows: table(rows, delimiter=";").encode(),
+    "tabs": lambda rows: table(rows, delimiter="\t").encode(),
+    "Excel's hint": lambda rows: f"sep=;\r\n{table(rows, delimiter=';')}".encode(),
+    "byte-order mark": lambda rows: table(rows).encode("utf-8-sig"),
+    "UTF-16": lambda rows: table(rows, delimiter="\t").encode("utf-16"),
+    "UTF-16 without a mark": lambda rows: table(rows).encode("utf-16-be"),
+    "Windows-1252": lambda rows: table(rows, delimiter=";").encode("cp1252"),
+    "capitals": lambda rows: table([[cell.upper() for cell in rows[0]], *rows[1:]]).encode(),
+    "repeated header": lambda rows: table([*rows[:2], rows[0], *rows[2:]]).encode(),
+    "empty rows": lambda rows: table([[], rows[0], [""] * 5, *rows[1:], [], [" "]]).encode(),
+    "a title above": lambda rows: table([["Summary"], ["Exported on Monday, by Zoë"], [], *rows]).encode(),
+    "old Macintosh line ends": lambda rows: table(rows, lineterminator="\r", quoting=csv.QUOTE_ALL).encode(),
+}
+
+
+@pytest.mark.parametrize("name", ["jira.csv", "linear.csv", "plain.csv"])
+@pytest.mark.parametrize("how", SAVED)
+def test_a_file_reads_the_same_however_it_was_saved(name, how):
+    rows = list(csv.reader(io.StringIO(sample(name).decode(), newline="")))
+    assert described(SAVED[how](rows)) == described(sample(name))
+
+
+def test_joined_exports_may_differ_in_their_columns_and_overlap():
+    text = "Summary,Issue key,Labels\nOne,A-1,x\nIssue key,Summary,Labels,Labels\nA-2,Two,y,z\nA-1,One,x,\n"
+    export = read_export(text.encode())
+    assert [(item.key, item.fields["labels"]) for item in export.items] == [("A-1", ["x"]), ("A-2", ["y", "z"])]
+    assert export.notes == ["Rows left out because they repeat an earlier row: 1."]
+
+
+def test_one_column_needs_no_separator():
+    assert titles("Title\nRed, green; blue\nTwo\n") == ["Red, green; blue", "Two"]
+
+
+def test_a_long_title_is_kept_whole_in_the_description():
+    (item,) = read_export(f"Title,Description\n{'word ' * 80},More\n".encode()).items
+    assert len(item.fields["title"]) == 250
+    assert item.fields["description"] == f"{('word ' * 80).strip()}\n\nMore"
+
+
+def test_an_unknown_word_is_reported_until_it_is_given_a_meaning():
+    content = b"Title,Status\nOne,Blocked\nTwo,Blocked\n"
+    assert read_export(content).unknown_words == {("status", "Blocked"): 2}
+    assert read_export(content, {"status": {"BLOCKED": "todo"}}).items[0].fields["status"] == "todo"
+
+
+def test_only_a_web_address_becomes_a_link():
+    assert "original_url" not in read_export(b"Title,URL\nOne,javascript:alert(1)\n").items[0].fields
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "The file is empty"),
+        (b"Title,Status\n", "a header but no tickets"),
+        (b"Colour,Size\nred,4\n", "names a title column; the first row is “Colour,Size”"),
+        (b"Title,Status\nOne,Done\n,Done\n", "Row 3 has no title"),
+        (b"Title,Status\nOne, two,Done\n", "Row 2 has 3 cells, but the header has 2"),
+        (b'Title,Status\nOne,Done\n"Two,Done\nThree,Done\n', "Row 3 has a quotation that is never closed"),
+        (b'Title,Notes\nOne,"a\nb"\n,c\n', r"Row 3 \(line 4\) has no title"),
+        (b"Key,Title\nA-1,One\na-1,Two\n", "Row 2 and row 3 both have the key"),
+        (b"Title,Status,Status\nOne,Done,Open\n", "Row 2 has different values under the repeated column “Status”"),
+        (b"Key,Title,Parent\nA,One,B\nB,Two,A\n", "Row 2: “A” is its own parent or ancestor"),
+        (b"Title,Parent\nOne,\nOne,\nTwo,One\n", "Row 4 has the parent “One”, which is the title of both row 2 and"),
+        (b"ID,Title\n1.23457E+11,One\n", "Row 2 has the id .* rounded"),
+        ("Title\nОшибка в корзине\n".encode("cp1251"), "Line 2 is not UTF-8"),
+        ("Title\nGrüße, süß\n".encode() + b"caf\xe9\n", "Line 3 has a byte that is not UTF-8"),
+        (codecs.BOM_UTF16_LE + b"T\x00i", "Line 1 has a byte that is not UTF-16"),
+        (b"PK\x03\x04rest", "is a workbook"),
+        (b'[{"number": 1}]', "looks like JSON"),
+    ],
+)
+def test_an_ambiguous_file_is_refused_with_its_cause_and_row(content, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        read_export(content)
+
+
+def test_limits_name_their_settings(settings):
+    settings.MAX_IMPORT_BYTES, settings.MAX_TEXT_BYTES = 100, 10
+    with pytest.raises(TooLarge, match="QUAD_MAX_IMPORT_BYTES"):
+        read_export(b"Title\n" + b"x" * 100)
+    with pytest.raises(TooLarge, match=r"Row 2: .*QUAD_MAX_TEXT_BYTES"):
+        read_export(b"Title,Description\nOne,far too many words\n")
+
+
+@examples(max_examples=300, deadline=None, database=None)
+@given(st.sampled_from(sorted(EXPORTS.iterdir())), st.integers(0, 700), st.integers(0, 30), st.binary(max_size=4))
+def test_a_damaged_file_is_read_or_refused_but_never_crashes(path, start, length, noise):
+    content = path.read_bytes()
+    try:
+        items = read_export(content[:start] + noise + content[start + length :]).items
+    except QuadError:
+        return
+    assert all(item.fields["title"] and "\0" not in "".join(map(str, item.fields.values())) for item in items)
