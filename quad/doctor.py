@@ -13,6 +13,7 @@ from django.db import Error as DatabaseError
 from django.db import OperationalError, connection
 
 from quad.errors import QuadError
+from quad.inbox import mail
 from quad.jobs.upkeep import silent_queues
 from quad.keys import has_right_key, wrong_key_remedy
 from quad.masking import mask
@@ -112,8 +113,19 @@ def check_disk() -> Finding:
     return Finding(Health.OK, text)
 
 
+def check_email() -> Finding:
+    if not settings.EMAIL_HOST:
+        return Finding(Health.OK, "Off, so notifications stay in the inbox")
+    try:
+        with mail.connected():
+            return Finding(Health.OK, f"{settings.EMAIL_HOST}:{settings.EMAIL_PORT} answers")
+    except (OSError, ValueError) as error:
+        return Finding(Health.WARNING, mail.explain(error), "Check the QUAD_SMTP_ settings.")
+
+
 add_check("Database", check_database)
 add_check("Key", check_key)
 add_check("Queues", check_queues)
 add_check("git", check_git)
 add_check("Disk", check_disk)
+add_check("Email", check_email)

@@ -208,6 +208,7 @@ class _StoredSecrets:
             settings.SECRET_KEY,
             *settings.SECRET_KEY_FALLBACKS,
             connection.settings_dict["PASSWORD"],
+            settings.EMAIL_HOST_PASSWORD,
             *(_reveal(row[0]) for row in rows),
         ]
         lines = (line.strip() for value in known for line in value.splitlines() if not line.startswith("-----"))

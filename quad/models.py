@@ -1,8 +1,8 @@
 from quad.accounts.models import AccessLink, ApiToken, Membership, Organization, Project, Role, User
 from quad.audit import AuditEntry
+from quad.inbox.models import Notification
 from quad.jobs.models import Heartbeat, Job, JobEvent
 from quad.keys import KeyCheck
-from quad.notifications import Notification
 
 __all__ = [
     "AccessLink",

@@ -1,26 +1,43 @@
-"""Each member's inbox."""
+"""Tells members that something needs them: in their inbox, and by email where SMTP is set."""
 
 from collections.abc import Iterable
 
-from django.db import models
+from django.conf import settings
+from django.db import transaction
 
 from quad.accounts.models import Membership
+from quad.inbox.mail import send_email
+from quad.inbox.models import Notification
+from quad.jobs.models import Job
+from quad.jobs.services import start_job
 from quad.text import one_line
 
-
-class Notification(models.Model):
-    member = models.ForeignKey(Membership, models.CASCADE, related_name="notifications")
-    text = models.TextField()
-    url = models.TextField()
-    is_read = models.BooleanField(default=False)
-    created_at = models.DateTimeField(auto_now_add=True)
-
-    class Meta:
-        ordering = ["-id"]
-
-    def __str__(self) -> str:
-        return self.text
+LONGEST_TEXT = 500
 
 
+@transaction.atomic
 def notify(members: Iterable[Membership], text: str, url: str) -> None:
-    Notification.objects.bulk_create(Notification(member=member, text=one_line(text), url=url) for member in members)
+    """`url` is a path in QUAD. The mail goes from a job, so only once the caller's transaction has committed."""
+    text = one_line(text)
+    if len(text) > LONGEST_TEXT:
+        text = text[: LONGEST_TEXT - 1] + "…"
+    for member in members:
+        is_mailed = bool(settings.EMAIL_HOST) and member.wants_email and member.user.is_active
+        email = Notification.Email.WAITING if is_mailed else Notification.Email.NONE
+        notification = Notification.objects.create(member=member, text=text, url=url, email=email)
+        if is_mailed:
+            start_job(
+                send_email,
+                by=member.organization,
+                title=f"Email {member}",
+                subject=f"notification:{notification.pk}",
+                notification_id=notification.pk,
+            )
+
+
+def notify_of_question(job: Job, question: str) -> None:
+    """A question goes to whoever started the job, or else to those who could answer for them."""
+    members = list(job.organization.memberships.select_related("user"))
+    starters = [member for member in members if member.user_id == job.started_by_id]
+    readers = starters or [member for member in members if member.is_maintainer]
+    notify(readers, f"{job.title} has a question: {question}", job.get_absolute_url())

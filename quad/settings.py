@@ -104,6 +104,26 @@ if _public.scheme == "https":
 SESSION_COOKIE_NAME = "quad_session"
 CSRF_COOKIE_NAME = "quad_csrf"
 
+# --- Email
+
+EMAIL_HOST = env.str("QUAD_SMTP_HOST", default="")
+_SMTP_PORTS = {"starttls": 587, "tls": 465, "none": 25}
+if (_smtp_security := env.str("QUAD_SMTP_SECURITY", default="starttls")) not in _SMTP_PORTS:
+    raise ImproperlyConfigured(f"QUAD_SMTP_SECURITY must be starttls, tls or none; it is {_smtp_security!r}.")
+EMAIL_USE_TLS, EMAIL_USE_SSL = _smtp_security == "starttls", _smtp_security == "tls"
+EMAIL_PORT = _integer("SMTP_PORT", _SMTP_PORTS[_smtp_security])
+EMAIL_HOST_USER = os.environ.get("QUAD_SMTP_USER", "")
+EMAIL_HOST_PASSWORD = os.environ.get("QUAD_SMTP_PASSWORD", "")
+if _password_file := os.environ.get("QUAD_SMTP_PASSWORD_FILE"):
+    try:
+        EMAIL_HOST_PASSWORD = Path(_password_file).read_text().strip()
+    except OSError as error:
+        raise ImproperlyConfigured(f"QUAD_SMTP_PASSWORD_FILE cannot be read: {error}") from None
+EMAIL_TIMEOUT = 30
+DEFAULT_FROM_EMAIL = env.str("QUAD_EMAIL_FROM", default="")
+if EMAIL_HOST and "@" not in DEFAULT_FROM_EMAIL:
+    raise ImproperlyConfigured("With QUAD_SMTP_HOST, set QUAD_EMAIL_FROM to the sender, such as quad@example.com.")
+
 # --- Database and queues
 
 

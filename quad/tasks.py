@@ -6,9 +6,10 @@ from django.utils import timezone
 from django_q.models import OrmQ
 
 from quad.accounts.models import AccessLink
-from quad.jobs.models import Heartbeat, JobEvent, State
+from quad.inbox.mail import send_email
+from quad.inbox.models import Notification
+from quad.jobs.models import Heartbeat, Job, JobEvent, State
 from quad.jobs.registry import every
-from quad.notifications import Notification
 
 
 @every(timedelta(hours=6))
@@ -29,3 +30,5 @@ def remove_old_events() -> None:
     streamed = JobEvent.objects.exclude(kind=JobEvent.Kind.STEP)
     streamed.filter(job__state=State.DONE, job__finished_at__lt=now - timedelta(days=1)).delete()
     Notification.objects.filter(is_read=True, created_at__lt=kept_since).delete()
+    Notification.objects.filter(created_at__lt=kept_since - timedelta(days=365)).delete()
+    Job.objects.filter(kind=send_email.name, finished_at__lt=now - timedelta(days=7)).delete()

@@ -6,9 +6,12 @@ from drf_spectacular.views import SpectacularJSONAPIView
 from quad import views
 from quad.accounts import entry_views
 from quad.accounts import views as account_views
+from quad.inbox import views as inbox_views
 
 organization_pages: list[URLPattern | URLResolver] = [
-    path("inbox", account_views.inbox, name="inbox"),
+    path("inbox", inbox_views.inbox, name="inbox"),
+    path("inbox/email", inbox_views.choose_email, name="choose_email"),
+    path("inbox/<int:notification_id>", inbox_views.open_notification, name="open_notification"),
     path("settings", account_views.members, name="settings"),
     path("settings/invitations", account_views.invite, name="invite"),
     path("settings/invitations/<int:link_id>/withdraw", account_views.withdraw_invitation, name="withdraw_invitation"),
@@ -36,6 +39,7 @@ urlpatterns = [
     path("reset/<slug:token>", entry_views.reset, name="reset"),
     path("admin/", admin.site.urls),
     path("api/", include(api)),
+    path("monaco/", include("agents.editor.monaco_urls")),
     path("webhooks/", include("gitops.webhooks.urls")),
     path("o/<slug:org>/", include(organization_pages)),
 ]

@@ -15,7 +15,7 @@ from quad.accounts.forms import ChangePasswordForm, InvitationForm, ProfileForm
 from quad.accounts.models import Membership, Role
 from quad.addresses import absolute_url
 from quad.errors import InvalidInput
-from quad.pages import action, form_page, page, paginate
+from quad.pages import action, form_page, page
 from quad.text import one_line
 
 
@@ -110,11 +110,3 @@ def new_token(request: HttpRequest, member: Membership) -> HttpResponse:
 def revoke_token(request: HttpRequest, member: Membership, token_id: str) -> HttpResponse:
     tokens.revoke_token(token=get_object_or_404(member.tokens, pk=token_id), actor=member)
     return redirect("account", member.organization.slug)
-
-
-@form_page(Role.VIEWER)
-def inbox(request: HttpRequest, member: Membership) -> HttpResponse:
-    if request.method == "POST":
-        member.notifications.update(is_read=True)
-        return redirect("inbox", member.organization.slug)
-    return render(request, "quad/inbox.html", {"page": paginate(request, member.notifications.all())})

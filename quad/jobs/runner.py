@@ -23,6 +23,7 @@ from quad.jobs.running import Paused, Postponed, RunningJob, Stopped
 from quad.jobs.wakeups import announce
 from quad.logs import current_job
 from quad.masking import mask
+from quad.notifications import notify_of_question
 from quad.text import storable_json
 
 logger = logging.getLogger(__name__)
@@ -131,7 +132,9 @@ def run_job(job_id: str) -> None:
     with _named_in_logs(job), _heartbeat(job), suppress(Stopped):
         logger.info("%s started in process %d, attempt %d", job.row.kind, os.getpid(), job.row.attempt)
         started, outcome = time.monotonic(), _outcome(job)
-        job.claim.update(**outcome)
+        with transaction.atomic():
+            if job.claim.update(**outcome) and "question" in outcome:
+                notify_of_question(job.row, outcome["question"]["text"])
         announce(job.id)
         reason = f": {outcome['error']['message']}" if "error" in outcome else ""
         logger.info("%s is %s after %.1f s%s", job.row.kind, outcome["state"], time.monotonic() - started, reason)

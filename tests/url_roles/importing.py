@@ -2,6 +2,7 @@ from quad.models import Role
 from tickets.importing.services import upload_file
 
 LEAST_ROLE = {
+    Role.VIEWER: "open_notification choose_email",
     Role.DEVELOPER: "tickets:import tickets:upload",
     Role.MAINTAINER: "tickets:follow_issues tickets:unfollow_issues",
 }
@@ -9,4 +10,5 @@ LEAST_ROLE = {
 
 def more_things(*, repository, member, **_):
     upload = upload_file(repository=repository, name="tickets.csv", content=b"Title\nOne\n", actor=member)
-    return {"upload_id": upload.pk}
+    notification = member.notifications.create(text="Fifty is ready", url="/o/acme/")
+    return {"upload_id": upload.pk, "notification_id": notification.pk}
