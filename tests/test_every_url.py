@@ -193,7 +193,7 @@ def test_each_role_gets_its_pages_and_no_more(things, role, request, client_as):
 
 
 def api_body(things):
-    names = {"ticket_id": things["key"], "message_id": things["change_id"], "repository": "shop"}
+    names = {"ticket_id": things["key"], "message_id": things["change_id"], "repository": "shop", "number": 1}
     return names | dict.fromkeys(("title", "query", "message", "instruction"), "Shipping")
 
 

@@ -50,7 +50,7 @@ class Quote:
     cost_usd: Decimal
 
 
-def _spending(operations: QuerySet[Operation]) -> Spending:
+def spent_on(operations: QuerySet[Operation]) -> Spending:
     answered = Q(state__in=[Operation.State.DONE, Operation.State.CUT_OFF])
     return Spending(
         **operations.aggregate(
@@ -64,12 +64,12 @@ def _spending(operations: QuerySet[Operation]) -> Spending:
 
 
 def spent_on_run(run: Run) -> Spending:
-    return _spending(Operation.objects.filter(run=run))
+    return spent_on(Operation.objects.filter(run=run))
 
 
 def spent_on_tickets(tickets: Iterable[Ticket]) -> Spending:
     """On exactly these: pass a ticket's subtasks too if they should count."""
-    return _spending(Operation.objects.filter(ticket__in=tickets))
+    return spent_on(Operation.objects.filter(ticket__in=tickets))
 
 
 def month_summary(organization: Organization) -> MonthSummary:
