@@ -23,6 +23,8 @@ class Destination:
     branch: str
     is_chosen: bool = False  # A person named it, so QUAD may not pick a free name instead.
     may_exist: bool = False
+    # The branch's head, for a change that is built on another branch and merges that one into it.
+    merged_head: str = ""
 
 
 def identity_of(user: User) -> Identity:
@@ -66,7 +68,8 @@ def _record(change: Change, actor: Membership, destination: Destination, message
             f"The commit that this change builds on is no longer on any branch of {change.repository}. Rebase it.",
             code="base_gone",
         )
-    branch = _free_branch(mirror, destination, parent_commit)
+    parents = list(filter(None, (destination.merged_head, parent_commit)))
+    branch = _free_branch(mirror, destination, parents[0])
     earlier = Approval.objects.filter(change=change, approver=actor.user, message=message).first()
     date = earlier.approved_at if earlier else timezone.now()
     fields = {
@@ -77,7 +80,7 @@ def _record(change: Change, actor: Membership, destination: Destination, message
         "branch": branch,
         "parent_commit": parent_commit,
         "message": message,
-        "commit_sha": mirror.commit(tree_of(change), [parent_commit], message, author, date),
+        "commit_sha": mirror.commit(tree_of(change), parents, message, author, date),
         "override_reason": reason,
     }
     with transaction.atomic():

@@ -1,3 +1,65 @@
-from django.urls import URLPattern
+from django.urls import path
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
 
-urlpatterns: list[URLPattern] = []
+from agents.following.follow_ups.tasks import start_follow_up
+from agents.following.models import Severity
+from agents.following.reviews.tasks import start_review
+from agents.review.api import ChangeResultSerializer, TokensUsedSerializer
+from gitops.access import access_pull_request, access_repository
+from quad.api.base import ApiView
+from quad.api.waiting import AcceptedSerializer, JobResponse
+
+LARGEST_NUMBER = 2**31 - 1
+
+
+class PullRequestNameSerializer(serializers.Serializer[None]):
+    repository = serializers.CharField()
+    number = serializers.IntegerField(min_value=1, max_value=LARGEST_NUMBER)
+
+
+class ReviewFindingSerializer(serializers.Serializer[None]):
+    path = serializers.CharField()
+    line = serializers.IntegerField()
+    side = serializers.CharField(help_text="`old` for a removed line, else `new`.")
+    severity = serializers.ChoiceField(Severity.values)
+    message = serializers.CharField()
+    is_repeat = serializers.BooleanField(help_text="An earlier review has posted it.")
+
+
+class PullRequestReviewSerializer(serializers.Serializer[None]):
+    summary = serializers.CharField()
+    findings = ReviewFindingSerializer(many=True)
+    outside_the_diff = ReviewFindingSerializer(many=True)
+    skipped = serializers.ListField(child=serializers.DictField(), help_text="Each has a `path` and a `reason`.")
+    commit = serializers.CharField()
+    posted = serializers.BooleanField()
+    url = serializers.URLField()
+    tokens_used = TokensUsedSerializer()
+    cost_usd = serializers.FloatField()
+
+
+class ReviewPullRequestView(ApiView):
+    @extend_schema(
+        request=PullRequestNameSerializer, responses={200: PullRequestReviewSerializer, 202: AcceptedSerializer}
+    )
+    def post(self, request: Request) -> Response:
+        body = self.read(PullRequestNameSerializer)
+        repository = access_repository(self.member, body["repository"])
+        return JobResponse(start_review(repository=repository, number=body["number"], actor=self.member))
+
+
+class FollowUpView(ApiView):
+    @extend_schema(request=PullRequestNameSerializer, responses={200: ChangeResultSerializer, 202: AcceptedSerializer})
+    def post(self, request: Request) -> Response:
+        body = self.read(PullRequestNameSerializer)
+        pull_request = access_pull_request(self.member, body["repository"], body["number"])
+        return JobResponse(start_follow_up(pull_request=pull_request, actor=self.member))
+
+
+urlpatterns = [
+    path("ai/dev-agent/review", ReviewPullRequestView.as_view()),
+    path("ai/dev-agent/follow-up", FollowUpView.as_view()),
+]

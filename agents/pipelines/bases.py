@@ -9,6 +9,7 @@ from collections.abc import Iterable
 
 from django.db.models import QuerySet
 
+from agents.following.follow_ups.lineage import follow_up_base
 from gitops.changes import Base
 from gitops.mirror import Mirror
 from gitops.models import Approval, Change, PullRequest
@@ -63,6 +64,8 @@ def pending_chain(top: Change | None) -> list[Change]:
 
 def current_base(change: Change) -> Base:
     """Where the change would start if it were made now."""
+    if base := follow_up_base(change):
+        return base
     if ticket := change.tickets.first():
         ticket.repository = change.repository
         return base_for(ticket)

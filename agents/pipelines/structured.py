@@ -17,11 +17,12 @@ LONGEST_ECHO = 4000
 
 
 def ask_for_object(
-    work: Work, activity: Activity, prompt: Prompt, read: Callable[[str], T], *, cache: bool = False
+    work: Work, activity: Activity, prompt: Prompt, read: Callable[[str], T], *, cache: bool = False, name: str = ""
 ) -> tuple[T, Reply]:
-    """`read` raises EditRefused with what the model should correct."""
+    """`read` raises EditRefused with what the model should correct. Several asks in one job each need a `name`."""
+    name = name or activity.value
     for turn in range(MOST_TRIES):
-        reply = work.ask(activity.value, turn, activity, prompt, cache=cache)
+        reply = work.ask(name, turn, activity, prompt, cache=cache)
         try:
             return read(reply.text), reply
         except EditRefused as refusal:
@@ -30,7 +31,7 @@ def ask_for_object(
         work.job.report(f"Refused the reply: {reason}")
         echo = Part(reply.text[:LONGEST_ECHO] or "(nothing)", "history", derived_from=prompt.paths)
         prompt = prompt.continued(echo, Part(f"{reason}\nSend the whole JSON object again.", "refusal"))
-    work.start_afresh(activity.value)
+    work.start_afresh(name)
     raise UnusableReply(
         f"The model gave no usable {activity.label.lower()} in {MOST_TRIES} tries. Try again, or use a stronger "
         f"model.\nThe last problem: {reason}"

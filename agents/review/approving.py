@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from agents.following.follow_ups.lineage import follow_up_destination, require_resolution_current
+from agents.following.follow_ups.replying import answer_feedback
 from agents.pipelines.bases import unmerged_approvals
 from agents.review.commit_messages import commit_message, styled_subject
 from agents.review.opening import describe_pull_request, open_for_change, open_for_ticket
@@ -14,6 +16,7 @@ from gitops.changes import Base
 from gitops.mirror import Mirror
 from gitops.models import Change, PullRequest
 from gitops.repositories import sync_repository
+from gitops.tasks import start_sync
 from quad.errors import Conflict, InvalidInput
 from quad.jobs.running import RunningJob
 from quad.models import Membership, Role
@@ -33,6 +36,8 @@ class ApprovalOptions:
 
 def usual_destination(change: Change, ticket: Ticket | None) -> Destination:
     """A ticket's further changes go on the branch that it already has."""
+    if destination := follow_up_destination(change):
+        return destination
     if ticket and (earlier := unmerged_approvals([ticket])):
         # With newer commits on a subtask's branch in between, the change gets a branch of its own, to be gathered.
         is_above_a_subtask = change.base_branch not in (earlier[-1].branch, change.repository.branch)
@@ -42,7 +47,7 @@ def usual_destination(change: Change, ticket: Ticket | None) -> Destination:
 
 def _destination(change: Change, ticket: Ticket | None, options: ApprovalOptions) -> Destination:
     usual = usual_destination(change, ticket)
-    if options.branch_name in ("", usual.branch) and options.create_branch:
+    if options.branch_name in ("", usual.branch) and (options.create_branch or usual.merged_head):
         return usual
     branch = options.branch_name or usual.branch
     if not options.create_branch and Mirror(change.repository).branch_head(branch) is None:
@@ -91,6 +96,7 @@ def approve_change(job: RunningJob, change: Change, options: ApprovalOptions) ->
     require_may_approve(change, actor, options)
     sync_repository(change.repository)
     if change.state != Change.State.APPROVED:
+        require_resolution_current(change)
         _require_no_conflict(change)
         destination, message = _destination(change, ticket, options), _message(change, ticket, actor, options)
         job.report("Committing the reviewed tree, and pushing it")
@@ -104,10 +110,13 @@ def approve_change(job: RunningJob, change: Change, options: ApprovalOptions) ->
         if ticket:
             record_history(ticket, actor, f"approved the change, as {approval}")
         job.report(f"Pushed {approval}")
+    answer_feedback(change, actor)
     pull_request = change.repository.pull_requests.filter(head_branch=change.approval.branch).first()
     # An open one is rewritten too, or it would go on showing the verdict of an older tree.
     needs_describing = options.create_pr or (pull_request and pull_request.state == PullRequest.State.OPEN)
-    if needs_describing and ticket is None:
+    if pull_request and pull_request.is_external and pull_request.state == PullRequest.State.OPEN:
+        start_sync(change.repository, actor.organization)  # Its description is its author's.
+    elif needs_describing and ticket is None:
         pull_request = open_for_change(job, change)
     elif needs_describing and ticket and change.approval in unmerged_approvals([ticket]):
         pull_request = open_for_ticket(job, ticket, include_subtasks=True)

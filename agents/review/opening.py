@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from agents.following.verdicts.standing import approvals_in
 from agents.pipelines.bases import unmerged_approvals
 from agents.review.descriptions import describe
 from gitops.branches import feature_branch, unused
@@ -44,7 +45,11 @@ def _open(
 
 
 def open_for_change(job: RunningJob, change: Change) -> PullRequest:
-    return _open(job, change.approval.branch, change.title, [change.approval], [])
+    """A pull request that is open keeps its title, and tells of its earlier changes too."""
+    branch, repository = change.approval.branch, change.repository
+    existing = repository.pull_requests.filter(head_branch=branch, state=PullRequest.State.OPEN).first()
+    approvals = list(approvals_in(repository, change.approval.commit_sha, repository.head_commit)) if existing else []
+    return _open(job, branch, existing.title if existing else change.title, approvals or [change.approval], [])
 
 
 def _branch_for(ticket: Ticket, mirror: Mirror, commits: Sequence[str]) -> str:

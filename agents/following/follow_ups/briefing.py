@@ -1,0 +1,98 @@
+"""Feedback, as the model reads it."""
+
+import re
+from collections.abc import Sequence
+
+from django.db.models import Q
+
+from agents.following.follow_ups.logs import relevant_part
+from agents.following.hidden import visible_text, with_invisibles_named, without_invisibles
+from agents.gateway.prompt import Part
+from agents.pipelines.briefing import fenced
+from agents.pipelines.work import Work
+from agents.prompts import render_prompt
+from gitops.forges import Denied, forge_for
+from gitops.models import Feedback
+from gitops.trees import Tree
+from quad.masking import mask
+from quad.text import one_line
+
+LONGEST_COMMENT = 8000
+QUOTED_LINES = 6
+EARLIER_ON_A_THREAD = 6
+
+
+def words_of(feedback: Feedback) -> str:
+    return mask(visible_text(feedback.body))[:LONGEST_COMMENT]
+
+
+def _earlier_on_the_thread(feedback: Feedback) -> list[tuple[str, str]]:
+    """A reply such as "please fix this" means nothing without them. What outsiders wrote there is left out."""
+    if not feedback.thread:
+        return []
+    thread = feedback.pull_request.feedback.filter(thread=feedback.thread, created_at__lte=feedback.created_at)
+    trusted = thread.filter(Q(author_can_write=True) | Q(is_own=True), is_current=True).exclude(pk=feedback.pk)
+    return [("QUAD" if one.is_own else one.author, words_of(one)) for one in trusted][-EARLIER_ON_A_THREAD:]
+
+
+def _comment_part(feedback: Feedback) -> Part:
+    quoted = "\n".join(with_invisibles_named(mask(feedback.diff_hunk)).splitlines()[-QUOTED_LINES:])
+    text = render_prompt(
+        "follow_up_comment",
+        feedback=feedback,
+        quoted=quoted and fenced(quoted),
+        earlier=_earlier_on_the_thread(feedback),
+        words=words_of(feedback),
+    )
+    return Part(text, "review", feedback.path)
+
+
+def _restricted_files_in(work: Work, output: str) -> list[str]:
+    """Unlike QUAD's own runs, the forge's see every file. Names count without their folders, as traces print them."""
+    rules, words = work.repository.path_rules, {word.rstrip(".") for word in re.findall(r"[\w.@+-]+", output)}
+    named = (path for path in work.base.tree() if path.rpartition("/")[2] in words)
+    return [path for path in named if rules.never_send(path) or rules.local_only(path)]
+
+
+def _log_of(work: Work, feedback: Feedback) -> tuple[str, list[str]]:
+    """With the restricted files that it names. Pinned, because a forge drops its logs, and a job may resume."""
+    pin = f"log {feedback.pk}"
+    if pin not in work.run.pins:
+        try:
+            log = forge_for(work.repository).check_log(feedback.forge_id, feedback.url)
+        except Denied:
+            log = ""
+        # The whole log is searched, because shortening may drop a file's name and keep its lines.
+        work.pin(pin, [relevant_part(log), _restricted_files_in(work, f"{feedback.body}\n{log}")])
+    excerpt, restricted = work.run.pins[pin]
+    return excerpt, restricted
+
+
+def _check_parts(work: Work, feedback: Feedback) -> list[Part]:
+    name, (log, restricted) = without_invisibles(one_line(feedback.author)), _log_of(work, feedback)
+    heading = Part(f"## The check “{name}” fails", "tests")
+    if withheld := [path for path in restricted if not work.may_send(path)]:
+        work.job.report(f"Left out the log of {name}, because it names {withheld[0]}, which models may not see")
+        return [heading]
+    if not log:
+        work.job.report(f"The forge has no log for {name}, so the model gets only its summary")
+    report = "\n\n".join(filter(None, [words_of(feedback), log and f"From its log:\n{fenced(log)}"]))
+    return [heading, Part(report, "tests", derived_from=tuple(restricted))]
+
+
+def feedback_parts(work: Work, feedback: Sequence[Feedback]) -> list[Part]:
+    """Comments and red checks. Empty if none of them has anything that the model may read."""
+    parts = []
+    for one in feedback:
+        if one.kind == Feedback.Kind.FAILED_CHECK:
+            parts += _check_parts(work, one)
+        elif one.path and not work.may_send(one.path):
+            work.job.report(f"Left out a comment on {one.path}, which models may not see")
+        elif words_of(one):
+            parts.append(_comment_part(one))
+    return parts
+
+
+def files_named_in(parts: Sequence[Part], tree: Tree) -> list[str]:
+    logs = "\n".join(part.text for part in parts if part.source == "tests")
+    return [*(part.path for part in parts if part.path), *(path for path in tree if path in logs)]
