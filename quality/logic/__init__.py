@@ -1,0 +1,1 @@
+"""The condition simplifier. Pure: no Django, no model, no disk and no network."""
