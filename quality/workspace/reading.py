@@ -1,6 +1,7 @@
 """What a model is told of a repository's memory, within a budget."""
 
 import bisect
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
@@ -12,6 +13,7 @@ from quality.workspace.texts import text_of, without_block, written_part
 OTHER_TOOLS_FILES = ("AGENTS.md", "CLAUDE.md")
 LATEST_LOGS = 5
 LONGEST_TOKEN = 12  # In characters, generously. It spares counting text that cannot fit.
+SHORTEST_SECTION = 40  # In tokens.
 CUT = "[…]"
 
 
@@ -44,17 +46,29 @@ def _documents(files: Mapping[str, bytes], may_read: Callable[[str], bool]) -> I
         yield Document(next(path for path in others if others[path] == text), text)
 
 
+def _beginning(text: str, length: int) -> str:
+    if len(text) <= length:
+        return text
+    whole_lines = text[:length].rpartition("\n")[0].rstrip()
+    return f"{whole_lines if 2 * len(whole_lines) > length else text[:length]}\n{CUT}\n"
+
+
+def _end(text: str, length: int) -> str:
+    _, heading, rest = text[-length:].partition("\n## ")
+    return f"{CUT}{heading}{rest}" if heading else f"{CUT}\n{text[-length:]}"
+
+
 def _shortened(document: Document, allowance: int) -> Document:
-    """Whole lines if it can. Decisions are appended, so there the end is kept."""
-    text, keeps_the_end = document.text, document.path == DECISIONS
+    """The beginning of each section or, of too many, the first ones. Decisions are appended, so their end is kept."""
+    text = document.text
+    sections = re.split(r"\n(?=## )", text)
+    if document.path != DECISIONS and len(sections) * SHORTEST_SECTION > allowance:
+        sections = [text]
 
     def of_length(length: int) -> str:
-        if keeps_the_end:
-            kept = text[len(text) - length :]
-            _, heading, rest = kept.partition("\n## ")
-            return f"{CUT}{heading}{rest}" if heading else f"{CUT}\n{kept}"
-        whole_lines = text[:length].rpartition("\n")[0]
-        return f"{whole_lines if 2 * len(whole_lines) > length else text[:length]}\n{CUT}"
+        if document.path == DECISIONS:
+            return _end(text, length)
+        return "\n".join(_beginning(section, length) for section in sections).strip()
 
     lengths = range(1, min(len(text), allowance * LONGEST_TOKEN))
     fitting = bisect.bisect_right(lengths, allowance, key=lambda length: count_tokens(of_length(length)))

@@ -35,6 +35,12 @@ def text_of(files: Mapping[str, bytes], path: str) -> str:
     return re.sub(r"\r\n?", "\n", storable(decoded.text)) if decoded else ""
 
 
+def is_blank(files: Mapping[str, bytes], path: str) -> bool:
+    """Missing, or with nothing in it to lose."""
+    decoded = decode_text(files.get(path, b""))
+    return decoded is not None and not decoded.text.strip()
+
+
 def without_comments(text: str) -> str:
     """Every other line stays where it is."""
     return _CODE_OR_COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)

@@ -1,0 +1,34 @@
+"""Finds the other repositories on a developer's machine."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from quad.errors import NotFound
+from quality.workspace.layout import LOCAL
+from quality.workspace.local import path_from, read_local, read_manifest
+from quality.workspace.sources import Folder
+from quality.workspace.syncing import Party
+
+
+def folders_in(parent: Path) -> list[Folder]:
+    """Those that can be read."""
+    with suppress(OSError):
+        paths = sorted(path for path in parent.iterdir() if not path.name.startswith("."))
+        return [Folder(path) for path in paths if os.access(path, os.R_OK | os.X_OK) and path.is_dir()]
+    return []
+
+
+def neighbours_of(folder: Folder) -> list[Party]:
+    """First those that local.md names, then those in the hub's manifest, then the sibling folders."""
+    local, found = read_local(folder), []
+    for name, path in local.peers.items():
+        try:
+            found.append(Party(name, Folder(path_from(folder.path, path))))
+        except (NotFound, OSError):
+            raise NotFound(f"{LOCAL} puts the peer {name} at {path}, which is not a folder. Correct it.") from None
+    if local.hub_path:
+        hub = path_from(folder.path, local.hub_path)
+        places = {name: path_from(hub, path) for name, path in read_manifest(hub).items()}
+        found += [Party(name, Folder(place)) for name, place in places.items() if place.is_dir()]
+    return found + [Party(other.name, other) for other in folders_in(folder.path.parent) if other.path != folder.path]

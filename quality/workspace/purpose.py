@@ -1,0 +1,40 @@
+"""What a repository says about itself."""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+
+from markdown_it import MarkdownIt
+
+from quad.text import one_line
+from quality.workspace.sources import Source
+from quality.workspace.texts import text_of
+
+LONGEST_PURPOSE = 600
+FEWEST_WORDS = 4
+
+_DESCRIPTIONS = {
+    "package.json": r'(?m)^(?:\t|[ ]{0,4})"description"\s*:\s*"([^"\\]+)"',
+    "pyproject.toml": r'(?m)^description\s*=\s*"([^"\\]+)"',
+    "setup.cfg": r"(?m)^description\s*=[ \t]*(?!file:)(\S.+)",
+    "Cargo.toml": r'(?m)^description\s*=\s*"([^"\\]+)"',
+}
+
+
+def _paragraphs(readme: str) -> Iterator[str]:
+    """As plain words, without headings, badges and lists."""
+    tokens = MarkdownIt("commonmark").parse(readme)
+    for opening, inline in pairwise(tokens):
+        if opening.type == "paragraph_open" and opening.level == 0 and not inline.content.startswith((".. ", "|")):
+            spoken = (child for child in inline.children or () if child.type in ("text", "code_inline", "softbreak"))
+            yield one_line("".join(child.content or " " for child in spoken))
+
+
+def purpose_of(source: Source, is_restricted: Callable[[str], bool]) -> str:
+    """A manifest's description, or else the README's first paragraph."""
+    for path, pattern in _DESCRIPTIONS.items():
+        if not is_restricted(path) and (found := re.search(pattern, text_of(source, path))):
+            return one_line(found[1])[:LONGEST_PURPOSE]
+    readme = next((path for path in source if re.fullmatch(r"(?i)readme(?:\.(?:md|rst|txt))?", path)), "")
+    paragraphs = _paragraphs("" if is_restricted(readme) else text_of(source, readme)[:20_000])
+    return next((text for text in paragraphs if len(text.split()) >= FEWEST_WORDS and len(text) <= LONGEST_PURPOSE), "")
