@@ -68,20 +68,21 @@ class _Variable:
     def __init__(self, domain: Domain, literals: Sequence[Literal]) -> None:
         self.samples = domain.samples(sorted({literal.constant for literal in literals}))
         self.columns: list[Literal] = []
-        known = {(True,) * len(self.samples), (False,) * len(self.samples)}
-        for literal in literals:
-            truths = tuple(sample.satisfies(literal) for sample in self.samples)
-            if truths not in known and len(self.columns) <= MOST_COLUMNS:
-                known |= {truths, tuple(not truth for truth in truths)}
+        self.patterns = [0] * len(self.samples)  # For each sample, its truth in each column.
+        for literal in sorted(literals, key=lambda literal: literal.operator in ("==", "!=")):
+            if len(self.columns) > MOST_COLUMNS:
+                break
+            finer = [
+                pattern | sample.satisfies(literal) << len(self.columns)
+                for sample, pattern in zip(self.samples, self.patterns, strict=True)
+            ]
+            if len(set(finer)) > len(set(self.patterns)):
                 self.columns.append(literal)
-        self.patterns = [
-            sum(sample.satisfies(column) << place for place, column in enumerate(self.columns))
-            for sample in self.samples
-        ]
+                self.patterns = finer
 
 
 class Space:
-    """Every input that some literals can tell apart. Each distinct test is a column; its opposite shares that column.
+    """Every input that some literals can tell apart. Each test that the others do not settle is a column.
 
     Rows that no input gives, such as `x > 5` without `x > 3`, are left out of `everything` and of each table.
     """

@@ -1,0 +1,2 @@
+LEAST_ROLE = {}
+VIEWERS_MAY_POST = {"api/quality/simplify"}
