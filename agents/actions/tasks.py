@@ -1,0 +1,114 @@
+"""The jobs of the actions. One with a `draft` works for the editor; one without, for the API."""
+
+from dataclasses import replace
+from typing import Any
+
+from agents.actions.acting import Act, Outcome
+from agents.actions.catalog import ACTIONS
+from agents.actions.code.sources import Source
+from agents.actions.commits import write_commit_message
+from agents.actions.completion import complete
+from agents.actions.landing import keep_for_the_draft, pending_action
+from agents.actions.targets import Pointer, Target, read_source
+from agents.editor.drafts import access_draft, base_of, tree_of_draft
+from agents.editor.texts import in_the_form_of
+from agents.gateway.calls import run_for
+from agents.money.spending import spent_on_run
+from agents.pipelines.work import Work
+from agents.review.results import describe_change
+from agents.review.submitting import submit_work
+from gitops.access import access_change, access_repository
+from gitops.changes import Base, tree_of
+from gitops.mirror import Mirror
+from gitops.models import Repository
+from quad.errors import NotFound
+from quad.jobs.models import Queue
+from quad.jobs.registry import job_kind
+from quad.jobs.running import RunningJob
+from quad.text import storable_json
+from quality.evidence.services import prove
+
+
+def branch_base(repository: Repository, branch: str) -> Base:
+    """As last fetched."""
+    branch = branch or repository.branch
+    head = Mirror(repository).branch_head(branch)
+    if head is None:
+        raise NotFound(f"{repository} has no branch {branch}.")
+    return Base(repository, branch, head)
+
+
+def _work_on(job: RunningJob, base: Base) -> Work:
+    """With no fetch and no wait for the index, since someone is waiting at a keyboard."""
+    return Work(job, run_for(job, repository=base.repository), base, job.row.title)
+
+
+def _work_on_a_branch(job: RunningJob) -> Work:
+    repository = access_repository(job.actor, job.arguments["repository"])
+    return Work.begin(
+        job, repository, job.row.title, choose_base=lambda: branch_base(repository, job.arguments["branch"])
+    )
+
+
+def _with_cost(work: Work, data: dict[str, Any]) -> dict[str, Any]:
+    return {**storable_json(data), **spent_on_run(work.run).as_data()}
+
+
+def _described(outcome: Outcome) -> dict[str, Any]:
+    return {"summary": outcome.summary, "changed": outcome.draft is not None, **outcome.data}
+
+
+@job_kind("agents.action", Queue.INTERACTIVE)
+def action_job(job: RunningJob) -> dict[str, Any]:
+    """What it writes becomes a change."""
+    work, pointer = _work_on_a_branch(job), Pointer(**job.arguments["pointer"])
+    tree = work.base.tree()
+    act = Act(work, tree, Target(read_source(tree, pointer.path), pointer), job.arguments["name"])
+    outcome = ACTIONS[job.arguments["action"]].perform(act)
+    if outcome.draft is None:
+        return _with_cost(work, _described(outcome))
+    prove(job, work.base, outcome.draft.tree)
+    draft = replace(outcome.draft, commit_message=outcome.title)
+    return describe_change(submit_work(work, draft, outcome.title)) | storable_json(_described(outcome))
+
+
+@job_kind("agents.editor_action", Queue.INTERACTIVE)
+def editor_action_job(job: RunningJob) -> dict[str, Any]:
+    """What it writes is kept until the editor asks for it, so that it never lands on top of unsaved typing."""
+    pending, pointer = pending_action(job), Pointer(**job.arguments["pointer"])
+    work, source = _work_on(job, base_of(pending.draft)), Source(pointer.path, pending.text)
+    tree = Mirror(work.repository).find_tree(work.run.pins["tree"]) if "tree" in work.run.pins else None
+    if tree is None:
+        tree = tree_of_draft(pending.draft)
+        tree = tree.with_files({source.path: in_the_form_of(tree.get(source.path, b""), source.text)})
+        work.pin("tree", tree.sha)
+    act = Act(work, tree, Target(source, pointer), job.arguments["name"], is_in_editor=True)
+    outcome = ACTIONS[job.arguments["action"]].perform(act)
+    if outcome.draft:
+        keep_for_the_draft(job, tree, outcome.draft.tree)
+    return _with_cost(work, _described(outcome) | {"tone": outcome.tone})
+
+
+@job_kind("agents.complete", Queue.INTERACTIVE)
+def completion_job(job: RunningJob) -> dict[str, Any]:
+    asked = job.arguments
+    work = _work_on(job, Base.head_of(access_repository(job.actor, asked["repository"])))
+    return _with_cost(work, {"completion": complete(work, asked["path"], asked["before"], asked["after"])})
+
+
+@job_kind("agents.commit_message", Queue.INTERACTIVE)
+def commit_message_job(job: RunningJob) -> dict[str, Any]:
+    """For a draft, a change, or what a branch has that the repository's own lacks."""
+    if draft_id := job.arguments.get("draft_id"):
+        draft = access_draft(job.actor, draft_id)
+        work, after = _work_on(job, base_of(draft)), tree_of_draft(draft)
+        before = work.base.tree()
+    elif change_id := job.arguments.get("change_id"):
+        change = access_change(job.actor, change_id)
+        work, after = _work_on(job, Base.of(change)), tree_of(change)
+        before = work.base.tree()
+    else:
+        work = _work_on_a_branch(job)
+        mirror, after = Mirror(work.repository), work.base.tree()
+        before = mirror.tree(mirror.merge_base(work.repository.head_commit, work.base.commit))
+    return _with_cost(work, write_commit_message(work, before, after))

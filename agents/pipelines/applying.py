@@ -53,6 +53,7 @@ def apply_to_tree(work: Work, tree: Tree, diff: StructuredDiff) -> Draft:
         draft = Draft(tree.with_files(applied.changed, applied.renamed))
     except GitError as error:
         raise EditRefused(error.message) from error
+    work.require_acceptable(tree, draft.tree)
     claims = storable_json(diff.extras)
     message = claims.pop("commit_message", "")
     return replace(

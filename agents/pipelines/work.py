@@ -106,6 +106,9 @@ class Work:
     def sendable(self, paths: Iterable[str]) -> list[str]:
         return [path for path in paths if self.may_send(path)]
 
+    def require_acceptable(self, before: Tree, after: Tree) -> None:
+        """Work with limits of its own raises EditRefused here, and the model is told why."""
+
     def _conversation(self, name: str) -> str:
         return f"{self.ticket.key if self.ticket else ''}:{name}"
 

@@ -38,11 +38,15 @@ def _touches_restricted_files(repository: Repository, commit: Commit) -> bool:
     return any(rules.never_send(path) or rules.local_only(path) for path in commit_part(repository, commit).paths)
 
 
-def coding_instructions(work: Work) -> str:
-    """The system prompt of every conversation that `write_code` holds."""
+def recent_subjects(work: Work) -> list[str]:
     commits = Mirror(work.repository).log(work.base.commit, COMMITS_CONSIDERED)
     unrestricted = (commit for commit in commits if not _touches_restricted_files(work.repository, commit))
-    subjects = [mask(commit.subject)[:100] for commit in islice(unrestricted, SUBJECTS_SHOWN)]
+    return [mask(commit.subject)[:100] for commit in islice(unrestricted, SUBJECTS_SHOWN)]
+
+
+def coding_instructions(work: Work) -> str:
+    """The system prompt of every conversation that `write_code` holds."""
+    subjects = recent_subjects(work)
     return render_prompt("implement", subjects=subjects, suites=describe_suites(work.repository, work.base.tree()))
 
 

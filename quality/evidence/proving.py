@@ -53,9 +53,7 @@ class Docket:
     @cached_property
     def committed(self) -> Tree:
         repository = self.base.repository
-        return (
-            visible_part(repository, Mirror(repository).tree(self.base.commit)) if self.base.parent else self.base_tree
-        )
+        return visible_part(repository, Mirror(repository).tree(self.base.commit))
 
     @cached_property
     def suites(self) -> list[Suite]:

@@ -92,7 +92,8 @@ def _refuse_other_definitions(written: Definition, empty: Definition) -> None:
 
 def _filled_with_braces(empty: Definition, written: Definition) -> Source:
     old, new = _body_of(empty), _body_of(written)
-    assert old is not None and new is not None
+    assert old is not None
+    assert new is not None
     step, first = empty.source.indent_step, new.start_point[0]
     if last_row(new) == first:
         return empty.source.with_bytes(old.start_byte, old.end_byte, text_of(new))

@@ -36,6 +36,12 @@ class Definition:
     def indent(self) -> str:
         return indent_of(self.source.lines[self.symbol.start_line - 1])
 
+    @property
+    def shares_its_line(self) -> bool:
+        """Another definition begins earlier on its first line."""
+        symbols = self.source.outline.symbols
+        return next(one for one in symbols if one.start_line == self.symbol.start_line) != self.symbol
+
     @cached_property
     def node(self) -> Node:
         assert self.source.grammar is not None
@@ -86,7 +92,8 @@ def definition_at(source: Source, line: int) -> Definition | None:
         if following.preamble and following.preamble[0].start_point[0] < line:
             return following
     around = [symbol for symbol in symbols if symbol.start_line <= line <= symbol.end_line]
-    return Definition(source, around[-1]) if around else None
+    starting_here = [symbol for symbol in around if symbol.start_line == line]
+    return Definition(source, starting_here[0] if starting_here else around[-1]) if around else None
 
 
 def definitions_named(source: Source, name: str) -> list[Definition]:

@@ -14,7 +14,8 @@ _ASSERTION = re.compile(
     r"|\w+ \. (?:Errorf?|Fatalf?|Fail|FailNow)|require \. \w+|panic !|fail)(?!\S)"
 )
 _ALWAYS_TRUE = re.compile(
-    r"\b(?:assert(?:True)?(?: !| \. ok)? (?:[tT]rue|1 == 1)(?! (?:==|is|in)\b)|expect true \. toBe(?: true|Truthy))(?!\S)"
+    r"\b(?:assert(?:True)?(?: !| \. ok)? (?:[tT]rue|1 == 1)(?! (?:==|is|in)\b)"
+    r"|expect true \. toBe(?: true|Truthy))(?!\S)"
 )
 
 

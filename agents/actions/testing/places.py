@@ -1,11 +1,11 @@
 """Which framework tests a file, and where its tests belong."""
 
-import os
 import posixpath
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
 from agents.actions.code.sources import JVM, SCRIPTS, Source
 from indexing.paths import PathKind, classify, is_test
@@ -44,7 +44,7 @@ def _folders(path: str) -> list[str]:
 def _nearest_first(path: str, others: Sequence[str]) -> list[str]:
     def distance(other: str) -> tuple[int, int, int, str]:
         shared = len(set(_folders(path)) & set(_folders(other)))
-        return -len(os.path.commonprefix([_folders(path), _folders(other)])), -shared, other.count("/"), other
+        return -len(PurePosixPath(posixpath.commonpath([path, other])).parts), -shared, other.count("/"), other
 
     return sorted(others, key=distance)
 
