@@ -53,7 +53,7 @@ class Team:
 
     def call(self, path, **body):
         answer = self.request(path, body or None)
-        assert answer.is_success, answer.text
+        assert answer.is_success, f"{answer.text}\n{self.quad.log.read_text()[-4000:]}"
         return self.result_of(answer.json()["data"]["job_id"]) if answer.status_code == 202 else answer.json()["data"]
 
     def start(self, path, **body):
@@ -77,7 +77,7 @@ class Team:
 
     def result_of(self, job_id):
         job = self.outcome_of(job_id)
-        assert job["state"] == "done", job
+        assert job["state"] == "done", f"{job}\n{self.quad.log.read_text()[-4000:]}"
         return job["result"]
 
     def new_ticket(self):
