@@ -83,6 +83,10 @@ class Repository(models.Model):
         return self.forge != self.Forge.GIT
 
     @property
+    def is_app(self) -> bool:
+        return self.forge == self.Forge.GITHUB and bool(self.app_id)
+
+    @property
     def environment_names(self) -> list[str]:
         return self.environments.replace(",", " ").split()
 
@@ -226,6 +230,7 @@ class PullRequest(models.Model):
     is_from_fork = models.BooleanField(default=False)  # So QUAD cannot push to it.
     is_draft = models.BooleanField(default=False)
     has_conflicts = models.BooleanField(default=False)
+    conflicts_checked = models.CharField(max_length=130, blank=True, default="")  # The two commits, as "base head".
     merge_obstacle = models.CharField(max_length=200, blank=True, default="")  # As far as the forge tells in advance.
     created_at = models.DateTimeField(default=timezone.now)
     closed_at = models.DateTimeField(null=True)

@@ -33,10 +33,12 @@ def fork_point(pull_request: PullRequest) -> str:
 
 
 def conflicts_with(pull_request: PullRequest, base_commit: str) -> bool:
-    """For a forge that does not say, or cannot tell a conflict from its not having looked yet."""
     mirror, head = Mirror(pull_request.repository), head_tree(pull_request)
     base = mirror.tree(base_commit)
-    try:
+    merged = mirror.git("merge-tree", "--write-tree", base_commit, pull_request.head_commit, check=False)
+    if merged.returncode in (0, 1):
+        return bool(merged.returncode)
+    try:  # git before 2.38 cannot merge without a work tree. Unlike git, this takes a renamed file for a deleted one.
         merge_trees(mirror.tree(mirror.merge_base(base_commit, pull_request.head_commit)), base, head)
     except Conflict:
         return True

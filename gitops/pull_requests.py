@@ -1,6 +1,7 @@
-"""Opening, following and merging pull requests, on any forge."""
+"""Opening and merging pull requests, on any forge."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from django.db import transaction
 from django.utils import timezone
@@ -8,11 +9,14 @@ from django.utils import timezone
 from gitops.approvals import identity_of
 from gitops.branches import require_pushable
 from gitops.forges import ForgePullRequest, forge_for
+from gitops.forges.base import head_moved
 from gitops.merging import merge_trees
 from gitops.mirror import Mirror
 from gitops.models import PullRequest, Repository
+from gitops.pulls.reading import one_reader, refresh_pull_request
+from gitops.pulls.recording import record_new, record_state
 from gitops.repositories import sync_repository
-from gitops.signals import pull_request_closed, pull_request_merged
+from gitops.signals import merge_requested
 from gitops.trees import Tree
 from quad import audit
 from quad.errors import Conflict
@@ -49,7 +53,7 @@ def open_pull_request(
     """Safe to repeat: the branch's pull request is looked for, in any state, before one is made."""
     forge, mirror = forge_for(repository), Mirror(repository)
     title, body = mask(one_line(title))[:250], mask(storable(body))
-    with exclusive(f"pull requests {repository.job_subject}"):
+    with one_reader(repository):
         head = mirror.branch_head(branch)
         earlier = forge.find_pull_requests(branch)
         # One that QUAD already knew to be closed is not the lost answer of an earlier try, so a new one is wanted.
@@ -61,47 +65,32 @@ def open_pull_request(
         if found is None:
             if head is None or mirror.contains(repository.head_commit, head):
                 raise Conflict(f"{branch} is gone, or holds nothing that {repository.branch} lacks.")
-            found = forge.create_pull_request(branch, title, body)
+            found = forge.create_pull_request(branch, title, body, draft)
         elif found.state == State.OPEN:
             forge.update_pull_request(found.number, title, body)
-        new = {
-            "head_branch": branch,
-            "base_branch": repository.branch,
-            "head_commit": found.head_commit,
-            "base_commit": mirror.merge_base(repository.head_commit, head or repository.head_commit),
-            "opened_by": actor.user,
-        }
-        text = {"title": title, "body": body, "forge_url": found.url}
-        pull_request, created = repository.pull_requests.update_or_create(
-            number=found.number, defaults=text, create_defaults=new | text
-        )
-    if created:
-        audit.record(actor, "pull_request.opened", pull_request, title)
-    _record_state(pull_request, found)
-    return pull_request
+        fork = mirror.merge_base(repository.head_commit, head or repository.head_commit)
+        return _store(repository, replace(found, title=title, body=body), branch, fork, actor)
 
 
 @transaction.atomic
-def _record_state(pull_request: PullRequest, found: ForgePullRequest) -> None:
-    pull_request.refresh_from_db(from_queryset=PullRequest.objects.select_for_update(no_key=True))
-    before = pull_request.state
-    if before == State.MERGED:
-        return
-    pull_request.state, pull_request.head_commit = found.state, found.head_commit
-    pull_request.merge_commit = found.merge_commit
-    pull_request.closed_at = None if found.state == State.OPEN else pull_request.closed_at or timezone.now()
-    pull_request.save()
-    if found.state not in (before, State.OPEN):
-        signal = pull_request_merged if found.state == State.MERGED else pull_request_closed
-        signal.send(PullRequest, pull_request=pull_request)
+def _store(repository: Repository, found: ForgePullRequest, branch: str, fork: str, actor: Membership) -> PullRequest:
+    text = {"title": found.title, "body": found.body}
+    own = {"opened_by": actor.user, "is_external": False}
+    pull_request = repository.pull_requests.filter(number=found.number).first()
+    if pull_request is None:
+        place = {"head_branch": branch, "base_branch": repository.branch, "base_commit": fork}
+        pull_request = record_new(repository, found, is_draft=found.is_draft, **text, **own, **place)
+        audit.record(actor, "pull_request.opened", pull_request, found.title)
+        return pull_request
+    # If the forge's answer to an earlier try was lost, a poll has taken it for someone else's.
+    PullRequest.objects.filter(pk=pull_request.pk).update(**text, **(own if pull_request.is_external else {}))
+    record_state(pull_request, found)
+    return pull_request
 
 
-def refresh_pull_request(pull_request: PullRequest) -> None:
-    """The caller has fetched."""
-    _record_state(pull_request, forge_for(pull_request.repository).get_pull_request(pull_request.number))
-
-
-def merge_pull_request(*, pull_request: PullRequest, head_commit: str, actor: Membership) -> None:
+def merge_pull_request(
+    *, pull_request: PullRequest, head_commit: str, actor: Membership, override_reason: str = ""
+) -> None:
     """Merge the head that the person saw, or nothing."""
     actor.require(Role.MAINTAINER)
     repository = pull_request.repository
@@ -111,7 +100,18 @@ def merge_pull_request(*, pull_request: PullRequest, head_commit: str, actor: Me
         if pull_request.state == State.CLOSED:
             raise Conflict("This pull request has been closed, or its branch deleted.")
         if pull_request.state == State.OPEN:
+            if pull_request.head_commit != head_commit:
+                raise head_moved(pull_request.number)
+            merge_requested.send(
+                PullRequest,
+                pull_request=pull_request,
+                head_commit=head_commit,
+                actor=actor,
+                override_reason=override_reason,
+            )
             merged = forge_for(repository).merge(pull_request.number, head_commit, identity_of(actor.user))
-            _record_state(pull_request, merged)
-            audit.record(actor, "pull_request.merged", pull_request, f"at {head_commit[:10]}")
+            with one_reader(repository), transaction.atomic():
+                record_state(pull_request, merged)
+                detail = ": ".join(filter(None, (f"at {head_commit[:10]}", override_reason)))
+                audit.record(actor, "pull_request.merged", pull_request, detail)
     sync_repository(repository)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from django.conf import settings
 
+from gitops.forges import forge_for
 from gitops.git import GitError, basic_credentials, complaint, run_git
 from gitops.models import Repository
 from quad.errors import Forbidden
@@ -75,9 +76,15 @@ class Remote:
         """Never forced: the remote accepts it only if the branch is new or the commit continues it."""
         self._run(folder, "push", ["--quiet"], [f"{commit}:refs/heads/{branch}"])
 
+    def delete_branch(self, folder: Path, branch: str, head: str) -> None:
+        """The remote refuses unless the branch is still at `head`."""
+        ref = f"refs/heads/{branch}"
+        self._run(folder, "push", ["--quiet", f"--force-with-lease={ref}:{head}"], [f":{ref}"])
+
     def _run(self, folder: Path, verb: str, options: list[str], refs: list[str], timeout: int | None = None) -> str:
         require_allowed(self.repository)
-        url, token = self.repository.url, self.repository.token.reveal()
+        url = self.repository.url
+        token = forge_for(self.repository).git_token() if self.repository.is_app else self.repository.token.reveal()
         config = {"http.lowSpeedLimit": "1", "http.lowSpeedTime": "60"}
         if token and is_web_url(url):
             config[f"http.{url}.extraHeader"] = f"Authorization: Basic {basic_credentials(token)}"

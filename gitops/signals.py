@@ -8,6 +8,7 @@ branch_moved = Signal()
 # pull_request
 pull_request_merged = Signal()
 pull_request_closed = Signal()
+pull_request_reopened = Signal()
 
 # The next three are sent once each, whether a webhook or a poll brought the news, inside the transaction that stores
 # it. What happened before the repository was connected sends nothing.

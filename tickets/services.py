@@ -231,6 +231,11 @@ def close_merged_tickets(*, pull_request: PullRequest, **_: Any) -> None:
             update_ticket(ticket=ticket.parent, actor=None, status=Status.DONE)
 
 
+def return_tickets_to_review(*, pull_request: PullRequest, **_: Any) -> None:
+    for ticket in pull_request.tickets.filter(status=Status.IN_PROGRESS):
+        update_ticket(ticket=ticket, actor=None, status=Status.IN_REVIEW)
+
+
 def reopen_abandoned_tickets(*, pull_request: PullRequest, **_: Any) -> None:
     for ticket in pull_request.tickets.filter(status=Status.IN_REVIEW):
         if not ticket.pull_requests.filter(state=PullRequest.State.OPEN).exists():

@@ -1,6 +1,6 @@
 from django.utils.module_loading import import_string
 
-from gitops.forges.base import Denied, Forge, ForgeError, RateLimited, Unsupported
+from gitops.forges.base import Denied, Forge, ForgeError, RateLimited, Refused, Unsupported
 from gitops.forges.values import ForgeCheck, ForgeFeedback, ForgeIssue, ForgePullRequest, ForgeRun, LineNote, Workflow
 from gitops.models import Repository
 
@@ -15,6 +15,7 @@ __all__ = [
     "ForgeRun",
     "LineNote",
     "RateLimited",
+    "Refused",
     "Unsupported",
     "Workflow",
     "forge_for",

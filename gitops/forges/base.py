@@ -7,7 +7,7 @@ has only the first group of calls, and raises `Unsupported` for the rest; `Repos
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from gitops.forges.values import (
     ForgeCheck,
@@ -16,11 +16,14 @@ from gitops.forges.values import (
     ForgePullRequest,
     ForgeRun,
     LineNote,
+    Shortcoming,
     Workflow,
 )
-from gitops.mirror import Identity
 from gitops.models import Feedback, Outcome
 from quad.errors import Conflict, UpstreamFailed
+
+if TYPE_CHECKING:
+    from gitops.mirror import Identity
 
 OWN_STATUS = "QUAD"
 
@@ -29,11 +32,15 @@ class ForgeError(UpstreamFailed):
     code = "forge_failed"
 
 
-class Denied(ForgeError):
+class Refused(ForgeError):
+    """The forge turned the request down, so it is certain that nothing was done."""
+
+
+class Denied(Refused):
     """The forge answered 403 or 404: the thing is not there, or the token may not see it."""
 
 
-class RateLimited(ForgeError):
+class RateLimited(Refused):
     code = "forge_rate_limited"
 
     def __init__(self, message: str, seconds: float) -> None:
@@ -45,11 +52,21 @@ class Unsupported(Conflict):
     code = "no_forge"
 
 
+def head_moved(number: int) -> Conflict:
+    return Conflict(f"#{number} has new commits since you looked. Read them, then merge again.", code="head_moved")
+
+
 class Forge(Protocol):
     # Pull requests
 
     def check(self) -> None:
         """Raise an error that names what is missing, unless the token may push and open pull requests."""
+
+    def shortcomings(self) -> list[Shortcoming]:
+        """What else the token may not do. Nothing is created in finding out."""
+
+    def git_token(self) -> str:
+        """The password for git. A GitHub App's lasts for at least a quarter of an hour more."""
 
     def find_pull_requests(self, head_branch: str) -> list[ForgePullRequest]:
         """Those from this branch into the repository's branch, in any state, newest first."""
@@ -65,7 +82,7 @@ class Forge(Protocol):
 
     def get_pull_request(self, number: int) -> ForgePullRequest: ...
 
-    def merge(self, number: int, head_commit: str, merged_by: Identity) -> ForgePullRequest:
+    def merge(self, number: int, head_commit: str, merged_by: "Identity") -> ForgePullRequest:
         """Merge only if the head is still this commit; else raise Conflict."""
 
     # People and what they write

@@ -1,95 +1,53 @@
-"""Gitea 1.22 and later. PyGithub only half works against it."""
+"""Gitea 1.22 and later; its workflows need 1.25. PyGithub only half works against it."""
 
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from itertools import islice
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 import httpx
 
-from gitops.forges.base import ForgePullRequest
-from gitops.forges.hosted import (
-    TIMEOUT_SECONDS,
-    Answer,
-    Head,
-    HostedForge,
-    PullRequestAnswer,
-    State,
-    every_page,
-    first_open,
-    fit_body,
-    merge_note,
-    newest_first,
-)
+from gitops.forges.answers import Account, CommentAnswer, ReviewAnswer, RunAnswer, State, WorkflowAnswer
+from gitops.forges.base import Denied, head_moved
+from gitops.forges.client import TIMEOUT_SECONDS, Query
+from gitops.forges.gitea_answers import DRAFT_PREFIX, GiteaPullRequest, LineCommentAnswer, Settings, Workflows
+from gitops.forges.hosted import HostedForge, first_open, merge_note, newest_first, segment, workflow_file
 from gitops.forges.refusals import SUCCESSES, Refusal
+from gitops.forges.values import ForgeCheck, ForgeFeedback, ForgePullRequest, ForgeRun, LineNote, Shortcoming
+from gitops.forges.web import new_client
+from gitops.forges.writing import fit_body
 from gitops.mirror import Identity
+from gitops.models import Feedback, LineComment
+from quad.masking import mask
 
 # After a push, Gitea refuses to merge until it has looked for conflicts. These are the pauses, in seconds.
 SETTLING = (0.25, 0.5, 1, 2)
+RUNS_SEARCHED = 200
 
 
-class Permissions(Answer):
-    push: bool
-
-
-class Settings(Answer):
-    permissions: Permissions
-    archived: bool
-    mirror: bool
-    has_pull_requests: bool
-    default_merge_style: str = "merge"
-    allow_merge_commits: bool = False
-    allow_squash_merge: bool = False
-    allow_rebase: bool = False
-    allow_rebase_explicit: bool = False
-    allow_fast_forward_only_merge: bool = False
-
-    @property
-    def merge_style(self) -> str | None:
-        styles = {
-            "merge": self.allow_merge_commits,
-            "squash": self.allow_squash_merge,
-            "rebase": self.allow_rebase,
-            "rebase-merge": self.allow_rebase_explicit,
-            "fast-forward-only": self.allow_fast_forward_only_merge,
-        }
-        return next((style for style in (self.default_merge_style, *styles) if styles.get(style)), None)
-
-
-class Side(Head):
-    label: str  # The branch's name. Once the branch is deleted, `ref` no longer is.
-    repo_id: int
-
-
-class GiteaPullRequest(PullRequestAnswer):
-    head: Side
-    base: Side
-
-    def joins(self, head_branch: str, base_branch: str) -> bool:
-        is_from_a_fork = self.head.repo_id != self.base.repo_id
-        return not is_from_a_fork and (self.head.label, self.base.label) == (head_branch, base_branch)
+def _description(title: str, body: str, is_draft: bool) -> dict[str, str]:
+    return {"title": DRAFT_PREFIX * is_draft + mask(title), "body": fit_body(body)}
 
 
 class Gitea(HostedForge):
     network_errors = (httpx.HTTPError, httpx.InvalidURL)
-    _client: httpx.Client
+    first_page = {"page": 1, "limit": 50}
+    pull_request_answer = GiteaPullRequest
+    latest_change_first = {"sort": "recentupdate"}
+    issues_only = {"type": "issues"}
 
-    @contextmanager
-    def asking(self, doing: str) -> Iterator[None]:
-        headers = {"Authorization": f"token {self.token}", "User-Agent": "QUAD"}
-        with super().asking(doing), httpx.Client(headers=headers, timeout=TIMEOUT_SECONDS) as self._client:
-            yield
-
-    def _send(self, verb: str, path: str = "", body: object = None, **query: Any) -> Any:
-        url = f"{self.address.api}/repos/{self.address.full_name}{path}"
-        response = self._client.request(verb, url, json=body, params=query)
+    def _request(self, verb: str, path: str, body: object, query: Query) -> tuple[Mapping[str, str], Any]:
+        with new_client(TIMEOUT_SECONDS, {"Authorization": f"token {self.token}"}) as client:
+            response = client.request(verb, self.address.api + path, json=body, params=query)
         if response.status_code not in SUCCESSES:
             raise Refusal(response.status_code, response.headers, response.text)
-        return response.json() if response.content else None
+        return response.headers, response.json() if response.content else None
 
-    def _read(self, number: int) -> ForgePullRequest:
-        return PullRequestAnswer.model_validate(self._send("GET", f"/pulls/{number}")).describe()
+    def _next_page(self, query: Query, headers: Mapping[str, str]) -> Query | None:
+        """Some lists give no link, and the server may shorten pages, so only an empty one is the end."""
+        return query | {"page": query["page"] + 1}
 
     def check(self) -> None:
         with self.asking(f"read {self.address.full_name}"):
@@ -103,6 +61,25 @@ class Gitea(HostedForge):
             if not self.is_permitted(lambda: self._send("POST", "/pulls", {})):
                 raise self.missing("the write:repository scope")
 
+    def _probes(self) -> Mapping[Shortcoming, Callable[[], object]]:
+        return {
+            Shortcoming("read or write comments, or import issues", "the write:issue scope"): lambda: self._send(
+                "POST", "/issues/0/comments", {}
+            ),
+            Shortcoming("be sure which comments are its own", "the read:user scope"): lambda: self._request(
+                "GET", "/user", None, {}
+            ),
+        }
+
+    def shortcomings(self) -> list[Shortcoming]:
+        found = super().shortcomings()
+        with self.asking("check the token's permissions"):
+            if not Settings.model_validate(self._send("GET")).permissions.admin and self._has_teams():
+                found.append(Shortcoming("tell who may ask for a follow-up", "an account that administers it"))
+        return found
+
+    # Pull requests
+
     def find_pull_requests(self, head_branch: str) -> list[ForgePullRequest]:
         with self.asking("list pull requests"):
             return self._find(head_branch) if self._has_had_one(head_branch) else []
@@ -111,7 +88,7 @@ class Gitea(HostedForge):
         """Gitea's list cannot be filtered by head, so this saves reading all of it for a new branch."""
         path = f"/pulls/{quote(self.repository.branch, safe='')}/{quote(head_branch)}"
         try:
-            PullRequestAnswer.model_validate(self._send("GET", path))
+            GiteaPullRequest.model_validate(self._send("GET", path))
         except Refusal as refusal:
             if refusal.status == 404:
                 return False
@@ -120,30 +97,23 @@ class Gitea(HostedForge):
 
     def _find(self, head_branch: str) -> list[ForgePullRequest]:
         base = self.repository.branch
+        answers = self._list(GiteaPullRequest, "/pulls", state="all", base_branch=base)
+        return newest_first(found for found in answers if found.joins(head_branch, base))
 
-        def read_page(page: int) -> list[GiteaPullRequest]:
-            answer = self._send("GET", "/pulls", state="all", base_branch=base, page=page, limit=50)
-            return GiteaPullRequest.list_from(answer)
-
-        return newest_first(found for found in every_page(read_page) if found.joins(head_branch, base))
-
-    def create_pull_request(self, head_branch: str, title: str, body: str) -> ForgePullRequest:
-        fields = {"head": head_branch, "base": self.repository.branch, "title": title, "body": fit_body(body)}
+    def create_pull_request(self, head_branch: str, title: str, body: str, draft: bool = False) -> ForgePullRequest:
+        fields = {"head": head_branch, "base": self.repository.branch, **_description(title, body, draft)}
         with self.asking("open the pull request"):
             try:
-                return PullRequestAnswer.model_validate(self._send("POST", "/pulls", fields)).describe()
+                return GiteaPullRequest.model_validate(self._send("POST", "/pulls", fields)).describe()
             except Refusal as refusal:
                 if refusal.status == 409 and (existing := first_open(self._find(head_branch))):
                     return existing
                 raise
 
     def update_pull_request(self, number: int, title: str, body: str) -> None:
+        is_draft = self.get_pull_request(number).is_draft
         with self.asking(f"update #{number}"):
-            self._send("PATCH", f"/pulls/{number}", {"title": title, "body": fit_body(body)})
-
-    def get_pull_request(self, number: int) -> ForgePullRequest:
-        with self.asking(f"read #{number}"):
-            return self._read(number)
+            self._send("PATCH", f"/pulls/{number}", _description(title, body, is_draft))
 
     def merge(self, number: int, head_commit: str, merged_by: Identity) -> ForgePullRequest:
         with self.asking(f"merge #{number}"):
@@ -152,13 +122,17 @@ class Gitea(HostedForge):
                 raise self.merge_refused(number, "the repository allows no merge style")
             for pause in (0, *SETTLING):
                 time.sleep(pause)
-                found = self._read(number)  # This also has Gitea start a check for conflicts that it had put off.
+                found = self.get_pull_request(
+                    number
+                )  # This also has Gitea start a check for conflicts that it had put off.
                 if found.head_commit != head_commit:
-                    raise self.head_moved(number)
+                    raise head_moved(number)
                 if found.state == State.MERGED:
                     return found
+                if found.obstacle:
+                    raise self.merge_refused(number, found.obstacle)
                 if self._try_merge(number, head_commit, style, merged_by):
-                    return self._read(number)
+                    return self.get_pull_request(number)
             raise self.merge_refused(number, "it conflicts with its base branch, or is still being checked for that")
 
     def _try_merge(self, number: int, head_commit: str, style: str, merged_by: Identity) -> bool:
@@ -173,6 +147,85 @@ class Gitea(HostedForge):
             if refusal.says("try again later"):
                 return False
             if refusal.says("head out of date"):
-                raise self.head_moved(number) from None
+                raise head_moved(number) from None
             raise self.merge_refused(number, refusal.reason or "it is closed, or conflicts with its base") from None
         return True
+
+    # People and what they write
+
+    def _has_teams(self) -> bool:
+        try:
+            self._send("GET", "/teams")
+        except Refusal as refusal:
+            if refusal.status == 405:  # A person owns the repository.
+                return False
+            if not refusal.is_denial:
+                raise
+        return True
+
+    def _has_write_permission(self, account: str) -> bool:
+        try:
+            return super()._has_write_permission(account)
+        except Refusal as refusal:
+            # Only an administrator may ask. Those who can be assigned are the writers, and a team's readers too.
+            if refusal.status != 403 or refusal.is_rate_limit or self._has_teams():
+                raise
+        return account.lower() in {found.login.lower() for found in Account.list_from(self._send("GET", "/assignees"))}
+
+    def _comments(self, number: int) -> Iterable[CommentAnswer]:
+        return CommentAnswer.list_from(self._send("GET", f"/issues/{number}/comments"))  # It has no pages.
+
+    def _reviews(self, number: int) -> Iterator[ForgeFeedback]:
+        for review in self._list(ReviewAnswer, f"/pulls/{number}/reviews"):
+            yield from review.describe()
+            if review.stance and review.comments_count:
+                comments = LineCommentAnswer.list_from(
+                    self._send("GET", f"/pulls/{number}/reviews/{review.id}/comments")
+                )
+                yield from (comment.describe(review.commit_id) for comment in comments)
+
+    def _place_of(self, note: LineNote) -> dict[str, Any]:
+        return {"old_position" if note.side == LineComment.Side.OLD else "new_position": note.line}
+
+    def reply(self, feedback: Feedback, body: str) -> None:
+        number = feedback.pull_request.number
+        if feedback.kind == Feedback.Kind.LINE_COMMENT and feedback.line:
+            note = LineNote(feedback.path, feedback.line, body, LineComment.Side(feedback.side or "new"))
+            self.post_review(number, feedback.commit, "", [note])
+        else:
+            self.comment(number, body)
+
+    # Checks
+
+    def list_checks(self, commit: str) -> list[ForgeCheck]:
+        with self.asking("read the checks"):
+            return self._statuses(commit)
+
+    def check_log(self, forge_id: str, url: str = "") -> str:
+        """A job's status links to its page, and nothing else ties the two together."""
+        page = urlsplit(url).path
+        if "/actions/runs/" not in page:
+            return ""
+        with suppress(Denied), self.asking("read the check's log"):
+            runs = islice(self._list(RunAnswer, "/actions/runs", "workflow_runs"), RUNS_SEARCHED)
+            run = next((run for run in runs if page.startswith(f"{urlsplit(run.html_url).path}/")), None)
+            for job in self._jobs(run.id) if run else ():
+                if urlsplit(job.html_url).path == page:
+                    return self._job_log(job.id)
+        return ""
+
+    # Workflows
+
+    def _workflows(self) -> Iterable[WorkflowAnswer]:
+        return Workflows.model_validate(self._send("GET", "/actions/workflows")).workflows or []  # It has no pages.
+
+    def dispatch(self, workflow: str, branch: str, inputs: Mapping[str, str]) -> int | None:
+        fields = {"ref": f"refs/heads/{branch}", "inputs": dict(inputs)}
+        with self.asking(f"start {workflow}"):
+            self._send("POST", f"/actions/workflows/{segment(workflow)}/dispatches", fields)
+        return None
+
+    def recent_dispatches(self, workflow: str, branch: str) -> list[ForgeRun]:
+        with self.asking(f"list the runs of {workflow}"):
+            runs = self._list(RunAnswer, "/actions/runs", "workflow_runs", branch=branch, event="workflow_dispatch")
+            return [run.describe() for run in islice(runs, RUNS_SEARCHED) if workflow_file(run.path) == workflow]

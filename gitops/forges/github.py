@@ -1,189 +1,202 @@
-"""GitHub and GitHub Enterprise, through PyGithub."""
+"""GitHub and GitHub Enterprise."""
 
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
 from typing import Any
 
-import github
-from github.Repository import Repository as GitHubRepository
-from github.Requester import HTTPRequestsConnectionClass, HTTPSRequestsConnectionClass, Requester, RequestsResponse
-
-from gitops.forges.base import ForgePullRequest
-from gitops.forges.hosted import (
-    TIMEOUT_SECONDS,
-    Answer,
-    Head,
-    HostedForge,
-    PullRequestAnswer,
-    State,
-    every_page,
-    first_open,
-    fit_body,
-    merge_note,
-    newest_first,
-)
-from gitops.forges.refusals import SUCCESSES, Refusal
+from gitops.forges.answers import Head, ReviewAnswer, RunAnswer, State
+from gitops.forges.base import Denied, head_moved
+from gitops.forges.github_answers import CheckRunAnswer, Dispatched, GitHubPullRequest, LineCommentAnswer, Settings
+from gitops.forges.github_client import GitHubClient
+from gitops.forges.hosted import HostedForge, first_open, merge_note, newest_first, segment
+from gitops.forges.refusals import Refusal
+from gitops.forges.values import ForgeCheck, ForgeFeedback, ForgePullRequest, ForgeRun, LineNote, Shortcoming
+from gitops.forges.writing import fit_body, signed
 from gitops.mirror import Identity
+from gitops.models import Feedback, LineComment
+from quad.masking import mask
 
-API_VERSION = "2022-11-28"  # Later ones drop merge_commit_sha.
 NO_COMMIT = "0" * 40
-
-# GitHub lets an administrator's token merge past some of these, so QUAD refuses them itself.
-_OBSTACLES = {
-    "blocked": "branch protection is waiting for a review or a check",
-    "behind": "branch protection needs the branch to be up to date with its base",
-    "dirty": "it conflicts with its base branch",
-    "draft": "it is a draft",
-}
+RECENT_RUNS = 20
 
 
-def _screened(response: RequestsResponse) -> RequestsResponse:
-    """Left alone, PyGithub sleeps on a 202 for ever, follows a 301, and takes a 307 for a success."""
-    if response.status not in SUCCESSES:
-        raise Refusal(response.status, response.headers, response.read())
-    if response.status != 204 and not response.read().lstrip().startswith(("{", "[")):
-        raise ValueError("Expected an object or a list.")
-    return response
-
-
-class _Connection(HTTPRequestsConnectionClass):
-    def getresponse(self) -> RequestsResponse:
-        with self.session:
-            return _screened(super().getresponse())
-
-
-class _SecureConnection(HTTPSRequestsConnectionClass):
-    def getresponse(self) -> RequestsResponse:
-        with self.session:
-            return _screened(super().getresponse())
-
-
-Requester.injectConnectionClasses(_Connection, _SecureConnection)
-
-
-class Settings(Answer):
-    private: bool
-    archived: bool = False
-    # GitHub leaves these out for some tokens. Trying a method is then the only way to know.
-    allow_merge_commit: bool = True
-    allow_squash_merge: bool = True
-    allow_rebase_merge: bool = True
-
-    @property
-    def merge_methods(self) -> list[str]:
-        """A merge commit comes first, because only that keeps the very commits that were approved."""
-        allowed = {
-            "merge": self.allow_merge_commit,
-            "squash": self.allow_squash_merge,
-            "rebase": self.allow_rebase_merge,
-        }
-        return [method for method, is_allowed in allowed.items() if is_allowed]
-
-
-class GitHubPullRequest(PullRequestAnswer):
-    mergeable_state: str = "unknown"
-
-
-class GitHub(HostedForge):
-    network_errors = (OSError,)  # The base of every error in requests.
-
-    def _remote(self) -> GitHubRepository:
-        """Lazy and new each time, so that every URL is QUAD's own and none comes from an answer."""
-        client = github.Github(
-            base_url=self.address.api,
-            auth=github.Auth.Token(self.token),
-            api_version=API_VERSION,
-            user_agent="QUAD",
-            timeout=TIMEOUT_SECONDS,
-            per_page=100,
-            lazy=True,
-            retry=None,
-            seconds_between_requests=None,
-            seconds_between_writes=None,
-        )
-        return client.get_repo(self.address.full_name)
-
-    def _get(self, path: str = "", **query: object) -> tuple[dict[str, Any], Any]:
-        """PyGithub's objects fetch again for each field that an answer lacks, so reading is done without them."""
-        remote = self._remote()
-        return remote.requester.requestJsonAndCheck("GET", remote.url + path, query)
-
-    def _read(self, number: int) -> GitHubPullRequest:
-        return GitHubPullRequest.model_validate(self._get(f"/pulls/{number}")[1])
+class GitHub(GitHubClient, HostedForge):
+    pull_request_answer = GitHubPullRequest
+    latest_change_first = {"sort": "updated", "direction": "desc"}
+    issues_only = {"direction": "asc"}  # GitHub has no such filter. In this order, a new issue shifts no page.
 
     def check(self) -> None:
         with self.asking(f"read {self.address.full_name}"):
-            headers, answer = self._get()
+            headers, answer = self._request("GET", self.root, None, {})
             settings = Settings.model_validate(answer)
             if settings.archived:
                 raise self.read_only("it is archived")
-            if "x-oauth-scopes" in headers:  # Only a classic token lists what it may do.
+            if is_classic := "x-oauth-scopes" in headers:  # Only a classic token lists what it may do.
                 enough = {"repo"} if settings.private else {"repo", "public_repo"}
                 if not enough & set(headers["x-oauth-scopes"].replace(",", " ").split()):
                     raise self.missing("the repo scope")
             probes = {
-                "Contents": lambda: self._remote().create_git_ref("refs/heads/quad-check", NO_COMMIT),
-                "Pull requests": lambda: self._remote().create_pull(base="", head="", title=""),
+                "Contents": lambda: self._send("POST", "/git/refs", {"ref": "refs/heads/quad-check", "sha": NO_COMMIT}),
+                "Pull requests": lambda: self._send("POST", "/pulls", {"base": "", "head": "", "title": ""}),
             }
             if lacking := [name for name, probe in probes.items() if not self.is_permitted(probe)]:
-                is_classic = "x-oauth-scopes" in headers
                 raise self.missing(
                     "an account with write access" if is_classic else f"write permission for {' and '.join(lacking)}"
                 )
 
+    def _probes(self) -> Mapping[Shortcoming, Callable[[], object]]:
+        return {
+            Shortcoming("post its verdict as a commit status", "write permission for Commit statuses"): lambda: (
+                self._send("POST", f"/statuses/{NO_COMMIT}", {"state": "pending"})
+            ),
+            Shortcoming("import issues", "write permission for Issues"): lambda: self._send(
+                "GET", "/issues", per_page=1
+            ),
+            Shortcoming("run workflows or read their logs", "write permission for Actions"): lambda: self._send(
+                "GET", "/actions/runs", per_page=1
+            ),
+        }
+
+    # Pull requests
+
     def find_pull_requests(self, head_branch: str) -> list[ForgePullRequest]:
         query = {"state": "all", "head": f"{self.address.owner}:{head_branch}", "base": self.repository.branch}
-
-        def read_page(page: int) -> list[PullRequestAnswer]:
-            return PullRequestAnswer.list_from(self._get("/pulls", **query, page=page, per_page=100)[1])
-
         with self.asking("list pull requests"):
-            return newest_first(every_page(read_page))
+            return newest_first(self._list(GitHubPullRequest, "/pulls", **query))
 
-    def create_pull_request(self, head_branch: str, title: str, body: str) -> ForgePullRequest:
+    def create_pull_request(self, head_branch: str, title: str, body: str, draft: bool = False) -> ForgePullRequest:
+        fields = {"base": self.repository.branch, "head": head_branch, "title": mask(title), "body": fit_body(body)}
         with self.asking("open the pull request"):
             try:
-                created = self._remote().create_pull(
-                    base=self.repository.branch, head=head_branch, title=title, body=fit_body(body)
-                )
+                created = self._send("POST", "/pulls", fields | {"draft": draft})
             except Refusal as refusal:
                 if refusal.says("already exists") and (existing := first_open(self.find_pull_requests(head_branch))):
                     return existing
+                if draft and refusal.says("draft"):  # Some plans have none in private repositories.
+                    return self.create_pull_request(head_branch, title, body)
                 raise
-            return PullRequestAnswer.model_validate(created.raw_data).describe()
+            return GitHubPullRequest.model_validate(created).describe()
 
     def update_pull_request(self, number: int, title: str, body: str) -> None:
         with self.asking(f"update #{number}"):
-            self._remote().get_pull(number).edit(title=title, body=fit_body(body))
-
-    def get_pull_request(self, number: int) -> ForgePullRequest:
-        with self.asking(f"read #{number}"):
-            return self._read(number).describe()
+            self._send("PATCH", f"/pulls/{number}", {"title": mask(title), "body": fit_body(body)})
 
     def merge(self, number: int, head_commit: str, merged_by: Identity) -> ForgePullRequest:
+        found = self.get_pull_request(number)
+        if found.head_commit != head_commit:
+            raise head_moved(number)
+        if found.state == State.MERGED:
+            return found
+        if found.obstacle:
+            raise self.merge_refused(number, found.obstacle)
         with self.asking(f"merge #{number}"):
-            found = self._read(number)
-            if found.head.sha != head_commit:
-                raise self.head_moved(number)
-            if found.merged_at:
-                return found.describe()
-            if found.mergeable_state in _OBSTACLES:
-                raise self.merge_refused(number, _OBSTACLES[found.mergeable_state])
             commit = self._merge_by_an_allowed_method(number, head_commit, merged_by)
-            return ForgePullRequest(number, found.html_url, State.MERGED, head_commit, commit)
+        return replace(found, state=State.MERGED, merge_commit=commit)
 
     def _merge_by_an_allowed_method(self, number: int, head_commit: str, merged_by: Identity) -> str:
         reason = "the repository allows no merge method"
-        for method in Settings.model_validate(self._get()[1]).merge_methods:
-            # A message would replace the commits' own, trailers included, in any other kind of merge.
-            message = merge_note(merged_by) if method == "merge" else github.GithubObject.NotSet
+        for method in Settings.model_validate(self._send("GET")).merge_methods:
+            fields = {"merge_method": method, "sha": head_commit}
+            if method == "merge":  # In any other kind of merge, a message would replace the commits' own.
+                fields["commit_message"] = merge_note(merged_by)
             try:
-                merged = self._remote().get_pull(number).merge(message, merge_method=method, sha=head_commit)
-                return Head.model_validate(merged).sha
+                return Head.model_validate(self._send("PUT", f"/pulls/{number}/merge", fields)).sha
             except Refusal as refusal:
                 if refusal.status == 409:
-                    raise self.head_moved(number) from None
+                    raise head_moved(number) from None
                 if refusal.status != 405:
                     raise
                 reason = refusal.reason
                 if not refusal.says("not allowed"):  # A branch's rules may forbid a method that the repository allows.
                     break
         raise self.merge_refused(number, reason)
+
+    # People and what they write
+
+    def own_account(self) -> str:
+        if not self.repository.is_app:
+            return super().own_account()
+        with self.asking("read the App's name"):
+            return self._app_account()
+
+    def _reviews(self, number: int) -> Iterator[ForgeFeedback]:
+        # Comments come first, so that the review of each is among those that are read next.
+        comments = list(self._list(LineCommentAnswer, f"/pulls/{number}/comments"))
+        reviews = list(self._list(ReviewAnswer, f"/pulls/{number}/reviews"))
+        unsent = {review.id for review in reviews if not review.stance}
+        yield from (feedback for review in reviews for feedback in review.describe())
+        yield from (comment.describe() for comment in comments if comment.pull_request_review_id not in unsent)
+
+    def _place_of(self, note: LineNote) -> dict[str, Any]:
+        return {"line": note.line, "side": "LEFT" if note.side == LineComment.Side.OLD else "RIGHT"}
+
+    def reply(self, feedback: Feedback, body: str) -> None:
+        number = feedback.pull_request.number
+        if feedback.kind == Feedback.Kind.LINE_COMMENT:
+            path = f"/pulls/{number}/comments/{segment(feedback.thread or feedback.forge_id)}/replies"
+            with suppress(Denied), self.asking(f"reply on #{number}"):  # The thread may have been deleted.
+                self._send("POST", path, {"body": signed(body)})
+                return
+        self.comment(number, body)
+
+    # Checks
+
+    def list_checks(self, commit: str) -> list[ForgeCheck]:
+        """Each source has a permission of its own, and a token may hold only some."""
+
+        def read(source: Callable[[str], list[ForgeCheck]]) -> list[ForgeCheck] | None:
+            with suppress(Denied), self.asking("read the checks"):
+                return source(commit)
+            return None
+
+        runs = read(self._check_runs)
+        if runs is None:
+            runs = read(self._jobs_as_checks)
+        if runs is None:
+            with self.asking("read the checks"):
+                return self._statuses(commit)
+        return runs + (read(self._statuses) or [])
+
+    def _check_runs(self, commit: str) -> list[ForgeCheck]:
+        runs = self._list(CheckRunAnswer, f"/commits/{segment(commit)}/check-runs", "check_runs")
+        return [run.describe() for run in runs]
+
+    def _jobs_as_checks(self, commit: str) -> list[ForgeCheck]:
+        """For a token that may read Actions and not Checks."""
+        runs = self._list(RunAnswer, "/actions/runs", "workflow_runs", head_sha=commit)
+        latest = {run.path: run for run in sorted(runs, key=lambda run: run.id)}
+        jobs = (job for run in latest.values() for job in self._jobs(run.id))
+        return [ForgeCheck(f"job:{job.id}", job.name, job.outcome, url=job.describe().url) for job in jobs]
+
+    def check_log(self, forge_id: str, url: str = "") -> str:
+        kind, _, number = forge_id.partition(":")
+        if kind not in ("job", "check") or not number.isdecimal():
+            return ""
+        with suppress(Denied), self.asking("read the check's log"):
+            if kind == "job":
+                return self._job_log(int(number))
+            output = CheckRunAnswer.model_validate(self._send("GET", f"/check-runs/{number}")).output
+            return mask("\n\n".join(filter(None, (output.title, output.summary, output.text))))
+        return ""
+
+    # Workflows
+
+    def dispatch(self, workflow: str, branch: str, inputs: Mapping[str, str]) -> int | None:
+        path = f"/actions/workflows/{segment(workflow)}/dispatches"
+        fields = {"ref": branch, "inputs": dict(inputs)}
+        with self.asking(f"start {workflow}"):
+            try:
+                answer = self._send("POST", path, fields | {"return_run_details": True})
+            except Refusal as refusal:
+                if refusal.status != 422 or not refusal.says("return_run_details"):  # An older Enterprise Server.
+                    raise
+                answer = self._send("POST", path, fields)
+            return Dispatched.model_validate(answer or {}).workflow_run_id
+
+    def recent_dispatches(self, workflow: str, branch: str) -> list[ForgeRun]:
+        path = f"/actions/workflows/{segment(workflow)}/runs"
+        with self.asking(f"list the runs of {workflow}"):
+            runs = self._list(RunAnswer, path, "workflow_runs", branch=branch, event="workflow_dispatch")
+            return [run.describe() for run in islice(runs, RECENT_RUNS)]

@@ -1,80 +1,51 @@
-"""What GitHub and Gitea have in common: a token, an API, and pull requests of the same shape."""
+"""The calls that GitHub and Gitea answer alike. `gitops.forges.base.Forge` says what each one does."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from typing import Annotated, Any, Self, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import cached_property
+from itertools import takewhile
+from typing import Any
+from urllib.parse import quote
 
-from pydantic import BaseModel, ConfigDict, Field
-
-from gitops.forges.addresses import address_of
-from gitops.forges.base import ForgeError, ForgePullRequest
-from gitops.forges.refusals import Refusal, explain, printable
+from gitops.forges.answers import (
+    Account,
+    CommentAnswer,
+    IssueAnswer,
+    Permission,
+    PullRequestAnswer,
+    RunAnswer,
+    State,
+    StatusAnswer,
+    WorkflowAnswer,
+)
+from gitops.forges.base import OWN_STATUS, Denied
+from gitops.forges.client import TIMEOUT_SECONDS, ForgeClient, Query
+from gitops.forges.refusals import Refusal
+from gitops.forges.values import (
+    ForgeCheck,
+    ForgeFeedback,
+    ForgeIssue,
+    ForgePullRequest,
+    ForgeRun,
+    LineNote,
+    Shortcoming,
+    Workflow,
+)
+from gitops.forges.web import download_log
+from gitops.forges.writing import signed, with_notes, without_signature
 from gitops.mirror import Identity
-from gitops.models import PullRequest, Repository
-from gitops.remote import require_allowed
-from quad.errors import Conflict, Forbidden, InvalidInput
-from quad.network import require_public_address
+from gitops.models import Outcome
+from quad.masking import mask
+from quad.text import one_line
 
-T = TypeVar("T")
-State = PullRequest.State
-
-TIMEOUT_SECONDS = 30
-MOST_PAGES = 1000
-LONGEST_BODY = 65_536
-CUT_NOTICE = "\n\n… (cut here; QUAD has the full description)"
-
-# These end up in git's arguments and in links, so they are checked however the forge behaves.
-CommitId = Annotated[str, Field(pattern=r"^([0-9a-f]{40}|[0-9a-f]{64})?$")]
-WebAddress = Annotated[str, Field(pattern=r"^https?://[^\s\x00]+$")]
+LONGEST_STATUS = 140
+_STATES = {Outcome.PENDING: "pending", Outcome.FAILED: "failure", Outcome.CANCELLED: "error"}
 
 
-class Answer(BaseModel):
-    model_config = ConfigDict(from_attributes=True, hide_input_in_errors=True)
-
-    @classmethod
-    def list_from(cls, answer: object) -> list[Self]:
-        if not isinstance(answer, list):
-            raise ValueError("Expected a list.")
-        return [cls.model_validate(item) for item in answer]
-
-
-class Head(Answer):
-    sha: CommitId
-
-
-class PullRequestAnswer(Answer):
-    number: int = Field(gt=0, lt=2**31)
-    html_url: WebAddress
-    state: str
-    head: Head
-    merged_at: Any = None
-    merge_commit_sha: CommitId | None = None
-
-    def describe(self) -> ForgePullRequest:
-        if self.merged_at:
-            return ForgePullRequest(
-                self.number, self.html_url, State.MERGED, self.head.sha, self.merge_commit_sha or ""
-            )
-        # Until the merge, merge_commit_sha is only GitHub's trial of one.
-        state = State.OPEN if self.state == "open" else State.CLOSED
-        return ForgePullRequest(self.number, self.html_url, state, self.head.sha)
-
-
-def fit_body(body: str) -> str:
-    """Counted in UTF-16 units, which is within the limit however a forge counts characters."""
-    units = body.encode("utf-16-le")
-    if len(units) <= 2 * LONGEST_BODY:
-        return body
-    return units[: 2 * (LONGEST_BODY - len(CUT_NOTICE))].decode("utf-16-le", errors="ignore") + CUT_NOTICE
-
-
-def every_page(read_page: Callable[[int], list[T]]) -> Iterator[T]:
-    """Pages count from 1. Asking by number works behind a proxy that makes the forge's own links wrong."""
-    for number in range(1, MOST_PAGES + 1):
-        if not (page := read_page(number)):
-            return
-        yield from page
-    raise ForgeError(f"The forge's list had not ended after {MOST_PAGES:,} pages. Check the repository's API URL.")
+def segment(name: str) -> str:
+    """A name as one part of a path. Dots alone would climb out of it."""
+    return quote(name, safe="") if name.strip(".") else "-"
 
 
 def newest_first(answers: Iterable[PullRequestAnswer]) -> list[ForgePullRequest]:
@@ -91,77 +62,165 @@ def merge_note(merged_by: Identity) -> str:
     return f"Merged-by: {merged_by.name} <{merged_by.email}>"
 
 
-class HostedForge:
-    network_errors: tuple[type[Exception], ...]
+def workflow_file(path: str) -> str:
+    """Of `.github/workflows/ci.yml`, or of `ci.yml@refs/heads/main`."""
+    return path.partition("@")[0].rpartition("/")[2]
 
-    def __init__(self, repository: Repository) -> None:
-        self.repository = repository
-        self.title = repository.get_forge_display()
-        self.address = address_of(repository)
-        self.token = repository.token.reveal()
 
-    def _require_usable(self) -> None:
-        require_allowed(self.repository)
-        if not self.repository.operator_approved:
-            require_public_address(self.address.api)  # It need not be on the clone URL's host.
-        if not self.token:
-            raise InvalidInput(
-                f"{self.title} needs an access token to open pull requests. Give one, or choose plain git.",
-                field="new_token",
-            )
-        if not (self.token.isascii() and self.token.isprintable()) or " " in self.token:
-            raise InvalidInput("The token has a character that no token has. Copy it again.", field="new_token")
+class HostedForge(ForgeClient):
+    pull_request_answer: type[PullRequestAnswer]
+    latest_change_first: Query
+    issues_only: Query
 
-    @contextmanager
-    def asking(self, doing: str) -> Iterator[None]:
-        """Every request is made inside this. No error is chained, because a library's may quote the token."""
-        self._require_usable()
+    def git_token(self) -> str:
+        with self.asking("get a token for git"):
+            return self.token
+
+    def _probes(self) -> Mapping[Shortcoming, Callable[[], object]]:
+        raise NotImplementedError
+
+    def shortcomings(self) -> list[Shortcoming]:
+        with self.asking("check the token's permissions"):
+            return [shortcoming for shortcoming, probe in self._probes().items() if not self.is_permitted(probe)]
+
+    # Pull requests
+
+    def get_pull_request(self, number: int) -> ForgePullRequest:
+        with self.asking(f"read #{number}"):
+            return self.pull_request_answer.model_validate(self._send("GET", f"/pulls/{number}")).describe()
+
+    def list_pull_requests(self, changed_since: datetime | None = None) -> list[ForgePullRequest]:
+        with self.asking("list pull requests"):
+            found = list(self._list(self.pull_request_answer, "/pulls", state="open"))
+            if changed_since:
+                ended = self._list(self.pull_request_answer, "/pulls", state="closed", **self.latest_change_first)
+                found += takewhile(lambda answer: (answer.updated_at or changed_since) >= changed_since, ended)
+            return newest_first(found)
+
+    # People and what they write
+
+    def own_account(self) -> str:
+        with self.asking("read the token's account"):
+            return Account.model_validate(self._request("GET", "/user", None, {})[1]).login
+
+    @cached_property
+    def _own_account_if_known(self) -> str:
         try:
-            yield
-        except Refusal as refusal:
-            raise explain(refusal, forge=self.title, doing=doing, token=self.token) from None
-        except self.network_errors as error:
-            raise ForgeError(
-                f"Could not {doing}. {self.title} could not be reached at {self.address.api}. Check the URL and the "
-                f"network. The cause: {printable(str(error), self.token) or type(error).__name__}"
-            ) from None
-        except ValueError:  # Not JSON, or not the JSON that this forge sends.
-            raise ForgeError(
-                f"Could not {doing}. {self.address.api} did not answer as {self.title} does. "
-                "Check the repository's forge and API URL."
-            ) from None
+            return self.own_account()
+        except Denied:
+            return ""
 
-    def is_permitted(self, send_invalid_request: Callable[[], object]) -> bool:
-        """A forge checks the permission before the request, so one that it must refuse tests a token harmlessly."""
+    def _has_write_permission(self, account: str) -> bool:
+        answer = self._send("GET", f"/collaborators/{segment(account)}/permission")
+        return Permission.model_validate(answer).permission in ("write", "admin", "owner")
+
+    def can_write(self, account: str) -> bool:
         try:
-            send_invalid_request()
+            with self.asking(f"read what {account} may do"):
+                return bool(account) and self._has_write_permission(account)
+        except Denied:
+            return False
+
+    def _in_order(self, feedback: Iterable[ForgeFeedback]) -> list[ForgeFeedback]:
+        """Oldest first and once each, with QUAD's own marked."""
+        found = {}
+        for item in feedback:
+            body = without_signature(item.body)
+            is_own = body is not None and self._own_account_if_known.lower() in ("", item.author.lower())
+            found[item.kind, item.forge_id] = replace(item, body=body or "", is_own=True) if is_own else item
+        return sorted(found.values(), key=lambda item: item.created_at)
+
+    def _comments(self, number: int) -> Iterable[CommentAnswer]:
+        return self._list(CommentAnswer, f"/issues/{number}/comments")
+
+    def _reviews(self, number: int) -> Iterator[ForgeFeedback]:
+        """With their line comments."""
+        raise NotImplementedError
+
+    def list_comments(self, number: int) -> list[ForgeFeedback]:
+        with self.asking(f"read the comments on #{number}"):
+            return self._in_order(comment.describe() for comment in self._comments(number))
+
+    def list_feedback(self, number: int) -> list[ForgeFeedback]:
+        with self.asking(f"read the reviews and comments on #{number}"):
+            return self._in_order([*map(CommentAnswer.describe, self._comments(number)), *self._reviews(number)])
+
+    def comment(self, number: int, body: str) -> None:
+        with self.asking(f"comment on #{number}"):
+            self._send("POST", f"/issues/{number}/comments", {"body": signed(body)})
+
+    def _place_of(self, note: LineNote) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def _send_review(self, number: int, commit: str, body: str, notes: Sequence[LineNote]) -> None:
+        comments = [{"path": note.path, "body": signed(note.body), **self._place_of(note)} for note in notes]
+        fields = {"commit_id": commit, "event": "COMMENT", "body": body.strip() and signed(body), "comments": comments}
+        self._send("POST", f"/pulls/{number}/reviews", fields)
+
+    def post_review(self, number: int, commit: str, body: str, notes: Sequence[LineNote] = ()) -> None:
+        with self.asking(f"review #{number}"):
+            try:
+                self._send_review(number, commit, body, notes)
+            except Refusal as refusal:
+                if refusal.status != 422 or not notes:  # One misplaced note fails them all, and is not named.
+                    raise
+                self._send_review(number, commit, with_notes(body, notes), ())
+
+    # Checks
+
+    def _statuses(self, commit: str) -> list[ForgeCheck]:
+        found = self._list(StatusAnswer, f"/commits/{segment(commit)}/status", "statuses")
+        return [status.describe(self.address.api) for status in found]
+
+    def post_status(self, commit: str, outcome: Outcome, description: str, url: str = "") -> None:
+        words = mask(one_line(description)).encode("utf-16-le")[: 2 * LONGEST_STATUS].decode("utf-16-le", "ignore")
+        fields = {"context": OWN_STATUS, "state": _STATES.get(outcome, "success"), "description": words}
+        with self.asking("set the commit status"):
+            self._send("POST", f"/statuses/{segment(commit)}", fields | ({"target_url": url} if url else {}))
+
+    def _jobs(self, run_id: int) -> Iterator[RunAnswer]:
+        return self._list(RunAnswer, f"/actions/runs/{run_id}/jobs", "jobs")
+
+    def _job_log(self, job_id: int) -> str:
+        url, headers = (
+            f"{self.address.api}{self.root}/actions/jobs/{job_id}/logs",
+            {"Authorization": f"token {self.token}"},
+        )
+        may_be_private = self.repository.operator_approved
+        try:
+            return download_log(url, headers, timeout=TIMEOUT_SECONDS, may_be_private=may_be_private)
         except Refusal as refusal:
-            if refusal.is_rate_limit or refusal.status not in (403, 404, 409, 422):
+            if not refusal.is_denial:  # It has expired, or was never written.
                 raise
-            return refusal.status in (409, 422)
-        return True
+            return ""
 
-    def missing(self, what: str) -> Forbidden:
-        return Forbidden(
-            f"The token may not push to {self.address.full_name} and open pull requests there. It lacks {what}. "
-            f"Grant that on {self.title}, then try again.",
-            code="token_permissions",
-            field="new_token",
-        )
+    # Issues
 
-    def read_only(self, reason: str) -> Conflict:
-        return Conflict(
-            f"{self.address.full_name} takes no pull requests, because {reason}. Change that on {self.title}, "
-            "or connect another repository.",
-            field="url",
-        )
+    def list_issues(self, labels: Sequence[str] = (), changed_since: datetime | None = None) -> list[ForgeIssue]:
+        since = {"since": f"{changed_since.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"} if changed_since else {}
+        with self.asking("list issues"):
+            answers = self._list(IssueAnswer, "/issues", state="all", **self.issues_only, **since)
+            found = {answer.number: answer.describe() for answer in answers if answer.pull_request is None}
+        # The forges' own filters want every label, and Gitea's lets everything through for a label that it lacks.
+        wanted = {label.casefold() for label in labels}
+        issues = (found[number] for number in sorted(found))
+        return [issue for issue in issues if not wanted or wanted & {label.casefold() for label in issue.labels}]
 
-    def head_moved(self, number: int) -> Conflict:
-        return Conflict(f"#{number} has new commits since you looked. Read them, then merge again.", code="head_moved")
+    # Workflows
 
-    def merge_refused(self, number: int, reason: str) -> Conflict:
-        return Conflict(
-            f"{self.title} will not merge #{number}: {printable(reason, self.token).rstrip('.')}. "
-            "Put that right, then merge again.",
-            code="merge_refused",
-        )
+    def _workflows(self) -> Iterable[WorkflowAnswer]:
+        return self._list(WorkflowAnswer, "/actions/workflows", "workflows")
+
+    def list_workflows(self) -> list[Workflow]:
+        with self.asking("list workflows"):
+            active = (found for found in self._workflows() if found.state == "active")
+            return [Workflow(workflow_file(found.path), found.name) for found in active]
+
+    def get_run(self, run_id: int) -> ForgeRun:
+        with self.asking("read the workflow's run"):
+            return RunAnswer.model_validate(self._send("GET", f"/actions/runs/{run_id}")).describe()
+
+    def run_log(self, run_id: int) -> str:
+        with self.asking("read the workflow's log"):
+            failed = next((job for job in self._jobs(run_id) if job.outcome == Outcome.FAILED), None)
+            return self._job_log(failed.id) if failed else ""

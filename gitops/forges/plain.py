@@ -1,9 +1,13 @@
 """A repository with no forge. QUAD keeps the pull request itself, and merges with git."""
 
+from datetime import datetime
+from typing import NoReturn
+
 from django.db.models import Max
 from django.utils import timezone
 
-from gitops.forges.base import ForgePullRequest
+from gitops.forges.base import Unsupported
+from gitops.forges.values import ForgePullRequest, Shortcoming
 from gitops.merging import MergeConflict, merge_trees
 from gitops.mirror import Identity, Mirror
 from gitops.models import PullRequest, Repository
@@ -22,12 +26,22 @@ class PlainGit:
     def check(self) -> None:
         """git cannot tell whether a push would be accepted without making one."""
 
+    def shortcomings(self) -> list[Shortcoming]:
+        return []
+
+    def git_token(self) -> str:
+        return self.repository.token.reveal()
+
+    def list_pull_requests(self, changed_since: datetime | None = None) -> list[ForgePullRequest]:
+        rows = self.repository.pull_requests.filter(state=State.OPEN)
+        return [self._describe(row) for row in rows]
+
     def find_pull_requests(self, head_branch: str) -> list[ForgePullRequest]:
         return [self._describe(row) for row in self.repository.pull_requests.filter(head_branch=head_branch)]
 
-    def create_pull_request(self, head_branch: str, title: str, body: str) -> ForgePullRequest:
+    def create_pull_request(self, head_branch: str, title: str, body: str, draft: bool = False) -> ForgePullRequest:
         last = self.repository.pull_requests.aggregate(last=Max("number", default=0))["last"]
-        return ForgePullRequest(last + 1, "", State.OPEN, self.mirror.branch_head(head_branch) or "")
+        return ForgePullRequest(last + 1, "", State.OPEN, self.mirror.branch_head(head_branch) or "", is_draft=draft)
 
     def update_pull_request(self, number: int, title: str, body: str) -> None:
         """The stored row is the only copy."""
@@ -61,3 +75,13 @@ class PlainGit:
         if target and self.mirror.contains(target, head or row.head_commit):  # Someone merged it with git.
             return ForgePullRequest(row.number, "", State.MERGED, head or row.head_commit, target)
         return ForgePullRequest(row.number, "", State.OPEN if head else State.CLOSED, head or row.head_commit)
+
+    def _unsupported(self, *_: object, **__: object) -> NoReturn:
+        raise Unsupported(
+            f"{self.repository.name} is plain git, which has no comments, checks, issues or workflows. "
+            "If it is on GitHub or Gitea, choose that forge in its settings."
+        )
+
+    own_account = can_write = list_feedback = comment = reply = post_review = _unsupported
+    list_checks = check_log = post_status = list_issues = list_comments = _unsupported
+    list_workflows = dispatch = recent_dispatches = get_run = run_log = _unsupported

@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from gitops.forges.base import ForgeError, RateLimited
+from gitops.forges.base import Denied, ForgeError, RateLimited, Refused
 from gitops.git import basic_credentials
 from quad.errors import QuadError
 from quad.masking import mask
@@ -34,7 +34,9 @@ def _detail(error: Any) -> Any:
 
 def printable(text: str, token: str) -> str:
     """Some servers and proxies repeat the request's headers in their complaint."""
-    return mask(one_line(text.replace(token, "[secret]").replace(basic_credentials(token), "[secret]")))[:400]
+    if token:
+        text = text.replace(token, "[secret]").replace(basic_credentials(token), "[secret]")
+    return mask(one_line(text))[:400]
 
 
 class Refusal(Exception):
@@ -53,6 +55,10 @@ class Refusal(Exception):
     def is_rate_limit(self) -> bool:
         is_spent = self.headers.get("x-ratelimit-remaining") == "0" or "retry-after" in self.headers
         return self.status == 429 or (self.status == 403 and (is_spent or self.says("rate limit")))
+
+    @property
+    def is_denial(self) -> bool:
+        return self.status in (403, 404, 410) and not self.is_rate_limit
 
     @property
     def seconds_to_wait(self) -> float:
@@ -74,7 +80,8 @@ def _advice(refusal: Refusal) -> str:
     if refusal.status == 403 and "x-github-sso" in refusal.headers:
         return "The token is not authorized for the organization's single sign-on. Authorize it on GitHub."
     if refusal.status == 403:
-        return "The token is not allowed to. It needs to read and write contents and pull requests."
+        needed = refusal.headers.get("x-accepted-github-permissions")
+        return f"The token is not allowed to. Grant it {needed or 'that permission'}; quad doctor lists what it lacks."
     if refusal.status == 404:
         return "It was not found. Check the URL, the forge and the API URL, and that the token can see the repository."
     if 400 <= refusal.status < 500:
@@ -87,4 +94,5 @@ def explain(refusal: Refusal, *, forge: str, doing: str, token: str) -> QuadErro
         seconds = refusal.seconds_to_wait
         return RateLimited(f"{forge}'s rate limit has been reached. It lifts in about {seconds:.0f} s.", seconds)
     answer = " ".join(filter(None, (str(refusal.status), printable(refusal.reason, token))))
-    return ForgeError(f"Could not {doing}. {printable(_advice(refusal), token)} {forge} said: {answer}")
+    kind = Denied if refusal.is_denial else Refused if 400 <= refusal.status < 500 else ForgeError
+    return kind(f"Could not {doing}. {printable(_advice(refusal), token)} {forge} said: {answer}")

@@ -94,3 +94,9 @@ class ForgeRun:
     url: str
     commit: str
     outcome: Outcome
+
+
+@dataclass(frozen=True)
+class Shortcoming:
+    cannot: str  # Such as "read comments".
+    needs: str  # Such as "the write:issue scope".

@@ -99,7 +99,8 @@ def test_a_server_that_is_down_is_named(repository):
 
 
 def test_a_server_that_never_answers_times_out(repository, monkeypatch):
-    monkeypatch.setattr(f"gitops.forges.{repository.forge}.TIMEOUT_SECONDS", 1)
+    for module in ("github_client", "gitea"):
+        monkeypatch.setattr(f"gitops.forges.{module}.TIMEOUT_SECONDS", 1)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         repository.api_url = f"http://127.0.0.1:{silent.getsockname()[1]}/api"
         assert "timed out" in failure(repository).message

@@ -5,7 +5,7 @@ import pytest
 from gitops.approvals import Destination, commit_and_push
 from gitops.changes import Base, Description, propose, store_change
 from gitops.forges import forge_for
-from gitops.forges.hosted import CUT_NOTICE
+from gitops.forges.writing import CUT_NOTICE
 from gitops.mirror import Identity
 from gitops.models import PullRequest, Repository
 from gitops.pull_requests import open_pull_request

@@ -8,6 +8,7 @@ import subprocess
 import tempfile
 import time
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 
 import httpx
@@ -15,6 +16,7 @@ import httpx
 from quad.home import is_root
 from quad.runtime.conda import Tool, ensure_installed, write_lock
 from quad.runtime.postgres import unprivileged_user
+from tests.support.forges.gitea_runner import Runner
 from tests.support.remotes import Remote
 
 
@@ -26,6 +28,7 @@ class ToolForTests(Tool):
 
 GITEA = ToolForTests("gitea", "Gitea", ("gitea",))
 OWNER, PASSWORD = "acme", "a password for tests"
+SCOPES = ("write:repository", "write:issue", "read:user")
 CONFIGURATION = """
 WORK_PATH = {folder}
 [repository]
@@ -114,11 +117,11 @@ def running_gitea():
 class GiteaServer:
     def __init__(self, url, folder, client):
         self.url, self.folder, self.client, self.numbers = url, folder, client, itertools.count(1)
-        self.token, self.writers_token = self.new_token("all"), self.new_token("write:repository")
+        self.token, self.writers_token = self.new_token("all"), self.new_token(*SCOPES)
         client.headers["Authorization"] = f"token {self.token}"
 
-    def api(self, verb, path, **body):
-        response = self.client.request(verb, path, json=body or None)
+    def api(self, verb, path, by=OWNER, **body):
+        response = self.client.request(verb, path, json=body or None, headers={"Sudo": by})
         assert response.is_success, response.text
         return response.json() if response.content else None
 
@@ -173,7 +176,92 @@ class GiteaRepository:
         self.api("POST", f"/pulls/{number}/merge", Do="merge", delete_branch_after_merge=True)
 
     def close(self, number):
-        self.api("PATCH", f"/pulls/{number}", state="closed")
+        self.api("PATCH", f"/issues/{number}", state="closed")
+
+    def reopen(self, number):
+        self.api("PATCH", f"/issues/{number}", state="open")
+
+    def _every(self, path):
+        pages = (self.api("GET", f"{path}?page={page}") for page in itertools.count(1))
+        return [item for page in itertools.takewhile(bool, pages) for item in page]
+
+    def new_account(self, can_write=True):
+        name = self.server.new_user()
+        self.api("PUT", f"/collaborators/{name}", permission="write" if can_write else "read")
+        return name
+
+    def open_pull_request(self, branch, title="Someone's work", body="", by=OWNER, base="main", draft=False):
+        return self.api("POST", "/pulls", by=by, head=branch, base=base, title="WIP: " * draft + title, body=body)[
+            "number"
+        ]
+
+    def open_from_fork(self, files, by, branch="patch"):
+        fork = self.api("POST", "/forks", by=by, organization=None)["full_name"]
+        commit = self._copy.commit(files, branch="in-a-fork")
+        self._copy.git("push", "--quiet", self._push_url.replace(self.path[7:], fork), f"{commit}:refs/heads/{branch}")
+        return self.open_pull_request(f"{by}:{branch}", by=by)
+
+    def open_issue(self, title, body="", labels=(), by=OWNER):
+        number = self.api("POST", "/issues", by=by, title=title, body=body)["number"]
+        self.edit_issue(number, labels=labels or None)
+        return number
+
+    def edit_issue(self, number, labels=None, **fields):
+        if labels is not None:
+            for name in set(labels) - {label["name"] for label in self._every("/labels")}:
+                self.api("POST", "/labels", name=name, color="ededed")
+            self.api("PUT", f"/issues/{number}/labels", labels=list(labels))
+        if fields:
+            self.api("PATCH", f"/issues/{number}", **fields)
+
+    def comment(self, number, body, by=OWNER):
+        """Return its id."""
+        return self.api("POST", f"/issues/{number}/comments", by=by, body=body)["id"]
+
+    def delete_comment(self, number, comment_id):
+        self.api("DELETE", f"/issues/{number}/comments/{comment_id}")
+
+    def review(self, number, body="", notes=(), by=OWNER, stance="commented"):
+        """Each note is a path, a line on the new side, and a text."""
+        events = {"commented": "COMMENT", "approved": "APPROVED", "changes_requested": "REQUEST_CHANGES"}
+        comments = [{"path": path, "new_position": line, "body": text} for path, line, text in notes]
+        event = events.get(stance, "PENDING")
+        self.api("POST", f"/pulls/{number}/reviews", by=by, body=body, event=event, comments=comments)
+
+    def comments(self, number):
+        return [comment["body"] for comment in self.api("GET", f"/issues/{number}/comments")]
+
+    def reviews(self, number):
+        return [review["body"] for review in self._every(f"/pulls/{number}/reviews") if review["body"]]
+
+    def line_comments(self, number):
+        path = f"/pulls/{number}/reviews"
+        found = [item for review in self._every(path) for item in self.api("GET", f"{path}/{review['id']}/comments")]
+        found.sort(key=lambda comment: comment["id"])
+        return [(item["path"], item["position"] or item["original_position"], item["body"]) for item in found]
+
+    def set_status(self, commit, name, state, description=None, url=None):
+        self.api("POST", f"/statuses/{commit}", context=name, state=state, description=description, target_url=url)
+
+    def statuses(self, commit):
+        """The state and description of each, by name."""
+        found = sorted(self._every(f"/statuses/{commit}"), key=lambda status: status["id"])
+        return {status["context"]: (status["status"], status["description"]) for status in found}
+
+    @cached_property
+    def _runner(self):
+        return Runner(self)
+
+    def finish_run(self, conclusion="success", log=""):
+        """Play the runner for the oldest run that waits, and return its inputs."""
+        task = wait_for(self._runner.take)
+        self._runner.finish(task, conclusion, log)
+        return task["context"]["event"].get("inputs", {})
+
+    def add_webhook(self, url, secret, content_type="json"):
+        events = ["push", "delete", "issues", "issue_comment", "pull_request", "status", "workflow_run"]
+        config = {"url": url, "secret": secret, "content_type": content_type}
+        self.api("POST", "/hooks", type="gitea", active=True, events=events, config=config)
 
     def allow_only_squashing(self):
         others = ("allow_merge_commits", "allow_rebase", "allow_rebase_explicit", "allow_fast_forward_only_merge")

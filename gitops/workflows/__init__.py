@@ -1,0 +1,1 @@
+"""Builds and deployments, which the forge runs."""
