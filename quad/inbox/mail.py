@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from smtplib import SMTPRecipientsRefused, SMTPResponseException
+from smtplib import SMTPNotSupportedError, SMTPRecipientsRefused, SMTPResponseException
 from typing import Any
 
 from django.conf import settings
@@ -66,7 +66,7 @@ def _may_retry(error: Exception, *, has_begun: bool) -> bool:
         return all(code < 500 for code, _ in error.recipients.values())
     if isinstance(error, SMTPResponseException):
         return 400 <= error.smtp_code < 500
-    return isinstance(error, OSError) and not has_begun
+    return isinstance(error, OSError) and not (has_begun or isinstance(error, SMTPNotSupportedError))
 
 
 @job_kind("quad.email", Queue.BATCH)

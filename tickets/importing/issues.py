@@ -59,10 +59,9 @@ def read_issues(feed: IssueFeed, forge: Forge) -> dict[str, int]:
     """The caller holds the repository's import lock."""
     repository = feed.repository
     origins = Origin.objects.filter(repository=repository)
-    # A ticket follows its issue even when that has lost the label, so only a first reading can ask by label.
-    labels = () if feed.read_until or origins.filter(issue_number__isnull=False).exists() else feed.labels
-    listed = forge.list_issues(labels, feed.read_until - OVERLAP if feed.read_until else None)
-    issues = {_item(issue): issue for issue in {issue.number: issue for issue in listed}.values()}
+    # Not by label, because a ticket follows its issue even when that has lost the label.
+    listed = forge.list_issues(changed_since=feed.read_until - OVERLAP if feed.read_until else None)
+    issues = {_item(issue): issue for issue in listed}
     known = match(list(issues), origins)
     items = [item for item, issue in issues.items() if item in known or _is_wanted(feed, issue)]
     newest = max((issue.changed_at for issue in listed), default=feed.read_until)

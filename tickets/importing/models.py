@@ -30,6 +30,12 @@ class Origin(models.Model):
     def __str__(self) -> str:
         return self.key
 
+    @property
+    def issue_to_close(self) -> int | None:
+        """For "Closes #7" in the ticket's pull request. In another repository, that number is another issue."""
+        is_followed = self.repository_id == self.ticket.repository_id and hasattr(self.repository, "issue_feed")
+        return self.issue_number if is_followed else None
+
 
 class Upload(models.Model):
     """A file between its preview and its import."""

@@ -1,0 +1,1 @@
+from tests.support.forges.fixtures import gitea, gitea_server  # noqa: F401
