@@ -9,4 +9,5 @@ class AgentsConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("agents.demo.loading")  # Hears of a restored backup.
+        import_module("agents.editor.monaco")  # Adds its check to `quad doctor`.
         import_module("agents.gateway.health")  # Adds its check to `quad doctor`.

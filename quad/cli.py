@@ -13,7 +13,7 @@ from quad.errors import QuadError
 from quad.home import Home, KeyChanged
 from quad.runtime.postgres import EmbeddedDatabase
 
-NEED_NO_DATABASE = {"check", "collectstatic", "simplify", "spectacular", "test", "workspace"}
+NEED_NO_DATABASE = {"check", "collectstatic", "install_editor", "simplify", "spectacular", "test", "workspace"}
 MANAGE_THE_SCHEMA = {"makemigrations", "migrate", "showmigrations", "sqlmigrate"}
 TAKE_THE_DATABASE_AS_IT_IS = {"backup", "dbshell", "doctor", "restore", *MANAGE_THE_SCHEMA}
 

@@ -8,6 +8,7 @@ from django.conf import settings
 from agents.chat.history import history_before
 from agents.chat.mentions import Mention, find_mentions
 from agents.chat.models import ChatMessage
+from agents.chat.selections import selection_part
 from agents.gateway.prompt import Message, Part, Prompt
 from agents.pipelines.briefing import code_part, diff_parts, map_part, request_of, rules_parts, ticket_part
 from agents.pipelines.work import Work
@@ -66,6 +67,8 @@ def _code_parts(work: Work, tree: Tree, question: ChatMessage, budget: int) -> t
     """What the message mentions comes first, and whole if it fits. The index fills the rest."""
     mentions = find_mentions(question.text, tree)
     parts = [_mentioned_part(work, tree, mention, budget * 3 // 4 // len(mentions)) for mention in mentions]
+    if question.selection:
+        parts.insert(0, selection_part(work, question.selection, budget // 2))
 
     # "And where is that tested?" finds nothing without the questions before it.
     before = question.conversation.messages.filter(role=ChatMessage.Role.USER, position__lt=question.position)

@@ -61,6 +61,7 @@ class ChatMessage(models.Model):
     role = models.CharField(max_length=10, choices=Role)
     author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     text = models.TextField(blank=True)
+    selection = models.JSONField(null=True)  # From the editor: see agents.chat.selections.
     created_at = models.DateTimeField(default=timezone.now)
 
     # The rest is for answers. One that was stopped is not complete, and its text is what had streamed.

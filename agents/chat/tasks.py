@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from agents.chat.answering import take_turn, title_from
 from agents.chat.models import ChatMessage, Conversation
+from agents.chat.selections import Selection
 from agents.chat.threads import access_answer, keep_what_streamed
 from agents.gateway.activities import Activity, Tier
 from agents.gateway.routing import plan_route
@@ -50,7 +51,12 @@ def _newest_message(conversation: Conversation) -> ChatMessage | None:
 
 @transaction.atomic
 def send_message(
-    *, conversation: Conversation, actor: Membership, text: str, tier: Tier | None = None
+    *,
+    conversation: Conversation,
+    actor: Membership,
+    text: str,
+    tier: Tier | None = None,
+    selection: Selection | None = None,
 ) -> tuple[ChatMessage, ChatMessage]:
     """Return the message and the answer that is about to be written. What would be refused later is refused now.
 
@@ -71,7 +77,14 @@ def send_message(
         raise Conflict("The last message is still being answered. Wait for it, or stop it.", code="still_answering")
 
     position, in_thread = newest.position if newest else 0, {"conversation": conversation}
-    question = ChatMessage(position=position + 1, role=ChatMessage.Role.USER, author=actor.user, text=text, **in_thread)
+    question = ChatMessage(
+        position=position + 1,
+        role=ChatMessage.Role.USER,
+        author=actor.user,
+        text=text,
+        selection=selection,
+        **in_thread,
+    )
     answer = ChatMessage(position=position + 2, role=ChatMessage.Role.ASSISTANT, **in_thread)
     title, subject = f"Answer “{title_from(text)}”", conversation.job_subject
     arguments: dict[str, Any] = {

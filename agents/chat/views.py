@@ -1,5 +1,6 @@
 """The chat page. Its thread panel works on its own too: `{% fragment "agents:chat_panel" repository.name %}`."""
 
+from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
@@ -10,6 +11,7 @@ from django.template.loader import render_to_string
 
 from agents.chat.mentions import MOST_COMPLETIONS, complete_mention
 from agents.chat.models import ChatMessage, Conversation
+from agents.chat.selections import read_selection
 from agents.chat.showing import html_as_it_grows, show
 from agents.chat.tasks import delete_conversation, resume_answer, send_message, stop_answer
 from agents.chat.threads import access_answer, access_conversation, conversations_of
@@ -76,7 +78,11 @@ def thread(request: HttpRequest, member: Membership, conversation_id: UUID) -> H
 
 @page
 def panel(request: HttpRequest, member: Membership, repository: str) -> HttpResponse:
+    """A new thread, unless `thread` names one on this repository."""
     conversation = Conversation(repository=access_repository(member, repository))
+    with suppress(ValueError):
+        threads = conversations_of(member).filter(repository=conversation.repository)
+        conversation = threads.filter(pk=UUID(request.GET.get("thread", ""))).first() or conversation
     return render(request, "agents/chat/panel.html", _panel(request, member, conversation))
 
 
@@ -95,7 +101,13 @@ def _send(request: HttpRequest, member: Membership, conversation: Conversation) 
     tier, text = request.POST.get("tier", ""), request.POST.get("message", "")
     if tier and tier not in Tier.values:
         raise InvalidInput(f"There is no such tier. Choose one of {', '.join(Tier.values)}.")
-    sent = send_message(conversation=conversation, actor=member, text=text, tier=Tier(tier) if tier else None)
+    sent = send_message(
+        conversation=conversation,
+        actor=member,
+        text=text,
+        tier=Tier(tier) if tier else None,
+        selection=read_selection(request.POST),
+    )
     if not _is_scripted(request):
         return redirect(conversation)
     shown = show(conversation.messages.filter(pk__in=[message.pk for message in sent]))

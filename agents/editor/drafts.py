@@ -84,7 +84,7 @@ def draft_above(member: Membership, change: Change) -> EditorDraft:
 def holding(draft: EditorDraft) -> Iterator[None]:
     """One writer at a time. The row is read afresh on the way in, and saved on the way out."""
     with exclusive(draft.job_subject):
-        draft.refresh_from_db(fields=["branch", "base_commit", "saved_as"])
+        draft.refresh_from_db(fields=["branch", "base_commit", "change", "saved_as"])
         yield
         draft.used_at = timezone.now()
         draft.save(update_fields=["branch", "base_commit", "saved_as", "used_at"])

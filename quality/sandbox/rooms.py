@@ -22,6 +22,7 @@ from quality.sandbox.watching import Outcome, watch
 
 INSIDE = Path("/sandbox")
 Checkpoint = Callable[[], None]
+Listener = Callable[[bytes], None]
 
 _USUAL_VARIABLES = {"LANG": "C.UTF-8", "TZ": "UTC", "CI": "true", "NO_COLOR": "1", "TERM": "dumb", "USER": "tester"}
 _START_POSTGRESQL = """\
@@ -70,7 +71,7 @@ class Room:
     def work(self) -> Path:
         return self.folder / "work"
 
-    def run(self, command: Command, checkpoint: Checkpoint) -> Outcome:
+    def run(self, command: Command, checkpoint: Checkpoint, listener: Listener | None = None) -> Outcome:
         packages = find_package_settings() if command.has_network else PackageSettings([], {}, {})
         for folder in (self.folder / "home", self.folder / "out", self.work / command.folder, self.scratch / "tmp"):
             files.make_folder(folder)
@@ -79,7 +80,12 @@ class Room:
         try:
             process = self._start(command, packages)
             return watch(
-                process, seconds=command.seconds, folder=self.scratch, secrets=command.secrets, checkpoint=checkpoint
+                process,
+                seconds=command.seconds,
+                folder=self.scratch,
+                secrets=command.secrets,
+                checkpoint=checkpoint,
+                listener=listener,
             )
         finally:
             if command.has_network:  # They may hold a registry's credentials, and the home is kept for the tests.

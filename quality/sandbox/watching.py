@@ -116,14 +116,18 @@ def watch(
     folder: Path,
     secrets: Iterable[str],
     checkpoint: Callable[[], None],
+    listener: Callable[[bytes], None] | None = None,
 ) -> Outcome:
-    """The process must lead its own session. `checkpoint` raises to cancel."""
+    """The process must lead its own session. `checkpoint` raises to cancel.
+
+    `listener` gets the output as it comes, unmasked, and empty bytes while there is none.
+    """
     assert process.stdout is not None
     output, cut_off, is_open = _HeadAndTail(settings.MAX_TEST_OUTPUT_BYTES), "", True
     started = looked = time.monotonic()
     try:
         while not cut_off:
-            has_ended = process.poll() is not None
+            has_ended, data = process.poll() is not None, b""
             if is_open and select.select([process.stdout], [], [], 0 if has_ended else 0.05)[0]:
                 data = os.read(process.stdout.fileno(), MB)
                 output.add(data)
@@ -132,6 +136,8 @@ def watch(
                 break
             elif not is_open:
                 time.sleep(0.005)
+            if listener:
+                listener(data)
             now = time.monotonic()
             if now - started > seconds:
                 cut_off = f"it took more than {seconds} s"

@@ -14,6 +14,7 @@ from gitops.trees import Tree
 from quad.jobs.running import RunningJob
 from quad.text import one_line, storable
 from quality.sandbox import Command, Outcome, Room, files, is_sandboxed, room_above
+from quality.sandbox.rooms import Listener
 from quality.sandbox.watching import hide, shorten
 from quality.suites import reports
 from quality.suites.models import SuiteRun, Variable
@@ -65,7 +66,7 @@ class Bench:
         )
 
     @cached_property
-    def _secrets(self) -> list[str]:
+    def secrets(self) -> list[str]:
         return [variable.value.reveal() for variable in self._variables]
 
     @property
@@ -106,13 +107,13 @@ class Bench:
             outcome = self.execute(room, command.replace("{report}", shlex.quote(str(room.inside / OWN_REPORT))))
             return outcome, self._read(room, tree, outcome)
 
-    def execute(self, room: Room, script: str) -> Outcome:
+    def execute(self, room: Room, script: str, listener: Listener | None = None) -> Outcome:
         seconds = min(self.suite.timeout_s or settings.MAX_TEST_SECONDS, settings.MAX_TEST_SECONDS)
         variables = {row.name: row.value.reveal() for row in self._variables if not row.is_for_setup}
         variables["PYTEST_ADDOPTS"] = f"{variables.get('PYTEST_ADDOPTS', '')} {_PYTEST_OPTIONS}"
         has_postgresql = POSTGRESQL in self.suite.services
-        command = Command(script, self.suite.folder, seconds, variables, self._secrets, has_postgresql=has_postgresql)
-        return room.run(command, self.job.checkpoint)
+        command = Command(script, self.suite.folder, seconds, variables, self.secrets, has_postgresql=has_postgresql)
+        return room.run(command, self.job.checkpoint, listener)
 
     def record_setup_failure(self, failure: SetupFailed) -> SuiteRun:
         """Kept for its log, under no key, so that it is tried again."""
@@ -138,7 +139,7 @@ class Bench:
         try:
             cases = [case for content in filter(None, contents) for case in reports.read_report(content, index)]
         except reports.UnreadableReport as error:
-            return replace(results, problem=f"the report cannot be read: {hide(str(error), self._secrets)[:200]}")
+            return replace(results, problem=f"the report cannot be read: {hide(str(error), self.secrets)[:200]}")
         if self.suite.reports_in_output and not any(contents):
             cases = (reports.read_cargo_output if self.suite.runner is CARGO else reports.read_go_output)(
                 outcome.output
@@ -148,7 +149,7 @@ class Bench:
         return replace(results, cases=tuple(self._keepable(reports.with_distinct_names(cases))))
 
     def _keepable(self, cases: Iterable[Case]) -> Iterable[Case]:
-        with_output, secrets = 0, self._secrets
+        with_output, secrets = 0, self.secrets
         for case in cases:
             with_output += bool(case.output)
             output = case.output if with_output <= MOST_FAILURES_WITH_OUTPUT else ""

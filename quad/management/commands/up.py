@@ -40,6 +40,10 @@ class Command(BaseCommand):
             name = "localhost" if host in EVERY_INTERFACE else f"[{host}]" if ":" in host else host
             address = f"http://{name}:{listener.getsockname()[1]}"
             settings.HOME.address_file.write_text(address)
+            try:
+                call_command("install_editor")
+            except QuadError as error:  # Everything else works without it.
+                console.print(f"Warning: {error}", style="yellow")
             if demo:
                 call_command("demo")
             # With no public address to go by, a server on every interface cannot know what people call it.

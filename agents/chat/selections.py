@@ -1,0 +1,42 @@
+"""Code that was selected in the editor. It travels with its message, because it may be in no commit yet."""
+
+from collections.abc import Mapping
+from typing import TypedDict
+
+from agents.gateway.prompt import Part
+from agents.pipelines.briefing import fenced
+from agents.pipelines.work import Work
+from indexing.tokens import count_tokens
+from quad.errors import InvalidInput
+from quad.text import require_within_text_limit, storable
+
+LONGEST_PATH = 1024
+
+
+class Selection(TypedDict):
+    path: str
+    first: int
+    last: int
+    text: str
+
+
+def read_selection(form: Mapping[str, object]) -> Selection | None:
+    path, line, text = (storable(str(form.get(f"selection_{name}", ""))) for name in ("path", "line", "text"))
+    if not (path and text.strip()):
+        return None
+    if len(path) > LONGEST_PATH or not (line.isdecimal() and len(line) < 9):
+        raise InvalidInput("The selection has no place in a file. Select the code again.")
+    require_within_text_limit(text, "selection")
+    text = text.replace("\r\n", "\n").removesuffix("\n")
+    return {"path": path, "first": int(line), "last": int(line) + text.count("\n"), "text": text}
+
+
+def selection_part(work: Work, selection: Selection, tokens: int) -> Part:
+    path, first, text = selection["path"], selection["first"], selection["text"]
+    if not work.may_send(path):
+        return Part(f"The team does not let models see or change {path}.", "code")
+    while (size := count_tokens(text)) > tokens:
+        text = text[: len(text) * tokens // size].rpartition("\n")[0]
+    last = first + text.count("\n")
+    heading = f"{path} (lines {first}-{last}), as selected in the person's editor, perhaps with uncommitted edits"
+    return Part(f"{heading}\n{fenced(text)}", "code", path, first, last)

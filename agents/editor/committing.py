@@ -1,0 +1,188 @@
+"""Saving a draft: as a commit that its author approves by making it, or as the next revision of a change."""
+
+from dataclasses import asdict, dataclass, replace
+
+from django.db import transaction
+
+from agents.editor.branches import is_pushable, require_new
+from agents.editor.catching_up import move_draft, vacate
+from agents.editor.drafts import base_of, files_in, holding, store_files, tree_of_draft
+from agents.editor.models import EditorDraft
+from agents.pipelines.work import Draft
+from agents.review.commit_messages import commit_message
+from agents.review.submitting import submit_change
+from gitops.approvals import Destination, commit_and_push, identity_of
+from gitops.changes import Base, require_open
+from gitops.mirror import Mirror
+from gitops.models import Approval, Change
+from gitops.repositories import sync_repository
+from gitops.trees import Tree
+from quad.errors import Conflict, InvalidInput, QuadError
+from quad.jobs.running import RunningJob
+from quad.models import Membership, Role
+from quad.text import one_line, require_within_text_limit
+from quality.evidence.services import start_validation
+from quality.validation.findings import Kind
+from quality.validation.services import validate_and_store
+from tickets.access import access_ticket
+from tickets.models import Ticket
+from tickets.services import record_history, start_work
+
+# Nobody else reviews a commit before it is pushed, and a pushed secret cannot be taken back.
+WORTH_A_SECOND_LOOK = (Kind.SECRET, Kind.SYNTAX_ERROR)
+
+
+@dataclass(frozen=True)
+class CommitOptions:
+    message: str
+    new_branch: str = ""
+    ticket_key: str = ""
+    despite_findings: bool = False
+
+
+def _require_ready(draft: EditorDraft) -> None:
+    if not draft.files.exists():
+        raise Conflict("Your draft has no changes yet. Edit a file first.", code="no_change")
+    if unresolved := list(draft.files.filter(has_conflict=True).values_list("path", flat=True)):
+        raise Conflict(f"Resolve the conflict markers in {', '.join(unresolved)} first.", code="unresolved")
+
+
+def _ticket_named(draft: EditorDraft, actor: Membership, key: str) -> Ticket | None:
+    ticket = access_ticket(actor, key) if key else None
+    if ticket and ticket.repository_id != draft.repository_id:
+        raise InvalidInput(f"{ticket.key} belongs to {ticket.repository}, not to {draft.repository}.")
+    return ticket
+
+
+def require_may_commit(draft: EditorDraft, actor: Membership, options: CommitOptions) -> None:
+    actor.require(Role.DEVELOPER)
+    if draft.change:
+        raise InvalidInput("This draft edits a change under review. Save it as a revision instead.")
+    _require_ready(draft)
+    require_within_text_limit(options.message, "commit message")
+    if not one_line(options.message):
+        raise InvalidInput("Write a commit message first.")
+    if not (options.new_branch or is_pushable(draft.repository, draft.branch)):
+        raise InvalidInput(f"QUAD does not commit to {draft.branch}. Name a new branch.", code="default_branch")
+    _ticket_named(draft, actor, options.ticket_key)
+
+
+def _destination(draft: EditorDraft, new_branch: str) -> Destination:
+    if new_branch not in ("", draft.branch):
+        require_new(draft.repository, new_branch)
+        vacate(draft, new_branch)
+        return Destination(new_branch, is_chosen=True)
+    if (Mirror(draft.repository).branch_head(draft.branch) or draft.repository.head_commit) != draft.base_commit:
+        raise Conflict(
+            f"{draft.branch} has moved since your draft began, so nothing was committed. Update your draft first.",
+            code="branch_moved",
+        )
+    return Destination(draft.branch, may_exist=True)
+
+
+def _require_no_alarm(base: Base, tree: Tree) -> None:
+    findings = validate_and_store(base.repository, base.tree(), tree)
+    if alarming := [asdict(found) for found in findings if found.kind in WORTH_A_SECOND_LOOK]:
+        raise Conflict("Nothing was committed, because of these findings.", code="findings", findings=alarming)
+
+
+def _submit(job: RunningJob, draft: EditorDraft, options: CommitOptions) -> Change:
+    subject, _, body = options.message.strip().partition("\n")
+    with holding(draft):
+        base, tree = base_of(draft), tree_of_draft(draft)
+    if not options.despite_findings:
+        _require_no_alarm(base, tree)
+    written = Draft(tree, explanation=body.strip(), commit_message=options.message.strip())
+    change = submit_change(base, written, subject, actor=job.actor, by_hand=True, writing=job.writing)
+    with holding(draft):
+        draft.saved_as = change
+    return change
+
+
+def _message(change: Change, ticket: Ticket | None, actor: Membership) -> str:
+    author = identity_of(actor.user)
+    trailers = {"Ticket": ticket.key if ticket else "", "Approved-by": f"{author.name} <{author.email}>"}
+    return commit_message(change.title, change.explanation, trailers)
+
+
+def _withdraw(change: Change, draft: EditorDraft) -> None:
+    """Its edits are still in the draft, so it must not await a review."""
+    reason = "It was saved in the editor, but could not be pushed."
+    Change.objects.filter(pk=change.pk).update(state=Change.State.SUPERSEDED, state_reason=reason)
+    with holding(draft):
+        draft.saved_as = None
+
+
+def _go_on_from(change: Change, draft: EditorDraft, actor: Membership, ticket: Ticket | None) -> None:
+    """What was typed while the commit was being pushed stays in the draft."""
+    approval = change.approval
+    with holding(draft):
+        paths = {path for both in change.files.values_list("path", "old_path") for path in both}
+        files = files_in(tree_of_draft(draft), paths.union(draft.files.values_list("path", flat=True)))
+        with transaction.atomic():
+            move_draft(draft, Base(draft.repository, approval.branch, approval.commit_sha))
+            store_files(draft, files)
+            start_validation(change, actor)
+            if ticket:
+                ticket.changes.add(change)
+                start_work(ticket=ticket, actor=actor)
+                record_history(ticket, actor, f"committed {approval} from the editor")
+
+
+def _finish_earlier_try(draft: EditorDraft, actor: Membership, ticket: Ticket | None) -> Change | None:
+    """A push can land without its answer arriving, and a worker can die after it. Return the change if so."""
+    change, mirror = draft.saved_as, Mirror(draft.repository)
+    if change is None or (change.state == Change.State.APPROVED and change.base_commit != draft.base_commit):
+        return None
+    approval = Approval.objects.filter(change=change).first()
+    if not (approval and mirror.contains(mirror.branch_head(approval.branch), approval.commit_sha)):
+        if change.state != Change.State.APPROVED:
+            _withdraw(change, draft)
+        return None
+    commit_and_push(change=change, actor=actor, destination=Destination(approval.branch), message=approval.message)
+    change.refresh_from_db()
+    if change.base_commit == draft.base_commit:
+        _go_on_from(change, draft, actor, ticket)
+    return change
+
+
+def commit_draft(job: RunningJob, draft: EditorDraft, options: CommitOptions) -> Change:
+    """Make exactly one commit, however often this runs. Its tests run afterwards."""
+    actor, ticket = job.actor, _ticket_named(draft, job.actor, options.ticket_key)
+    sync_repository(draft.repository)
+    finished, last = _finish_earlier_try(draft, actor, ticket), draft.saved_as
+    if last and (last.created_at >= job.row.created_at or (finished and not draft.files.exists())):
+        return last
+    require_may_commit(draft, actor, options)
+    destination = _destination(draft, options.new_branch)
+    change = _submit(job, draft, options)
+    job.report(f"Pushing to {destination.branch}")
+    try:
+        commit_and_push(change=change, actor=actor, destination=destination, message=_message(change, ticket, actor))
+    except QuadError:
+        if change.state == Change.State.PROPOSED:  # Otherwise nobody knows yet whether it landed.
+            _withdraw(change, draft)
+        raise
+    _go_on_from(change, draft, actor, ticket)
+    return change
+
+
+def save_revision(*, draft: EditorDraft, actor: Membership, note: str = "") -> Change:
+    """Unlike a commit, this approves nothing: the new revision is tested and reviewed like the one before."""
+    actor.require(Role.DEVELOPER)
+    require_within_text_limit(note, "note")
+    with holding(draft):
+        if (change := draft.change) is None:
+            raise InvalidInput("This draft is on a branch. Commit it instead.")
+        require_open(change)
+        _require_ready(draft)
+        edited = replace(Draft.of(change), tree=tree_of_draft(draft))
+        note = f"Edited by {actor}. {one_line(note)}".strip()
+        revision = submit_change(
+            Base.of(change), edited, change.title, actor=actor, previous=change, note=note, by_hand=True
+        )
+        with transaction.atomic():
+            move_draft(draft, Base.above(revision))
+            draft.files.all().delete()
+            start_validation(revision, actor)
+    return revision
