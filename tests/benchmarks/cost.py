@@ -1,22 +1,19 @@
-"""What a ticket costs, and how soon chat answers: python -m tests.benchmarks.cost [FOLDER CASES] [--operations N]
+"""What a ticket costs, and how soon chat answers: python -m tests.benchmarks.cost [FOLDER CASES]
 
 It drives a real `quad up` against a scripted model, on the sample project and on one release. FOLDER is a git checkout
 named PACKAGE-VERSION. CASES has one JSON object a line, with `package`, `version` and `problem_statement`.
-With --operations, it then fills the log with that many rows and times the Usage pages. Linux only.
+Linux only.
 """
 
 import argparse
 import json
 import os
-import re
 import time
 from contextlib import suppress
 from pathlib import Path
 from statistics import fmean, median
 
 import django
-import httpx
-from django.conf import settings
 
 os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
 django.setup()
@@ -25,6 +22,7 @@ from agents.demo.loading import SHOP  # noqa: E402
 from agents.demo.recordings import sample_tickets  # noqa: E402
 from agents.usage.savings import code_saving  # noqa: E402
 from indexing.tokens import count_tokens  # noqa: E402
+from tests.benchmarks.visitors import CHAT_REPLY, client_for, first_word, sign_in  # noqa: E402
 from tests.support.instance import Instance  # noqa: E402
 from tests.support.providers.script import Says  # noqa: E402
 from tests.support.providers.server import ModelServer  # noqa: E402
@@ -37,45 +35,15 @@ PRICES = {"simple": (1, 5), "medium": (3, 15), "complex": (5, 25)}
 REPLIES = {
     "analyze": (json.dumps(analysis(complexity="medium")), 300),
     "implement": (json.dumps(diff(create("NOTES.txt", "A scripted edit.\n"))), 1000),
-    "chat": ("Heliotrope is the first word of this answer.", 300),
+    "chat": (CHAT_REPLY, 300),
 }
-FIRST_WORD = "Heliotrope"
 WARM_UPS, TIMED_MESSAGES = 8, 20
 EMAIL = "lead@example.com"
-
-SIGN_IN = """
-from django.test import Client
-from quad.models import User
-client = Client()
-client.force_login(User.objects.get(), backend="django.contrib.auth.backends.ModelBackend")
-print(*(f"{name}={cookie.value}" for name, cookie in client.cookies.items()))
-"""
-# Copies of the real operations, spread evenly over the last `days` days.
-FILL_THE_LOG = """
-from django.db import connection
-from agents.gateway.models import Operation
-columns = ", ".join(field.column for field in Operation._meta.fields if field.name not in ("id", "created_at"))
-copies = {rows} // Operation.objects.count()
-with connection.cursor() as cursor:
-    cursor.execute("SET session_replication_role = replica")  # Copies need no check of their foreign keys.
-    cursor.execute(
-        f"INSERT INTO agents_operation (created_at, {{columns}}) SELECT now() - n * interval '{days} days' / %s, "
-        f"{{columns}} FROM generate_series(%s, 1, -1) n, agents_operation ORDER BY n DESC",
-        [copies, copies],
-    )
-    cursor.execute("VACUUM ANALYZE agents_operation")
-"""
-
-
-def run(instance, *arguments):
-    done = instance.run(*arguments)
-    assert done.returncode == 0, done.stderr
-    return done.stdout.strip().rpartition("\n")[2]
 
 
 def configure(instance, model_url, urls):
     tables = [
-        'organization = "bench"',
+        'organization = "acme"',
         f'[[members]]\nemail = "{EMAIL}"\nrole = "admin"',
         f'[[providers]]\nname = "scripted"\nkind = "openai_compatible"\nbase_url = "{model_url}"',
     ]
@@ -86,7 +54,7 @@ def configure(instance, model_url, urls):
         tables.append(f'[[repositories]]\nname = "{name}"\nproject = "B"\nurl = {json.dumps(url)}')
         tables.append('[[repositories.suites]]\nsetup_command = "false"\ntest_command = "false"')  # No test runs.
     (instance.folder / "bench.toml").write_text("\n".join(tables))
-    run(instance, "configure", "bench.toml")
+    instance.output("configure", "bench.toml")
 
 
 def scripted(call):
@@ -144,18 +112,6 @@ def report_costs(tickets):
     print(f"  QUAD's own log says ${fmean(sum(one['cost_usd'] for one in each) for each in tickets):.4f}")
 
 
-def first_word(client, repository, message):
-    """Seconds from Send to the first word, by the requests that the page makes."""
-    started, took = time.monotonic(), None
-    sent = client.post(f"/o/bench/chat/on/{repository}", data={"message": message}, headers={"HX-Request": "true"})
-    if events := re.search(r'data-events="([^"]+)"', sent.raise_for_status().text):
-        with client.stream("GET", events[1]) as stream:
-            for line in stream.iter_lines():
-                took = took or (time.monotonic() - started if FIRST_WORD in line else None)
-    assert took or FIRST_WORD in sent.text
-    return took or time.monotonic() - started
-
-
 def report_delay(instance, client, repository, titles):
     messages = [f"Where is this? {titles[number % len(titles)]}" for number in range(WARM_UPS + TIMED_MESSAGES)]
     cold = [first_word(client, repository, message) for message in messages[:WARM_UPS]]
@@ -168,24 +124,10 @@ def report_delay(instance, client, repository, titles):
     )
 
 
-def report_pages(instance, client, rows):
-    run(instance, "shell", "-c", FILL_THE_LOG.format(rows=rows, days=89))
-    print(f"{rows:,} operations over 90 days")
-    for path in ("usage?period=30", "usage?period=90", "usage/operations", "usage/operations?before=1000"):
-        cpu = cpu_seconds(instance)
-        times = [client.get(f"/o/bench/{path}").raise_for_status().elapsed.total_seconds() for _ in range(3)]
-        print(f"  {path}: best {min(times):.2f} s, {(cpu_seconds(instance) - cpu) / 3:.2f} s of CPU")
-    started = time.monotonic()
-    with client.stream("GET", "/o/bench/usage/operations.csv") as export:
-        next(line for number, line in enumerate(export.iter_lines()) if number == 20_000)
-    print(f"  the export's first 20,000 rows: {time.monotonic() - started:.2f} s; load {os.getloadavg()[0]:.1f}")
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path)
     parser.add_argument("cases", nargs="?", type=Path)
-    parser.add_argument("--operations", type=int, default=0)
     options = parser.parse_args()
 
     instance = Instance()
@@ -203,17 +145,13 @@ def main():
     with ModelServer() as model, instance.up():
         model.reply("*", scripted)
         configure(instance, model.url, urls)
-        csrf = "x" * 32
-        headers = {"Authorization": f"Bearer {run(instance, 'token', EMAIL)}", "X-CSRFToken": csrf}
-        headers["Cookie"] = f"{run(instance, 'shell', '-c', SIGN_IN)}; {settings.CSRF_COOKIE_NAME}={csrf}"
-        with httpx.Client(base_url=instance.url, headers=headers, timeout=600, trust_env=False) as client:
+        (cookie,) = sign_in(instance)
+        with client_for(instance, cookie, instance.output("token", EMAIL)) as client:
             for name, listed in tickets.items():
                 print(f"{name}: {len(listed)} tickets")
                 call(client, "/api/ai/chat", repository=name, message="Is the index ready?")
                 report_delay(instance, client, name, [title for title, _ in listed])
                 report_costs([work_on(client, name, *ticket) for ticket in listed])
-            if options.operations:
-                report_pages(instance, client, options.operations)
 
 
 if __name__ == "__main__":
