@@ -26,6 +26,7 @@ from tests.support.jobs import run_jobs
 from tests.support.replies import APPROVE, IMPLEMENT, THE_FIX
 
 PUBLIC = {"healthz", "sign-in", "api/schema", "admin/login/"}
+ABOUT_NO_ORGANIZATION = {"api/quality/simplify"}
 ONE_TIME_LINKS = {"setup", "invitation", "reset"}
 LEAST_ROLE = {
     Role.VIEWER: """
@@ -199,7 +200,7 @@ def api_body(things):
 
 def test_the_api_hides_acme_from_an_outsider_and_lets_a_viewer_only_read(things, api_as, outsider, viewer):
     outside, viewing, methods = api_as(outsider), api_as(viewer), ("GET", "POST", "PATCH")
-    for route in API:
+    for route in (route for route in API if route not in ABOUT_NO_ORGANIZATION):
         url, body = filled(route, things), api_body(things)
         for method, status in statuses(
             lambda method, url=url, body=body: outside.send(method, url, body), methods

@@ -1,2 +1,0 @@
-LEAST_ROLE = {}
-VIEWERS_MAY_POST = {"api/quality/simplify"}
