@@ -257,7 +257,11 @@ LOGGING = {
     "formatters": {"chosen": {"()": _LOG_FORMATTERS[_log_format]}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "chosen"}},
     "root": {"handlers": ["console"], "level": env.str("QUAD_LOG_LEVEL", default="WARNING").upper()},
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}, "axes": {"level": "ERROR"}},
+    "loggers": {
+        "django": {"handlers": [], "level": "ERROR"},
+        "axes": {"level": "ERROR"},
+        **{talkative: {"level": "WARNING"} for talkative in ("django-q", "httpx", "LiteLLM")},
+    },
 }
 
 # --- People
