@@ -14,7 +14,7 @@ from tests.support.jobs import run_jobs
 from tests.support.remotes import SHOP, Remote
 from tickets.services import create_ticket
 
-pytest_plugins = ["tests.support.browser", "tests.support.models"]
+pytest_plugins = ["tests.support.browser", "tests.support.editor", "tests.support.models"]
 
 
 @pytest.fixture(scope="session")

@@ -26,7 +26,7 @@ def describe_form(decoded: DecodedText) -> str:
 
 
 def in_the_form_of(original: bytes, text: str) -> bytes:
-    """The editor's text in the original's encoding. Each untouched line keeps its end; a new one takes its neighbour's."""
+    """The editor's text in the original's encoding. An untouched line keeps its end; a new one has its neighbour's."""
     decoded = decode_text(original) or DecodedText("")
     document, text = Document.from_text("", decoded.text), text.replace("\r\n", "\n")
     lines = text.removesuffix("\n").split("\n") if text else []

@@ -79,7 +79,7 @@ export function createWorkbench({ monaco, draft, buffers, tabs, chat }) {
       const menu = byId("actions-menu");
       const item = button(label, () => {
         menu.open = false;
-        return run();
+        return attempt(run);
       }, "");
       if (keys) item.dataset.keys = keys;
       menu.querySelector(".menu-items").append(item);
