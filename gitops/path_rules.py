@@ -54,3 +54,6 @@ class PathRules:
 
     def local_only(self, path: str) -> bool:
         return matches(self._local_only, path)
+
+    def restricts(self, path: str) -> bool:
+        return self.never_send(path) or self.local_only(path)

@@ -17,7 +17,10 @@ from quality.evidence.services import start_validation
 from quality.workspace.entries import Entry
 from quality.workspace.layout import FOLDER, PROSE
 
+# An open change of each kind is known by its title, which its revisions keep.
 ENTRIES_TITLE = "Add to the team's memory"
+SCAFFOLD_TITLE = "Scaffold the .ai/ folder"
+REFRESH_TITLE = "Refresh .ai/analysis.md"
 
 
 def open_change(repository: Repository, title: str) -> Change | None:

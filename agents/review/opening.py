@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from agents.following.verdicts.standing import approvals_in
+from agents.memory.session_logs import Session, commit_session_log, without_log_commits
 from agents.pipelines.bases import unmerged_approvals
 from agents.review.descriptions import describe
 from gitops.branches import feature_branch, unused
@@ -32,11 +33,12 @@ def _open(
     mirror = Mirror(repository)
     head = mirror.branch_head(branch) or approvals[-1].commit_sha
     fork = Base(repository, repository.branch, mirror.merge_base(repository.head_commit, head))
-    tree = mirror.tree(head)
+    tree = mirror.tree(without_log_commits(mirror, head, fork.commit))
     evidence = evidence_for_trees(repository, fork.tree().sha, tree.sha)
     if evidence.pk is None:  # Gathered commits have not been tested as a whole yet.
         job.move_to(Queue.BATCH)
         evidence = prove(job, fork, tree)
+    commit_session_log(job, branch, Session(fork, title, approvals, tickets, evidence))
     body = describe(fork, tree, approvals, tickets, evidence)
     pull_request = open_pull_request(repository=repository, branch=branch, title=title, body=body, actor=job.actor)
     link_pull_request(tickets=tickets, pull_request=pull_request, actor=job.actor)

@@ -20,6 +20,9 @@ from quality.workspace.templates import render_file
 from quality.workspace.texts import appended, block_in, is_blank, text_of, with_block
 from quality.workspace.yaml_files import as_yaml
 
+MOST_FOLDERS = 18
+
+_PARTLY_KNOWN = re.compile(r"…|\$\{")  # A route that is put together at run time.
 _STYLE_FILE = re.compile(
     r"\.(?:editorconfig|flake8|rubocop\.yml|clang-format|(?:eslint|prettier)rc[\w.]*)"
     r"|\.?(?:ruff|rustfmt)\.toml|(?:eslint|prettier)\.config\.\w+|biome\.jsonc?"
@@ -34,16 +37,19 @@ class Scaffold:
 
 def _facts(survey: Survey, is_restricted: Callable[[str], bool]) -> dict[str, Any]:
     source, codemap = survey.source, survey.codemap.without(is_restricted)
+    folders = [fact for fact in codemap.section(Section.ARCHITECTURE) if not fact.group]
     return {
         "files": FILES,
         "purpose": purpose_of(source, is_restricted),
         "entry_points": [path for path in survey.entry_points if not is_restricted(path)],
-        "folders": [fact for fact in codemap.section(Section.ARCHITECTURE) if not fact.group],
+        "folders": sorted(
+            sorted(folders, key=lambda fact: fact.name.count("/"))[:MOST_FOLDERS], key=lambda fact: fact.name
+        ),
         "tools": survey.tools,
         "libraries": survey.own_libraries,
         "style_files": list(filter(_STYLE_FILE.fullmatch, survey.kinds)),
         "tables": codemap.section(Section.TABLES),
-        "endpoints": codemap.section(Section.ENDPOINTS),
+        "endpoints": [fact for fact in codemap.section(Section.ENDPOINTS) if not _PARTLY_KNOWN.search(fact.name)],
         "has_tests": bool(survey.test_places),
         "workspace": as_yaml({"name": source.name, "peers": []}),
     }

@@ -1,0 +1,8 @@
+from django import forms
+
+from quality.workspace.bridges import TOOLS
+
+
+class ScaffoldForm(forms.Form):
+    tools = forms.MultipleChoiceField(choices=[(name, tool.title) for name, tool in TOOLS.items()], required=False)
+    drafts = forms.BooleanField(required=False)

@@ -1,0 +1,153 @@
+"""A repository's Memory tab, and the offers to remember a decision or a pattern."""
+
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from agents.gateway.providers import has_provider
+from agents.memory import remembering
+from agents.memory.forms import ScaffoldForm
+from agents.memory.models import MemoryReport
+from agents.memory.proposals import ENTRIES_TITLE, REFRESH_TITLE, SCAFFOLD_TITLE
+from agents.memory.tasks import start_check, start_refresh, start_scaffolding, subject_of
+from agents.memory.upkeep import source_at
+from gitops.access import access_change, access_repository
+from gitops.mirror import Mirror
+from gitops.models import Change, Repository
+from quad.errors import InvalidInput
+from quad.jobs.services import jobs_about
+from quad.models import Membership, Role
+from quad.pages import action, page
+from quality.gates.services import decisions_of
+from quality.lessons.finding import access_lesson
+from quality.workspace.bridges import TOOLS, USUAL_TOOL, tools_in
+from quality.workspace.layout import ANALYSIS, FILES, SESSIONS, has_memory
+from quality.workspace.reading import OTHER_TOOLS_FILES, Document, read_memory
+from quality.workspace.sessions import logs_in
+from quality.workspace.texts import block_in, text_of
+
+LOGS_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class FileRow:
+    path: str
+    holds: str
+    exists: bool
+    is_withheld: bool
+    sent: Document | None
+
+
+def _folder(repository: Repository) -> dict[str, Any]:
+    source, rules = source_at(repository, repository.head_commit), repository.path_rules
+    documents = read_memory(
+        source.tree, settings.MEMORY_BUDGET_TOKENS, may_read=lambda path: not rules.never_send(path)
+    )
+    sent, exists = {document.path: document for document in documents}, has_memory(source)
+    listed = {
+        **(FILES if exists else {}),
+        **{path: "its open questions" for path in sent if path.startswith(SESSIONS)},
+        **{path: "what it tells other tools" for path in OTHER_TOOLS_FILES if path in sent},
+    }
+    bridged = [tool for tool in TOOLS.values() if block_in(text_of(source, tool.bridge)) is not None]
+    return {
+        "has_memory": exists,
+        "files": [
+            FileRow(path, holds, path in source, rules.never_send(path), sent.get(path))
+            for path, holds in listed.items()
+        ],
+        "tokens": sum(document.tokens for document in documents),
+        "budget": settings.MEMORY_BUDGET_TOKENS,
+        "logs": logs_in(source)[:LOGS_SHOWN],
+        "tools": TOOLS.values(),
+        "detected": tools_in(source) or [USUAL_TOOL],
+        "bridged": bridged,
+    }
+
+
+def _offers_refresh(report: MemoryReport | None, repository: Repository, changes: list[Change]) -> bool:
+    """Not once a refresh is on its way, or has arrived since the check."""
+    if not (report and report.is_analysis_stale) or any(change.title == REFRESH_TITLE for change in changes):
+        return False
+    mirror = Mirror(repository)
+    then, now = mirror.find_tree(report.commit), mirror.tree(repository.head_commit)
+    return then is not None and then.entries.get(ANALYSIS) == now.entries.get(ANALYSIS)
+
+
+@page
+def memory(request: HttpRequest, member: Membership, repository: str) -> HttpResponse:
+    found = access_repository(member, repository)
+    titles = (SCAFFOLD_TITLE, REFRESH_TITLE, ENTRIES_TITLE)
+    changes = list(found.changes.filter(title__in=titles, state=Change.State.PROPOSED, tickets=None))
+    report = MemoryReport.objects.filter(repository=found).first()
+    context = {
+        "repository": found,
+        "job": jobs_about(member.organization, subject_of(found)).first(),
+        "changes": changes,
+        "report": report,
+        "offers_refresh": _offers_refresh(report, found, changes),
+        "has_provider": has_provider(member.organization),
+    }
+    return render(request, "agents/memory/folder.html", context | (_folder(found) if found.head_commit else {}))
+
+
+def _to_the_tab(repository: Repository) -> HttpResponse:
+    return redirect("agents:memory", repository.organization.slug, repository.name)
+
+
+@action(Role.DEVELOPER)
+def scaffold(request: HttpRequest, member: Membership, repository: str) -> HttpResponse:
+    found, form = access_repository(member, repository), ScaffoldForm(request.POST)
+    if not form.is_valid():
+        raise InvalidInput(f"QUAD writes bridge files only for these tools: {', '.join(TOOLS)}.")
+    start_scaffolding(repository=found, actor=member, **form.cleaned_data)
+    return _to_the_tab(found)
+
+
+@action(Role.DEVELOPER)
+def refresh(request: HttpRequest, member: Membership, repository: str) -> HttpResponse:
+    found = access_repository(member, repository)
+    start_refresh(repository=found, actor=member)
+    return _to_the_tab(found)
+
+
+@action(Role.DEVELOPER)
+def check(request: HttpRequest, member: Membership, repository: str) -> HttpResponse:
+    found = access_repository(member, repository)
+    start_check(repository=found, by=member)
+    return _to_the_tab(found)
+
+
+@page
+def decisions(request: HttpRequest, member: Membership, change_id: UUID) -> HttpResponse:
+    """A part of the review page."""
+    change = access_change(member, change_id)
+    offered = decisions_of(change) if change.state == Change.State.APPROVED and member.is_developer else []
+    return render(request, "agents/memory/decisions.html", {"change": change, "decisions": offered})
+
+
+@action(Role.DEVELOPER)
+def remember_decisions(request: HttpRequest, member: Membership, change_id: UUID) -> HttpResponse:
+    numbers = {int(number) for number in request.POST.getlist("decision") if number.isdecimal() and len(number) < 9}
+    return redirect(
+        remembering.propose_decisions(change=access_change(member, change_id), actor=member, numbers=numbers)
+    )
+
+
+@page
+def pattern(request: HttpRequest, member: Membership, lesson_id: int) -> HttpResponse:
+    """A part of a lesson's page."""
+    lesson = access_lesson(member, lesson_id)
+    context = {"lesson": lesson, "repositories": remembering.repositories_for(lesson)}
+    return render(request, "agents/memory/pattern.html", context)
+
+
+@action(Role.DEVELOPER)
+def remember_pattern(request: HttpRequest, member: Membership, lesson_id: int) -> HttpResponse:
+    lesson = access_lesson(member, lesson_id)
+    repository = access_repository(member, request.POST.get("repository", ""))
+    return redirect(remembering.propose_pattern(lesson=lesson, repository=repository, actor=member))
