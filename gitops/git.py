@@ -10,7 +10,7 @@ from pathlib import Path
 
 from django.conf import settings
 
-from quad.errors import UpstreamFailed
+from quad.errors import DiskFull, UpstreamFailed
 from quad.masking import mask
 
 # Of the server's environment, git needs only what finds programs, certificates, proxies and ssh keys.
@@ -21,6 +21,10 @@ _CONFIG = {"core.hooksPath": os.devnull, "gc.auto": "0", "maintenance.auto": "fa
 
 class GitError(UpstreamFailed):
     code = "git_failed"
+
+
+class PathRefused(GitError):
+    """The fault lies in the files that git was given, and not in the server."""
 
 
 def basic_credentials(token: str) -> str:
@@ -82,6 +86,8 @@ def run_git(
                 with suppress(ProcessLookupError):
                     os.killpg(process.pid, signal.SIGKILL)  # With its ssh or http helper.
     if check and process.returncode:
+        if b"No space left on device" in errors or b"Disk quota exceeded" in errors:
+            raise DiskFull
         raise GitError(f"git {arguments[0]} failed: {complaint(errors)}")
     return subprocess.CompletedProcess(arguments, process.returncode, output, errors)
 

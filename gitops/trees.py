@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from gitops.git import GitError, run_git, start_git
+from gitops.git import GitError, PathRefused, run_git, start_git
 
 REGULAR, EXECUTABLE, SYMLINK, SUBMODULE = "100644", "100755", "120000", "160000"
 
@@ -143,7 +143,7 @@ class Tree(Mapping[str, bytes]):
             git("read-tree", self.sha)
             updated = git("update-index", "-z", "--index-info", stdin="".join(rows).encode(errors="surrogateescape"))
             if b"Ignoring path" in updated.stderr:  # git only warns, and would leave the file out.
-                raise GitError(f"git refuses a file name: {updated.stderr.decode(errors='replace').strip()}")
+                raise PathRefused(f"git refuses a file name: {updated.stderr.decode(errors='replace').strip()}")
             return Tree(self.folder, git("write-tree").stdout.decode().strip())
 
     def with_files(self, files: Mapping[str, bytes | None], renamed: Mapping[str, str] | None = None) -> "Tree":

@@ -54,6 +54,14 @@ class UnusableReply(QuadError):
     status = 422
 
 
+class DiskFull(QuadError):
+    code = "disk_full"
+    status = 507
+
+    def __init__(self) -> None:
+        super().__init__("The server's disk is full. Once the operator has freed some space, try again.")
+
+
 class UpstreamFailed(QuadError):
     code = "upstream_failed"
     status = 502

@@ -7,7 +7,7 @@ from django.conf import settings
 
 from agents.pipelines.work import Draft, Work
 from gitops.edits import EditRefused, StructuredDiff, apply_diff, decode_text
-from gitops.git import GitError
+from gitops.git import PathRefused
 from gitops.trees import Tree
 from quad.masking import has_placeholder, restore
 from quad.text import storable, storable_json
@@ -51,7 +51,7 @@ def apply_to_tree(work: Work, tree: Tree, diff: StructuredDiff) -> Draft:
             raise EditRefused(f"{path}: a masked secret may stay in its own file, but cannot be copied to another.")
     try:
         draft = Draft(tree.with_files(applied.changed, applied.renamed))
-    except GitError as error:
+    except PathRefused as error:
         raise EditRefused(error.message) from error
     work.require_acceptable(tree, draft.tree)
     claims = storable_json(diff.extras)

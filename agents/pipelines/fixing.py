@@ -8,7 +8,8 @@ from agents.pipelines.work import Draft, Work
 from agents.pipelines.writing import NothingChanged
 from agents.repair.loop import Loop
 from agents.repair.mending import Mending
-from quad.errors import OverBudget, QuadError
+from gitops.git import GitError
+from quad.errors import DiskFull, OverBudget, QuadError
 from quality.evidence.services import format_changed_files
 
 
@@ -29,7 +30,7 @@ def prove_and_fix(
         try:
             fix = _formatted(work, mending.write_fix(diagnosis))
         except QuadError as error:
-            if isinstance(error, OverBudget) or is_outage(error):
+            if isinstance(error, OverBudget | DiskFull | GitError) or is_outage(error):
                 raise  # Try again goes on from this attempt.
             loop.stop("The fix changed nothing." if isinstance(error, NothingChanged) else _no_fix(error))
             break

@@ -10,13 +10,13 @@ from contextlib import contextmanager, suppress
 from datetime import timedelta
 from typing import Any
 
+import psycopg
 from django.db import Error as DatabaseError
 from django.db import InterfaceError, OperationalError, connection, transaction
 from django.db.models import F
 from django.utils import timezone
-from psycopg.errors import DiskFull
 
-from quad.errors import QuadError
+from quad.errors import DiskFull, QuadError
 from quad.jobs.models import Heartbeat, Job, State
 from quad.jobs.registry import KINDS
 from quad.jobs.running import Paused, Postponed, RunningJob, Stopped
@@ -87,7 +87,8 @@ def failure(error: QuadError) -> dict[str, Any]:
 
 
 def _is_disk_full(error: Exception) -> bool:
-    return getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT) or isinstance(error.__cause__, DiskFull)
+    is_the_databases = isinstance(error.__cause__, psycopg.errors.DiskFull)
+    return is_the_databases or getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
 
 
 def _after_losing_the_database(job: RunningJob) -> dict[str, Any]:
@@ -118,8 +119,7 @@ def _outcome(job: RunningJob) -> dict[str, Any]:
         if isinstance(error, OperationalError | InterfaceError) and not _is_disk_full(error):
             return _after_losing_the_database(job)
         if _is_disk_full(error):
-            message = "The server's disk is full. Once the operator has freed some space, try again."
-            return failure(QuadError(message, code="disk_full"))
+            return failure(DiskFull())
         message = f"QUAD hit an unexpected error. Try again; the operator's log has the details under job {job.id}."
         return failure(QuadError(message, code="internal_error"))
     return {"state": State.DONE, "result": storable_json(result or {}), "finished_at": timezone.now()}

@@ -189,5 +189,6 @@ def test_work_goes_on_once_a_full_disk_has_room_again():
         outcome = team.outcome_of(job_id)
         assert outcome["state"] == "done" or "disk is full" in outcome["error"]["message"], outcome
         assert prompts().count(prompts()[0]) == 1
+        assert len(set(prompts())) == 2, "The model was blamed for the disk."
         assert_one_commit_and_one_pull_request(team, team.open_pull_request())
         assert_all_is_settled(team)
