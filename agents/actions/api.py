@@ -1,7 +1,8 @@
+from dataclasses import fields
 from typing import Any
 
 from django.urls import path
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -14,6 +15,7 @@ from agents.actions.targets import END_OF_LINE, Pointer, read_source
 from agents.actions.tasks import branch_base
 from agents.review.api import TokensUsedSerializer
 from gitops.access import access_change, access_repository
+from gitops.models import Repository
 from quad.api.base import ApiView
 from quad.api.waiting import AcceptedSerializer, JobResponse
 from quad.text import require_within_text_limit
@@ -95,44 +97,46 @@ class TemplateSerializer(serializers.Serializer[None]):
     problem = serializers.CharField()
 
 
-class ActionView(ApiView):
+class RepositoryView(ApiView):
+    def repository(self) -> Repository:
+        """Asked for first, so that another organization's answers 404 whatever else the body lacks."""
+        return access_repository(self.member, self.read(OnABranchSerializer)["repository"])
+
+
+class ActionView(RepositoryView):
     code_action = ""
 
     @extend_schema(request=ActionSerializer, responses={200: ActionResultSerializer, 202: AcceptedSerializer})
     def post(self, request: Request) -> Response:
-        return self.start(self.read(ActionSerializer))
+        return self.start(ActionSerializer)
 
-    def start(self, body: dict[str, Any]) -> Response:
-        repository = access_repository(self.member, body.pop("repository"))
-        asked = {"branch": body.pop("branch"), "name": body.pop("name", "")}
-        pointer = Pointer(**body)
-        return JobResponse(
-            start_action(repository=repository, actor=self.member, action=self.code_action, pointer=pointer, **asked)
-        )
+    def start(self, serializer: type[ActionSerializer]) -> Response:
+        repository, body = self.repository(), self.read(serializer)
+        pointer = Pointer(**{field.name: body[field.name] for field in fields(Pointer) if field.name in body})
+        asked = {"action": self.code_action, "branch": body["branch"], "name": body.get("name", "")}
+        return JobResponse(start_action(repository=repository, actor=self.member, pointer=pointer, **asked))
 
 
 class CustomActionView(ActionView):
     code_action = "custom"
 
-    @extend_schema(parameters=[OnABranchSerializer], responses=TemplateSerializer(many=True))
-    def get(self, request: Request) -> Response:
-        query = OnABranchSerializer(data=request.query_params)
-        query.is_valid(raise_exception=True)
-        repository = access_repository(self.member, query.validated_data["repository"])
-        templates = templates_of(repository, branch_base(repository, query.validated_data["branch"]).tree())
-        page: Any = self.paginate_queryset(templates)  # type: ignore[arg-type]
-        return self.get_paginated_response(TemplateSerializer(page, many=True).data)
-
     @extend_schema(request=CustomActionSerializer, responses={200: ActionResultSerializer, 202: AcceptedSerializer})
     def post(self, request: Request) -> Response:
-        return self.start(self.read(CustomActionSerializer))
+        return self.start(CustomActionSerializer)
 
 
-class CompletionView(ApiView):
+class TemplatesView(ApiView):
+    @extend_schema(parameters=[OpenApiParameter("branch")], responses=TemplateSerializer(many=True))
+    def get(self, request: Request, repository: str) -> Response:
+        found = access_repository(self.member, repository)
+        templates: Any = templates_of(found, branch_base(found, request.query_params.get("branch", "")).tree())
+        return self.get_paginated_response(TemplateSerializer(self.paginate_queryset(templates), many=True).data)
+
+
+class CompletionView(RepositoryView):
     @extend_schema(request=CompletionSerializer, responses={200: CompletionResultSerializer, 202: AcceptedSerializer})
     def post(self, request: Request) -> Response:
-        body = self.read(CompletionSerializer)
-        repository = access_repository(self.member, body["repository"])
+        repository, body = self.repository(), self.read(CompletionSerializer)
         if "before" in body:
             before, after = (body[side].replace("\r\n", "\n") for side in ("before", "after"))
             require_within_text_limit(before + after, "text")
@@ -164,6 +168,7 @@ urlpatterns = [
         if name not in ("rename", "custom")
     ),
     path("ai/actions/custom", CustomActionView.as_view()),
+    path("ai/actions/custom/<str:repository>", TemplatesView.as_view()),
     path("ai/actions/complete", CompletionView.as_view()),
     path("ai/actions/commit-message", CommitMessageView.as_view()),
 ]

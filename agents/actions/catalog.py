@@ -7,6 +7,7 @@ from agents.actions.acting import Act, Outcome
 from agents.actions.custom.running import run_custom_action
 from agents.actions.explaining import explain
 from agents.actions.naming import nameable, rename, suggest_name
+from agents.actions.simplifying import simplify
 from agents.actions.targets import Target
 from agents.actions.testing.generating import generate_tests
 from agents.actions.writing import document, documentable, implement, implementable
@@ -27,5 +28,6 @@ ACTIONS = {
     "suggest-name": Action("Suggest a name", suggest_name, nameable),
     "rename": Action("Rename", rename, nameable),
     "implement": Action("Implement", implement, implementable),
+    "simplify": Action("Simplify", simplify),
     "custom": Action("Custom action", run_custom_action),
 }

@@ -1,6 +1,7 @@
 """The few lines that should come next at a cursor. It is asked for once, by a key, and never as one types."""
 
 import os
+import re
 
 from agents.actions.acting import require_sendable, toolchain_of
 from agents.actions.code.sources import Source, code_in, indent_of
@@ -29,12 +30,15 @@ def window_around(source: Source, offset: int) -> dict[str, str]:
 
 
 def _without_the_echo(text: str, before: str) -> str:
-    """Models often start again from the beginning of the line, or of the function."""
+    """Models often start again from the beginning of the word, the line or the function."""
     lines = before.split("\n")
     for count in range(min(len(lines), 12), 0, -1):
         typed = "\n".join(lines[-count:]).lstrip()
         if typed and text.lstrip().startswith(typed):
             return text.lstrip().removeprefix(typed)
+    word = re.search(r"\w{2,}\Z", lines[-1][-200:])
+    if word and text.startswith(word[0]):
+        return text.removeprefix(word[0])
     return text.lstrip(" \t") if lines[-1][-1:] in (" ", "\t") else text
 
 

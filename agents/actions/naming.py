@@ -74,7 +74,9 @@ def suggest_name(act: Act) -> Outcome:
         {"name": name, "reason": names[name], "rename": {"from": one.old, "to": one.new, "path": one.path}}
         for name, one in renames.items()
     ]
-    return Outcome(f"Rename {definition} to", {"symbol": str(definition), "names": offers})
+    return Outcome(
+        f"Suggested names for {definition}.", {"symbol": str(definition), "line": symbol.start_line, "names": offers}
+    )
 
 
 def rename(act: Act) -> Outcome:

@@ -19,6 +19,7 @@ from agents.editor.drafts import tree_of_draft, write_file
 from agents.editor.models import EditorDraft
 from gitops.models import Change, Repository
 from gitops.trees import Tree
+from quad.errors import InvalidInput
 from quad.jobs.models import Job
 from quad.jobs.services import start_job
 from quad.models import Membership
@@ -65,6 +66,8 @@ def _preview(draft: EditorDraft, tree: Tree, action: str, target: Target, name: 
 def start_editor_action(
     *, draft: EditorDraft, actor: Membership, action: str, pointer: Pointer, name: str = ""
 ) -> DraftAction:
+    if action not in ACTIONS:
+        raise InvalidInput("There is no such action. Reload the editor.")
     tree = tree_of_draft(draft)
     target = Target(read_source(tree, pointer.path), pointer)
     ACTIONS[action].check(target)

@@ -6,7 +6,7 @@ from functools import cached_property
 from django.conf import settings
 from django.template.defaultfilters import filesizeformat
 
-from agents.actions.code.definitions import Definition, definition_at, only_definition_named
+from agents.actions.code.definitions import Definition, definition_at, definition_named
 from agents.actions.code.sources import Source
 from agents.editor.texts import editor_text
 from gitops.edits import decode_text
@@ -62,13 +62,13 @@ class Target:
     @cached_property
     def line(self) -> int:
         if self.pointer.symbol and not self.pointer.line:
-            return only_definition_named(self.source, self.pointer.symbol).symbol.start_line
+            return definition_named(self.source, self.pointer.symbol).symbol.start_line
         return self.pointer.line or 1
 
     @cached_property
     def definition(self) -> Definition | None:
-        if self.pointer.symbol and not self.pointer.line:
-            return only_definition_named(self.source, self.pointer.symbol)
+        if self.pointer.symbol:
+            return definition_named(self.source, self.pointer.symbol, near=self.pointer.line)
         blank_lines = self.selection[: len(self.selection) - len(self.selection.lstrip())].count("\n")
         return definition_at(self.source, self.line + blank_lines) if self.pointer.line else None
 

@@ -69,6 +69,12 @@ def _as_a_function(code: Source, empty: Definition) -> Definition | None:
     return None
 
 
+def _is_a_definition(code: Source) -> bool:
+    """A body may define a helper, but does not end with one."""
+    last = code.text.rstrip().count("\n") + 1
+    return any(symbol.end_line >= last and symbol.kind != "variable" for symbol in code.outline.symbols)
+
+
 def _around(body: Source, empty: Definition) -> Source:
     """The function made of its own signature and a reply that is only a body."""
     source, block = empty.source, _body_of(empty)
@@ -125,7 +131,7 @@ def with_body(empty: Definition, code: str) -> Source:
     """`code` is the whole function or its body alone, after any imports that it needs."""
     imports, rest = split_imports(empty.source.with_text(code))
     written = _as_a_function(rest, empty)
-    if written is None and not re.search(rf"(?m)^.*\b{re.escape(empty.symbol.name)}\b.*[:{{]\s*$", rest.text):
+    if written is None and not _is_a_definition(rest):
         written = _as_a_function(_around(rest, empty), empty)
     if written is None:
         raise EditRefused(f"The reply has no complete function named {empty.symbol.name} that parses.")

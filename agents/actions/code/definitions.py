@@ -103,11 +103,12 @@ def definitions_named(source: Source, name: str) -> list[Definition]:
     return [Definition(source, symbol) for symbol in exact or ending]
 
 
-def only_definition_named(source: Source, name: str) -> Definition:
+def definition_named(source: Source, name: str, *, near: int = 0) -> Definition:
+    """`near` is a line, which chooses among several."""
     found = definitions_named(source, name)
     if not found:
         raise InvalidInput(f"{source.path} defines nothing named {name}.", code="no_symbol")
-    if len(found) > 1:
+    if len(found) > 1 and not near:
         lines = ", ".join(str(one.symbol.start_line) for one in found[:10])
-        raise InvalidInput(f"{source.path} defines {name} on lines {lines}. Give `line` instead.", code="no_symbol")
-    return found[0]
+        raise InvalidInput(f"{source.path} defines {name} on lines {lines}. Give `line` too.", code="no_symbol")
+    return min(found, key=lambda one: max(one.symbol.start_line - near, near - one.symbol.end_line, 0))

@@ -1,5 +1,6 @@
 """Finds a repository's custom actions, in the admin and in .ai/prompts/, and renders them."""
 
+import difflib
 import json
 import posixpath
 import re
@@ -26,6 +27,7 @@ MOST_FILES = 100
 MOST_BYTES = 64_000
 
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)^---[ \t]*$\n?", re.DOTALL | re.MULTILINE)
+_KEYS = ("title", "destination", "path")
 _RENDERER = Path(__file__).with_name("renderer.py")
 
 
@@ -61,7 +63,10 @@ def _settings_in(front_matter: str) -> dict[str, str]:
     if not isinstance(found, dict):
         raise ValueError("its front matter must be lines of the form key: value")
     settings = {str(key).lower(): value for key, value in found.items()}
-    used = {key: settings[key] for key in ("title", "destination", "path") if key in settings}
+    for key in settings.keys() - _KEYS:  # Other tools keep keys of their own in such files.
+        if meant := difflib.get_close_matches(key, _KEYS, cutoff=0.8):
+            raise ValueError(f"its front matter has {key}; did you mean {meant[0]}")
+    used = {key: settings[key] for key in _KEYS if key in settings}
     if wrong := [key for key, value in used.items() if not isinstance(value, str)]:
         raise ValueError(f"its {wrong[0]} must be text. Put quotes around it")
     return used

@@ -11,7 +11,7 @@ from quality.evidence.units import Kind, Unit, units_of
 _ASSERTION = re.compile(
     r"(?<!\S)(?:_?(?:debug_)?[aA]ssert\w*|expect(?:TypeOf)? .*\. (?:to[A-Z]\w*|to|resolves|rejects)"
     r"|pytest \. (?:fail|deprecated_call)|raises|warns|should[A-Z_]\w*|\. should|verify|andExpect|Test expected ="
-    r"|\w+ \. (?:Errorf?|Fatalf?|Fail|FailNow)|require \. \w+|panic !|fail)(?!\S)"
+    r"|(?:t\w?|b) \. (?:Errorf?|Fatalf?|Fail|FailNow)|require \. \w+|panic !|fail)(?!\S)"
 )
 _ALWAYS_TRUE = re.compile(
     r"\b(?:assert(?:True)?(?: !| \. ok)? (?:[tT]rue|1 == 1)(?! (?:==|is|in)\b)"

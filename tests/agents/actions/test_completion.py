@@ -1,0 +1,42 @@
+import pytest
+
+from agents.actions.code.sources import Source
+from agents.actions.completion import completion_in, window_around
+
+
+@pytest.mark.parametrize(
+    ("text", "reply", "expected"),
+    [
+        ("x = su|", "m(a)", "m(a)"),
+        ("x = su|", "x = sum(a)\n", "m(a)"),
+        ("x = su|", "sum(a)", "m(a)"),
+        ("x = |", " 1", "1"),
+        ("x =|", " 1", " 1"),
+        ("def f(a):\n    ret|", "```python\ndef f(a):\n    return a\n```", "urn a"),
+        ("def f(a):|", "    return a", "\n    return a"),
+        ("def f(a):|", "\n    return a", "\n    return a"),
+        ("print(|)", "len(a))", "len(a)"),
+        ("print(|)", "len(a)", "len(a)"),
+        ("{\n  a = |\n  return a;\n}", "1;\n  return a;\n}", "1;"),
+        ("x = |", "```\n```", ""),
+    ],
+)
+def test_only_what_is_new_is_offered(text, reply, expected):
+    assert completion_in(reply, *text.split("|")) == expected
+
+
+def test_a_cut_off_reply_keeps_its_whole_lines():
+    assert completion_in("1\ny = 2\nz = (", "x = ", "", is_cut_off=True) == "1\ny = 2"
+
+
+def test_a_long_file_is_shown_by_its_head_and_the_cursors_surroundings():
+    text = "import first\n" + "".join(f"line_{number} = 1\n" for number in range(9000))
+    window = window_around(Source("a.py", text), text.index("line_5000"))
+    assert window["before"].startswith("import first\n")
+    assert window["before"].endswith("line_4999 = 1\n")
+    assert window["after"].startswith("line_5000")
+    assert len(window["before"] + window["after"]) < 11_000
+
+
+def test_columns_count_as_the_editor_does():
+    assert Source("a.py", "a\n'😀' + b").offset(2, 5) == len("a\n'😀'")
