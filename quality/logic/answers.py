@@ -83,6 +83,8 @@ class _Problem:
         self.chain = list(self._branches())
         self.space = _space(self.chain, self.domains)
         self.wanted = outcomes(self.space, self.chain, self.default)
+        self.tables = [self.space.table(branch.condition) for branch in self.chain]
+        self.dead = list(dead_branches(self.space, self.tables))
 
     def _branches(self) -> Iterator[Branch]:
         for index, branch in enumerate(self.request.branches):
@@ -128,24 +130,25 @@ class _Problem:
 
     def _analysis(self) -> LogicAnalysis:
         space = self.space
-        tables = [space.table(branch.condition) for branch in self.chain]
         uncovered = self.wanted.get(None, 0)
         found_gaps = list(islice(gaps(space, uncovered), MOST_LISTED + 1))
-        pairs = list(islice(overlaps(tables), MOST_LISTED + 1))
+        pairs = list(islice(overlaps(self.tables), MOST_LISTED + 1))
         percent = 100.0
         if uncovered:
             share = space.count_inputs(uncovered) / space.count_inputs(space.everything)
             percent = min(round(100 - 100 * share, 2), 99.99)
         return LogicAnalysis(
             dead_code=[
-                DeadCode(branch_index=it.index, reason=it.reason, line=self.request.branches[it.index].metadata.line)
-                for it in dead_branches(space, tables)
+                DeadCode(branch_index=it.index, reason=it.reason, line=self._line(it.index)) for it in self.dead
             ],
             coverage_gaps=[SYMBOLS.write(gap) for gap in found_gaps[:MOST_LISTED]],
             coverage_percent=percent,
             overlaps=[BranchOverlap(branches=pair, example=self._example(rows)) for *pair, rows in pairs[:MOST_LISTED]],
             is_truncated=max(len(found_gaps), len(pairs)) > MOST_LISTED,
         )
+
+    def _line(self, index: int) -> int | None:
+        return self.request.branches[index].metadata.line
 
     def _example(self, rows: int) -> dict[str, bool | int]:
         values = self.space.example(rows).items()
@@ -158,13 +161,11 @@ class _Problem:
 
     def _warnings(self, analysis: LogicAnalysis, shorter: list[Branch]) -> Iterator[LogicSuggestion]:
         staying = {branch.position for branch in shorter}
-        for dead in analysis.dead_code:
-            why = "its condition is contradictory" if dead.reason == "contradictory" else "earlier branches cover it"
-            where = "" if dead.line is None else f" (line {dead.line})"
-            note = " It stays, because side effects are involved." * (dead.branch_index in staying)
-            yield LogicSuggestion(
-                kind="dead_code", message=f"Branch {dead.branch_index}{where} never runs: {why}.{note}"
-            )
+        for dead in self.dead:
+            where = "" if self._line(dead.index) is None else f" (line {self._line(dead.index)})"
+            note = " It stays, because side effects are involved." * (dead.index in staying)
+            message = f"Branch {dead.index}{where} never runs: {dead.explanation}.{note}"
+            yield LogicSuggestion(kind="dead_code", message=message)
         if analysis.coverage_gaps:
             yield LogicSuggestion(
                 kind="coverage",

@@ -120,7 +120,10 @@ class _Stretch:
             best = self._best_orders(outputs)
             yield from (best[key] for key in (frozenset(needed), frozenset(outputs)) if key in best)
         elif len(needed) < len(edited):
-            order = list(dict.fromkeys(branch.output for branch in edited if branch.output != self.default))
+            written = [branch.output for branch in edited if branch.output != self.default]
+            order = list(dict.fromkeys(written))
+            if self.preserve_order and order != written:
+                return
             chain, taken, room = [], 0, self.most_literals
             for output in order:
                 if (branch := self._branch_for(output, taken, room)) is None:

@@ -6,11 +6,12 @@ from itertools import accumulate
 from operator import and_
 
 from quality.logic.covers import Effort, Product, irredundant_cover, minimum_cover
-from quality.logic.expressions import FALSE, TRUE, Expression, Literal, Not, join, length_of, literals_of
+from quality.logic.expressions import FALSE, TRUE, Expression, Literal, Not, in_order, join, length_of
 from quality.logic.tables import Space
 
 MOST_ROWS_FOR_A_MINIMUM = 256
 _STEPS = 600_000
+_MOST_LITERALS_TO_PRUNE = 2_000
 _MOST_LITERALS_TO_FACTOR = 256  # Beyond this, a flat list reads better than a deep nest.
 
 
@@ -30,13 +31,12 @@ class Minimiser:
         """Among equals, what was `written` wins. None if everything found has more than `most_literals`."""
         if not on or not off:
             return TRUE if on else FALSE
-        forms = [] if written is None else [written]
-        if written is not None and most_literals <= _MOST_LITERALS_TO_FACTOR * 8:
-            forms.append(pruned(self.space, written, on, off))
-            most_literals = length_of(forms[-1])
-        if most_literals > 1 or written is None:
-            forms += map(self._in_order, self._covers(on, off, most_literals))
-        return min((form for form in forms if length_of(form) <= most_literals), key=length_of, default=None)
+        if written is not None and most_literals <= _MOST_LITERALS_TO_PRUNE:
+            shorter = pruned(self.space, written, on, off)
+            written, most_literals = min((written, shorter), key=length_of), length_of(shorter)
+        room = most_literals if written is None else most_literals - 1
+        found = min(self._covers(on, off, room), key=length_of, default=None) if room else None
+        return in_order(found, self._place) if found and length_of(found) <= room else written
 
     def _covers(self, on: int, off: int, most_literals: int) -> Iterator[Expression]:
         if self.is_small:
@@ -49,16 +49,9 @@ class Minimiser:
             if products := irredundant_cover(*rows, len(self.space.columns), room):
                 yield _expression(products, literals, is_sum)
 
-    def _in_order(self, expression: Expression) -> Expression:
-        """Names the variables in the order that the request did, and a range from its lower end."""
-
-        def place(literal: Literal) -> tuple[int, int]:
-            return self._places[literal.variable], literal.constant
-
-        if isinstance(expression, Literal | Not):
-            return expression
-        operands = map(self._in_order, expression.operands)
-        return join(expression.is_and, sorted(operands, key=lambda operand: [*map(place, literals_of(operand))]))
+    def _place(self, literal: Literal) -> tuple[int, int]:
+        """Variables come in the order of the request, and a range starts from its lower end."""
+        return self._places[literal.variable], literal.constant
 
 
 def _vocabulary(space: Space) -> list[Expression]:

@@ -1,8 +1,9 @@
 """Conditions as trees. Operands are evaluated from left to right, and only as far as needed."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from operator import itemgetter
 
 OPPOSITES = {"": "!", "!": "", "<": ">=", ">=": "<", ">": "<=", "<=": ">", "==": "!=", "!=": "=="}
 MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<=", "==": "==", "!=": "!="}
@@ -76,7 +77,22 @@ def literals_of(expression: Expression) -> Iterator[Literal]:
 
 
 def length_of(expression: Expression) -> int:
-    return sum(1 for _ in literals_of(expression))
+    if isinstance(expression, Junction):
+        return sum(1 if isinstance(operand, Literal) else length_of(operand) for operand in expression.operands)
+    return 1 if isinstance(expression, Literal) else length_of(expression.operand)
+
+
+def in_order(expression: Expression, place: Callable[[Literal], tuple[int, ...]]) -> Expression:
+    """With the operands of each junction sorted by the places of their literals."""
+
+    def ordered(part: Expression) -> tuple[list[tuple[int, ...]], Expression]:
+        if not isinstance(part, Junction):
+            return [*map(place, literals_of(part))], part
+        operands = sorted(map(ordered, part.operands), key=itemgetter(0))
+        places = [one for its_places, _ in operands for one in its_places]
+        return places, Junction(part.is_and, tuple(operand for _, operand in operands))
+
+    return ordered(expression)[1]
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,11 @@
 """What a chain's truth table shows: branches that never run, branches that overlap, and inputs that match none."""
 
+import typing
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
 
 from quality.logic.covers import irredundant_cover
-from quality.logic.expressions import Expression, join
+from quality.logic.expressions import MIRRORED, Expression, Literal, join
 from quality.logic.tables import Space
 
 _MOST_LITERALS_IN_GAPS = 2_000
@@ -14,7 +14,11 @@ _MOST_LITERALS_IN_GAPS = 2_000
 @dataclass(frozen=True)
 class DeadBranch:
     index: int
-    reason: Literal["covered", "contradictory"]
+    reason: typing.Literal["covered", "contradictory"]
+
+    @property
+    def explanation(self) -> str:
+        return "earlier branches cover it" if self.reason == "covered" else "its condition is contradictory"
 
 
 def dead_branches(space: Space, tables: Sequence[int]) -> Iterator[DeadBranch]:
@@ -44,8 +48,19 @@ def gaps(space: Space, uncovered: int) -> Iterator[Expression]:
             if products := irredundant_cover(rows, covered, len(space.columns), _MOST_LITERALS_IN_GAPS):
                 break
         for product in products or ():
-            yield (gap := join(True, (literals[number] for number in product)))
+            yield (gap := _with_equalities([literals[number] for number in product]))
             uncovered &= ~space.table(gap)
+
+
+def _with_equalities(product: list[Literal]) -> Expression:
+    """Joins the literals, with `n == 3` for `n >= 3 && n <= 3`."""
+    result = []
+    for literal in product:
+        if literal.operator not in (">=", "<=") or replace(literal, operator=MIRRORED[literal.operator]) not in product:
+            result.append(literal)
+        elif literal.operator == ">=":
+            result.append(replace(literal, operator="=="))
+    return join(True, result)
 
 
 def describe_saving(before: tuple[int, int], after: tuple[int, int]) -> str:

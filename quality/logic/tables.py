@@ -11,6 +11,11 @@ from quality.logic.errors import TooManyVariables
 from quality.logic.expressions import Expression, Literal, Not
 
 MOST_COLUMNS = 16
+_MOST_SPELLINGS = 512  # Tests that add no column still have a table each.
+_TOO_MANY = (
+    f"The conditions have more than {MOST_COLUMNS} different booleans and comparisons, which is the limit. "
+    "Split the chain, or give a part of a condition a name."
+)
 _TESTS: dict[str, Callable[[float, float], bool]] = {
     "": operator.ne,
     "!": operator.eq,
@@ -89,16 +94,15 @@ class Space:
 
     def __init__(self, literals: Iterable[Literal], domains: Mapping[str, Domain]) -> None:
         self.literals = list(dict.fromkeys(literals))
+        if len(self.literals) > _MOST_SPELLINGS:
+            raise TooManyVariables(_TOO_MANY)
         grouped: dict[str, list[Literal]] = {}
         for literal in self.literals:
             grouped.setdefault(literal.variable, []).append(literal)
         self._variables = {name: _Variable(domains.get(name, BOOLEAN), group) for name, group in grouped.items()}
         self.columns = [column for variable in self._variables.values() for column in variable.columns]
         if len(self.columns) > MOST_COLUMNS:
-            raise TooManyVariables(
-                f"The conditions have more than {MOST_COLUMNS} different booleans and comparisons, which is the limit. "
-                "Split the chain, or give a part of a condition a name."
-            )
+            raise TooManyVariables(_TOO_MANY)
         self.everything = (1 << (1 << len(self.columns))) - 1
         self._rows: dict[str, list[int]] = {}
         place = 0

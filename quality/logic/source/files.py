@@ -142,8 +142,8 @@ class _File:
                     self._analyse(part)
             return
         for dead in dead_branches(space, [space.table(branch.condition) for branch in old]):
-            why = "its condition is contradictory" if dead.reason == "contradictory" else "earlier branches cover it"
-            self._report("dead_code", arms[dead.index].start, arms[dead.index].end, f"This branch never runs: {why}.")
+            arm = arms[dead.index]
+            self._report("dead_code", arm.start, arm.end, f"This branch never runs: {dead.explanation}.")
         default = output_of(chain.default) if chain.default else None
         # Guard clauses are written one by one on purpose, so only the arms of one statement are joined.
         new = shorten(

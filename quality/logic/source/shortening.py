@@ -7,7 +7,7 @@ from itertools import pairwise
 from quality.logic.chains import Branch, outcomes
 from quality.logic.conditions import MOST_ROWS_FOR_A_MINIMUM, minimum_forms
 from quality.logic.covers import Effort
-from quality.logic.expressions import TRUE, Expression, Junction, Literal, Not, join, length_of, literals_of
+from quality.logic.expressions import TRUE, Expression, Junction, Literal, Not, in_order, join, length_of, literals_of
 from quality.logic.tables import Space
 
 _STEPS = 100_000
@@ -91,7 +91,7 @@ def _shorter(space: Space, condition: Expression, on: int, off: int, effort: Eff
     if len(literals) > 2 and is_small and off and not any(literal.has_effects for literal in literals):
         for form in minimum_forms(space, on, off, list(dict.fromkeys(_signed(condition, False))), effort):
             if length_of(form) < len(literals):
-                yield _in_order(form, literals)
+                yield in_order(form, lambda literal: (literals.index(literal),))
 
 
 def _with_a_part_removed(expression: Expression) -> Iterator[Expression]:
@@ -114,10 +114,3 @@ def _signed(expression: Expression, is_negated: bool) -> Iterator[Expression]:
     else:
         for operand in expression.operands:
             yield from _signed(operand, is_negated)
-
-
-def _in_order(expression: Expression, written: list[Literal]) -> Expression:
-    if not isinstance(expression, Junction):
-        return expression
-    operands = [_in_order(operand, written) for operand in expression.operands]
-    return join(expression.is_and, sorted(operands, key=lambda operand: [*map(written.index, literals_of(operand))]))
