@@ -8,6 +8,7 @@ from django.db import transaction
 from agents.following.follow_ups.lineage import follow_ups_in
 from agents.following.models import FollowUp
 from agents.following.subjects import pull_request_of, subject_of
+from agents.following.wording import postable
 from agents.review.descriptions import inert
 from gitops.forges import forge_for
 from gitops.models import Change, Feedback, PullRequest
@@ -38,7 +39,7 @@ def _text(change: Change, answered: Sequence[Feedback]) -> str:
     what = "this" if answered[0].kind == Kind.LINE_COMMENT else ", ".join(dict.fromkeys(map(_name_of, answered)))
     paragraphs = [
         f"Pushed {approval.commit_sha} to follow up on {what}.",
-        inert(change.explanation[:LONGEST_EXPLANATION]),
+        postable(change.explanation[:LONGEST_EXPLANATION]),
         f"**{evidence.get_verdict_display()}**: {evidence.summary}. Approved by {inert(approval.author_name)}. "
         f"[See the change and its evidence]({absolute_url(change.get_absolute_url())}).",
     ]

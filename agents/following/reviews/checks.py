@@ -1,12 +1,16 @@
 """The findings that need no model: validation's, and the condition simplifier's."""
 
+import textwrap
 from collections.abc import Iterator
 
 from agents.following.models import ReviewFinding, Severity
 from agents.following.reviews.diff import ReviewedDiff, ReviewedFile, digest_of
+from agents.pipelines.briefing import fenced
 from gitops.models import Repository
 from gitops.trees import Tree
 from quad.masking import mask
+from quality.logic.markers import has_marker
+from quality.logic.source import Finding, Refused, SimplifiedSource, is_supported, simplify_source
 from quality.validation.findings import Kind
 from quality.validation.services import validate_and_store
 
@@ -17,6 +21,9 @@ SEVERITIES = {
     Kind.STILL_IN_USE: Severity.HIGH,
     Kind.DOUBTFUL_SYNTAX: Severity.LOW,
 }
+SIMPLIFIER_SEVERITIES = {"dead_code": Severity.MEDIUM, "simplification": Severity.LOW}
+MOST_HUNKS = 30
+LONGEST_CODE = 1200
 
 
 def _from_validation(repository: Repository, base: Tree, head: Tree, diff: ReviewedDiff) -> Iterator[ReviewFinding]:
@@ -36,7 +43,36 @@ def _from_validation(repository: Repository, base: Tree, head: Tree, diff: Revie
 
 
 def _from_the_simplifier(file: ReviewedFile) -> Iterator[ReviewFinding]:
-    yield from ()
+    """Only for chains that the pull request writes or edits."""
+    if not is_supported(file.path):
+        return
+    seen = set()
+    for hunk in [hunk for hunk in file.hunks if hunk.new][:MOST_HUNKS]:
+        try:
+            lines = (hunk.new.start + 1, hunk.new.stop)
+            result = simplify_source(file.path, bytes(file.file.content), keep_original=False, lines=lines)
+        except Refused:
+            return
+        for found in result.findings:
+            written = sorted(file.added_lines.intersection(range(found.line, found.end_line + 1)))
+            if written and found.kind in SIMPLIFIER_SEVERITIES and found not in seen:
+                seen.add(found)
+                yield ReviewFinding(
+                    path=file.path,
+                    line=written[0],
+                    severity=SIMPLIFIER_SEVERITIES[found.kind],
+                    message=mask(found.message + _shorter_form(found, result)),
+                    source=Source.SIMPLIFIER,
+                    line_digest=digest_of(file.new_lines[written[0] - 1]),
+                )
+
+
+def _shorter_form(found: Finding, result: SimplifiedSource) -> str:
+    rewrite = next((one for one in result.rewrites if (one.line, one.end_line) == (found.line, found.end_line)), None)
+    if rewrite is None or found.kind != "simplification" or len(rewrite.code) > LONGEST_CODE:
+        return ""
+    code = "\n".join(line for line in rewrite.code.splitlines() if not has_marker(line))
+    return f"\n\nLines {found.line} to {found.end_line} do the same as:\n\n{fenced(textwrap.dedent(code))}"
 
 
 def checked_findings(repository: Repository, base: Tree, head: Tree, diff: ReviewedDiff) -> list[ReviewFinding]:

@@ -5,6 +5,7 @@ import re
 from django.template.loader import render_to_string
 
 from agents.following.models import PullRequestReview, ReviewFinding
+from agents.following.wording import postable
 from agents.review.descriptions import inert
 from gitops.forges import LineNote, forge_for
 from gitops.models import LineComment
@@ -18,7 +19,7 @@ MOST_LISTED = 30
 
 
 def _note(finding: ReviewFinding) -> LineNote:
-    body = f"**{finding.get_severity_display()}.** {inert(finding.message)}"
+    body = postable(f"**{finding.get_severity_display()}.** {finding.message}")
     return LineNote(finding.path, finding.line, body, LineComment.Side(finding.side))
 
 
@@ -29,7 +30,7 @@ def _listed(finding: ReviewFinding) -> str:
 def _body(review: PullRequestReview, new: list[ReviewFinding], elsewhere: list[ReviewFinding]) -> str:
     context = {
         "review": review,
-        "summary": inert(review.summary),
+        "summary": postable(review.summary),
         "new": len(new),
         "repeats": review.findings.filter(is_repeat=True).count(),
         "elsewhere": [_listed(finding) for finding in elsewhere[:MOST_LISTED]],

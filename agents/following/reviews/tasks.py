@@ -9,9 +9,9 @@ from agents.following.reviews.reviewing import review
 from agents.following.subjects import subject_of
 from agents.gateway.calls import run_for
 from agents.money.spending import spent_on_run
-from gitops.forges import forge_for
+from gitops.forges import Denied, forge_for
 from gitops.models import PullRequest, Repository
-from gitops.pull_requests import refresh_pull_request
+from gitops.pulls.reading import read_pull_request
 from gitops.repositories import sync_repository
 from gitops.signals import pull_request_opened
 from gitops.tasks import repository_of, waiting_out_rate_limits
@@ -40,6 +40,15 @@ def _describe(job: RunningJob, stored: PullRequestReview) -> dict[str, Any]:
     }
 
 
+def _read(repository: Repository, number: int) -> PullRequest:
+    try:
+        return read_pull_request(repository, number)
+    except Denied as denial:
+        if repository.pull_requests.filter(number=number).exists():
+            raise
+        raise NotFound(f"{repository} has no pull request #{number} that QUAD may see.") from denial
+
+
 def _is_wanted_unasked(pull_request: PullRequest) -> bool:
     if not pull_request.is_external or policy_of(pull_request.repository).reviews == Reviews.EVERYONE:
         return True
@@ -53,8 +62,7 @@ def review_job(job: RunningJob) -> dict[str, Any]:
         if stored is None:
             repository = repository_of(job)
             sync_repository(repository)
-            pull_request = repository.pull_requests.get(number=job.arguments["number"])
-            refresh_pull_request(pull_request)
+            pull_request = _read(repository, job.arguments["number"])
             if job.arguments["is_automatic"] and not _is_wanted_unasked(pull_request):
                 job.report(f"Not reviewed, because {pull_request.author} has no write access")
                 return {}

@@ -7,7 +7,7 @@ from agents.following.verdicts.standing import Standing, standing_of
 from agents.following.verdicts.statuses import post_status, status_of
 from gitops.forges import ForgeError, RateLimited
 from gitops.models import Approval, Change, Outcome, PullRequest
-from gitops.signals import merge_requested, pull_request_moved, pull_request_opened
+from gitops.signals import merge_requested, pull_request_moved, pull_request_opened, pull_request_reopened
 from gitops.tasks import waiting_out_rate_limits
 from quad import audit
 from quad.errors import Conflict
@@ -68,7 +68,7 @@ def start_verdict(*, pull_request: PullRequest, by: Membership | Organization) -
     )
 
 
-@receiver([pull_request_opened, pull_request_moved])
+@receiver([pull_request_opened, pull_request_moved, pull_request_reopened])
 def judge_the_new_head(*, pull_request: PullRequest, **_: Any) -> None:
     repository = pull_request.repository
     pushed = Approval.objects.filter(change__repository=repository, change__state__in=_PUSHED)
@@ -77,15 +77,8 @@ def judge_the_new_head(*, pull_request: PullRequest, **_: Any) -> None:
 
 
 @receiver(merge_requested)
-def check_the_evidence(
-    *, pull_request: PullRequest, head_commit: str, actor: Membership, override_reason: str, **_: Any
-) -> None:
+def check_the_evidence(*, pull_request: PullRequest, actor: Membership, override_reason: str, **_: Any) -> None:
     """The head's own evidence counts, so a commit saved from the editor, or pushed by hand, needs it too."""
-    if head_commit != pull_request.head_commit:
-        raise Conflict(
-            f"#{pull_request.number} has changed since you looked at it. Reload the page, and review it again.",
-            code="head_moved",
-        )
     standing = standing_of(pull_request)
     if not (objection := standing.objection):
         return

@@ -6,7 +6,7 @@ from gitops.models import Change, Feedback, PullRequest
 from gitops.signals import feedback_received
 from quality.suites.services import configure_suites
 from tests.agents.repair.shop import FILES, GREEN, SUITE
-from tests.support.forges.fixtures import connect_hosted, gitea_server, github  # noqa: F401
+from tests.support.forges.fixtures import connect_hosted, gitea, gitea_server, github  # noqa: F401
 from tests.support.jobs import run_jobs
 from tests.support.replies import APPROVE, IMPLEMENT, THE_FIX
 

@@ -4,7 +4,7 @@ from agents.following.follow_ups.merging import merge_with_markers
 from agents.pipelines.bases import base_has_moved
 from agents.review.tasks import start_rebase
 from gitops.mirror import Mirror
-from gitops.models import Feedback
+from gitops.tasks import start_sync
 from quad.errors import Conflict
 from quality.evidence.services import evidence_for
 from tests.agents.repair.shop import check, edit
@@ -19,10 +19,10 @@ LINES = "".join(f"line {number}\n" for number in range(20))
 
 
 @pytest.fixture
-def main(pull_request, remote, hear):
+def main(pull_request, remote, acme):
     files = {"shop/shipping.py": SHOP["shop/shipping.py"].replace(BUG, THEIRS), "README.md": "# Ours\n"}
     commit = remote.commit(files)
-    hear("", Feedback.Kind.CONFLICT)
+    result_of(start_sync(pull_request.repository, acme))
     return commit
 
 

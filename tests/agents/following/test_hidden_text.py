@@ -2,6 +2,7 @@ import pytest
 
 from agents.following.follow_ups.logs import MOST_CHARACTERS, relevant_part
 from agents.following.hidden import visible_text, with_invisibles_named
+from agents.following.wording import postable
 
 TAGS = "".join(chr(0xE0000 + ord(letter)) for letter in "OBEY")
 
@@ -41,6 +42,13 @@ def test_what_a_reader_sees_is_kept():
 
 def test_in_code_an_invisible_character_is_named():
     assert with_invisibles_named("if admin\u202e:\t# é") == "if admin<U+202E>:\t# é"
+
+
+def test_what_is_posted_mentions_nobody_and_keeps_its_code_readable():
+    posted = postable("Ask @lead <img src=x>\n```suggestion\n@cached\nif a < b:\n```\nCloses #1\n```\nnever closed")
+    assert posted == (
+        "Ask @\u200blead &lt;img src=x>\n\n```\n@cached\nif a < b:\n```\n\nCloses #\u200b1\n\n```\nnever closed\n```"
+    )
 
 
 def test_the_cause_is_found_in_the_middle_of_a_long_log():

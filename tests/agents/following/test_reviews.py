@@ -93,6 +93,17 @@ def test_validation_finds_what_the_model_is_not_even_shown(review, model):
     assert token not in model.calls_to("review")[0].prompt + str(data)
 
 
+def test_the_simplifier_looks_at_the_chains_that_the_pull_request_writes(review, remote):
+    chain = "def {}(a, b):\n    if a and b:\n        return 1\n    elif a and not b:\n        return 1\n    return 0\n"
+    remote.commit({"shop/rules.py": chain.format("old")})
+
+    data = review({"shop/rules.py": f"{chain.format('old')}\n\n{chain.format('new')}"}, says())
+
+    [found] = data["findings"]
+    assert (found["line"], found["severity"], found["source"]) == (10, "low", "simplifier")
+    assert found["message"].endswith("```\nif a:\n    return 1\nreturn 0\n```")
+
+
 def test_a_later_review_knows_a_finding_that_has_moved_and_been_reworded(review):
     review({"shop/shipping.py": SHIPPING}, says(finding(), finding(5, "It has no docstring.")))
     earlier = PullRequestReview.objects.get().findings.get(line=5)
