@@ -12,6 +12,7 @@ from agents.pipelines.work import Draft
 from agents.review.commit_messages import commit_message
 from agents.review.submitting import submit_change
 from gitops.approvals import Destination, commit_and_push, identity_of
+from gitops.branches import require_pushable
 from gitops.changes import Base, require_open
 from gitops.mirror import Mirror
 from gitops.models import Approval, Change
@@ -64,6 +65,8 @@ def require_may_commit(draft: EditorDraft, actor: Membership, options: CommitOpt
         raise InvalidInput("Write a commit message first.")
     if not (options.new_branch or is_pushable(draft.repository, draft.branch)):
         raise InvalidInput(f"QUAD does not commit to {draft.branch}. Name a new branch.", code="default_branch")
+    if options.new_branch:
+        require_pushable(draft.repository, options.new_branch)
     _ticket_named(draft, actor, options.ticket_key)
 
 

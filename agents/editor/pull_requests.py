@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
+from agents.following.verdicts.standing import approvals_in
 from agents.review.descriptions import describe, inert
 from gitops.changes import Base
 from gitops.mirror import Commit, Mirror
-from gitops.models import Approval, Change, PullRequest, Repository
+from gitops.models import Approval, PullRequest, Repository
 from gitops.pull_requests import open_pull_request
 from gitops.trees import Tree
 from quad.errors import Conflict
@@ -43,8 +44,7 @@ class BranchWork:
 
     @property
     def approvals(self) -> list[Approval]:
-        approved = Approval.objects.filter(change__repository=self.fork.repository, change__state=Change.State.APPROVED)
-        return list(approved.filter(commit_sha__in=[commit.sha for commit in self.commits]).order_by("approved_at"))
+        return list(approvals_in(self.fork.repository, self.commits[-1].sha, self.fork.commit))
 
 
 def open_pull_request_of(repository: Repository, branch: str) -> PullRequest | None:

@@ -12,18 +12,23 @@ from agents.editor.console import environments_of, run_command
 from agents.editor.drafts import access_draft
 from agents.editor.models import EditorDraft
 from agents.editor.pull_requests import BranchWork, open_pull_request_of, publish
+from agents.following.subjects import subject_of
+from agents.following.verdicts.tasks import verdict_job
+from gitops.models import PullRequest
 from gitops.repositories import sync_repository
-from gitops.tasks import repository_of, waiting_out_rate_limits
+from gitops.tasks import repository_of, start_sync, waiting_out_rate_limits
 from quad.errors import InvalidInput
-from quad.jobs.models import Job, Queue
+from quad.jobs.models import WORKING, Job, Queue
 from quad.jobs.registry import JobKind, every, job_kind
-from quad.jobs.running import RunningJob
+from quad.jobs.running import Postponed, RunningJob
 from quad.jobs.services import start_job
 from quad.masking import mask
 from quad.models import Membership
 from quality.evidence.services import prove
+from quality.evidence.tasks import validate
 from quality.suites.services import LONGEST_COMMAND
 
+LOOK_AGAIN_SECONDS = 5
 KEEP_WHAT_HOLDS_NO_WORK = timedelta(days=30)
 KEEP_UNOPENED_DRAFTS = timedelta(days=365)
 
@@ -44,7 +49,9 @@ def _start(kind: JobKind, title: str, draft: EditorDraft, actor: Membership, key
 def commit_job(job: RunningJob) -> dict[str, Any]:
     draft = _draft_of(job)
     change = commit_draft(job, draft, CommitOptions(**job.arguments["options"]))
-    if open_pull_request_of(draft.repository, draft.branch):
+    if (pull_request := open_pull_request_of(draft.repository, draft.branch)) and pull_request.is_external:
+        start_sync(draft.repository, job.organization)
+    elif pull_request:
         _start_proving(draft, job.actor)
     return {
         "branch": change.approval.branch,
@@ -55,6 +62,9 @@ def commit_job(job: RunningJob) -> dict[str, Any]:
 
 def start_commit(*, draft: EditorDraft, actor: Membership, options: CommitOptions) -> Job:
     require_may_commit(draft, actor, options)
+    # After an earlier try, the name may be taken by that one's own push.
+    if options.new_branch not in ("", draft.branch) and draft.saved_as is None:
+        require_new(draft.repository, options.new_branch)
     return _start(commit_job, "Commit and push", draft, actor, "commit", options=asdict(options))
 
 
@@ -75,24 +85,33 @@ def start_pull_request(*, draft: EditorDraft, actor: Membership) -> Job:
     return _start(pull_request_job, f"Open the pull request for {draft.branch}", draft, actor, "pull request")
 
 
-def _describe_afresh(job: RunningJob) -> BranchWork | None:
-    """None once the pull request is no longer open."""
-    repository, branch = repository_of(job), job.arguments["branch"]
-    sync_repository(repository)
-    if open_pull_request_of(repository, branch) is None:
-        return None
-    work = BranchWork.on(repository, branch)
-    with waiting_out_rate_limits():
-        publish(work, job.actor)
-    return work
+def _is_being_tested(work: BranchWork, pull_request: PullRequest) -> bool:
+    subjects = [subject_of(pull_request), *(approval.change.job_subject for approval in work.approvals)]
+    return Job.objects.filter(
+        kind__in=[validate.name, verdict_job.name], subject__in=subjects, state__in=WORKING
+    ).exists()
 
 
 @job_kind("agents.editor.prove_branch", Queue.BATCH)
 def proving_job(job: RunningJob) -> None:
-    """Test the branch as a whole. Its pull request is rewritten first too, or it would show an older verdict."""
-    if (work := _describe_afresh(job)) and work.evidence.pk is None:
+    """Put the whole branch's verdict into its pull request's text. Until there is one, that must show no older one."""
+    repository, branch = repository_of(job), job.arguments["branch"]
+    if (pull_request := open_pull_request_of(repository, branch)) is None:
+        return
+    if job.row.attempt == 1:
+        sync_repository(repository)
+    work = BranchWork.on(repository, branch)
+    is_proven = work.evidence.pk is not None
+    if is_proven or job.row.attempt == 1:
+        with waiting_out_rate_limits():
+            publish(work, job.actor)
+    if not is_proven:
+        if _is_being_tested(work, pull_request):
+            raise Postponed(LOOK_AGAIN_SECONDS)
         prove(job, work.fork, work.tree)
-        _describe_afresh(job)
+        if open_pull_request_of(repository, branch):
+            with waiting_out_rate_limits():
+                publish(BranchWork.on(repository, branch), job.actor)
 
 
 def _start_proving(draft: EditorDraft, actor: Membership) -> Job:

@@ -135,7 +135,7 @@ def open_editor(site, installed_monaco, teammate):
     editor = Editor(site.page)
 
     def open_editor(path="", *, repository="shop", member=teammate, url="", **query):
-        """`query` may hold `branch`, `line` and `ticket`. `url` opens another page of the editor, such as a change's."""
+        """`query` may hold `branch`, `line` and `ticket`. `url` is for a change's edit page."""
         query = urlencode({"path": path, **query} if path else query)
         site.open(f"{url or f'/o/acme/code/{repository}/editor'}?{query}", member)
         return editor.wait_until_ready()

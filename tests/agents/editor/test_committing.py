@@ -1,0 +1,223 @@
+import pytest
+
+from agents.editor import committing
+from agents.editor.drafts import write_text
+from gitops.git import GitError
+from gitops.mirror import Mirror
+from gitops.models import Change, PullRequest
+from gitops.repositories import sync_repository
+from quad.jobs.services import resume_job
+from quad.models import Job
+from quality.evidence.services import evidence_for
+from tests.support.jobs import finish
+from tests.support.remotes import BUG, FIX
+from tests.support.replies import APPROVE
+
+
+def test_a_commit_is_an_approved_change_whose_evidence_follows(desk, remote, teammate, ticket):
+    main = remote.branches()["main"]
+    desk.edit("shop/shipping.py", BUG, FIX)
+    desk.post("rename", path="README.md", new_path="docs/README.md")
+
+    made = desk.result("commit", message="Ship fifty free\n\nAs agreed.", new_branch="feature/free", ticket=ticket.key)
+
+    assert remote.branches() == {"main": main, "feature/free": made["commit_sha"]}
+    assert remote.git("log", "-1", "--format=%an|%B", "feature/free") == (
+        "Teammate|Ship fifty free\n\nAs agreed.\n\nTicket: SHOP-1\nApproved-by: Teammate <teammate@example.com>"
+    ).replace("SHOP-1", ticket.key)
+    change = ticket.changes.get()
+    assert (change.state, change.approval.approver) == ("approved", teammate.user)
+    assert sorted(file.action for file in change.files.all()) == ["MODIFY", "RENAME"]
+    assert evidence_for(change).pk
+    ticket.refresh_from_db()
+    assert ticket.status == "in_progress"
+    assert desk.state.items() >= {"branch": "feature/free", "files": [], "is_ahead": True, "ticket": ticket.key}.items()
+
+
+def test_the_default_branch_never_takes_a_commit(desk, remote):
+    before = remote.branches()
+    assert desk.post("commit", 409, message="Nothing", new_branch="x")["code"] == "no_change"
+    desk.edit("README.md", "Shop", "Store")
+
+    assert desk.post("commit", 400, message="Rename")["code"] == "default_branch"
+    for name in ("main", "MAIN", "main/sub", "-x", "a..b"):
+        assert desk.client.post(f"{desk.url}/commit", {"message": "Rename", "new_branch": name}).status_code in (
+            400,
+            409,
+        )
+    assert "commit message" in desk.post("commit", 400, message=" \n", new_branch="x")["message"]
+    assert remote.branches() == before
+    assert not Job.objects.filter(kind="agents.editor.commit").exists()
+
+
+def test_a_secret_or_a_syntax_error_is_shown_before_anything_is_pushed(desk, remote):
+    desk.edit("shop/tax.py", "def with_tax(price):", "def with_tax(price)")
+
+    refused = desk.job("commit", message="Oops", new_branch="oops")
+
+    assert [(found["path"], found["kind"]) for found in refused.error["findings"]] == [("shop/tax.py", "syntax_error")]
+    assert list(remote.branches()) == ["main"]
+    assert not Change.objects.exists()
+    assert desk.result("commit", message="Oops", new_branch="oops", despite_findings="")["branch"] == "oops"
+
+
+def test_a_moved_branch_is_noticed_and_the_draft_carried_over(feature_desk, remote):
+    desk = feature_desk
+    desk.edit("NOTES.md", "one", "ONE")
+    theirs = remote.commit({"NOTES.md": "one\ntwo\nthree\nfour\nFIVE\n"}, branch="feature/notes")
+
+    assert desk.job("commit", message="Shout").error["code"] == "branch_moved"
+    assert desk.state["has_moved"]
+    assert desk.post("update")["conflicts"] == []
+    desk.result("commit", message="Shout")
+
+    assert remote.read("NOTES.md", "feature/notes") == b"ONE\ntwo\nthree\nfour\nFIVE\n"
+    assert remote.git("rev-parse", "feature/notes^") == theirs
+
+
+def test_edits_at_odds_are_marked_and_hold_the_commit_until_settled(feature_desk, remote):
+    desk = feature_desk
+    desk.edit("NOTES.md", "two", "mine")
+    desk.edit("README.md", "Shop", "Kept")
+    remote.commit({"NOTES.md": "one\ntheirs\nthree\nfour\nfive\n", "README.md": None}, branch="feature/notes")
+    sync_repository(desk.draft.repository)
+
+    assert desk.post("update")["conflicts"] == ["NOTES.md", "README.md"]
+
+    marked = "<<<<<<< your draft\nmine\n=======\ntheirs\n>>>>>>> feature/notes\n"
+    assert desk.statuses == {"NOTES.md": "conflict", "README.md": "new"}
+    assert desk.post("commit", 409, message="Both")["code"] == "unresolved"
+    desk.edit("NOTES.md", marked, "both\n")
+    desk.result("commit", message="Both")
+    assert remote.read("README.md", "feature/notes") == b"# Kept\n"
+
+
+def test_a_draft_outlives_its_branch(feature_desk, remote, desk_at):
+    feature_desk.edit("README.md", "Shop", "Store")
+    remote.git("branch", "-D", "feature/notes")
+    sync_repository(repository := feature_desk.draft.repository)
+    desk = desk_at(repository, "feature/notes")
+
+    assert desk.state["is_gone"]
+    assert {"name": "feature/notes", "head": "", "has_draft": True}.items() <= desk.get("branches")["branches"][
+        1
+    ].items()
+    desk.post("update")
+    desk.result("commit", message="Rename")
+
+    assert remote.git("rev-parse", "feature/notes^") == remote.branches()["main"]
+
+
+def test_a_refused_push_loses_nothing_and_leaves_nothing_to_review(desk, remote):
+    desk.edit("README.md", "Shop", "Store")
+    remote.set_hook("pre-receive", "echo Frozen; exit 1")
+
+    assert "Frozen" in desk.job("commit", message="Rename", new_branch="store").error["message"]
+    assert (desk.statuses, Change.objects.get().state) == ({"README.md": "modified"}, "superseded")
+
+    remote.set_hook("pre-receive", "exit 0")
+    desk.result("commit", message="Rename", new_branch="store")
+    assert remote.read("README.md", "store") == b"# Store\n"
+
+
+@pytest.mark.parametrize("is_resumed", [True, False])
+def test_a_push_whose_answer_was_lost_makes_one_commit(desk, remote, monkeypatch, teammate, is_resumed):
+    def lost(*_):
+        raise GitError("The line went dead.")
+
+    def push_unanswered(mirror, commit, branch):
+        push(mirror, commit, branch)
+        monkeypatch.setattr(Mirror, "fetch", lost)
+        lost()
+
+    push = Mirror.push
+    desk.edit("README.md", "Shop", "Store")
+    monkeypatch.setattr(Mirror, "push", push_unanswered)
+    failed = desk.job("commit", message="Rename", new_branch="store")
+    assert failed.state == "failed"
+    monkeypatch.undo()
+
+    if is_resumed:
+        assert finish(resume_job(job=failed, actor=teammate)).state == "done"
+    else:
+        desk.result("commit", message="Rename", new_branch="store")
+
+    assert remote.git("rev-list", "--count", "main..store") == "1"
+    assert (Change.objects.get().state, desk.state["branch"], desk.statuses) == ("approved", "store", {})
+
+
+def test_what_is_typed_during_the_push_stays_in_the_draft(desk, remote, monkeypatch):
+    def push_while_typing(**arguments):
+        write_text(desk.draft, "README.md", "# Shop\n")
+        write_text(desk.draft, "later.txt", "Later\n")
+        return push(**arguments)
+
+    push = committing.commit_and_push
+    monkeypatch.setattr(committing, "commit_and_push", push_while_typing)
+    desk.edit("README.md", "Shop", "Store")
+
+    desk.result("commit", message="Rename", new_branch="store")
+
+    assert remote.read("README.md", "store") == b"# Store\n"
+    assert (desk.statuses, desk.text("README.md")) == ({"README.md": "modified", "later.txt": "new"}, "# Shop\n")
+
+
+def test_one_click_opens_one_pull_request_which_follows_later_commits(desk, remote, ticket):
+    desk.edit("shop/shipping.py", BUG, FIX)
+    desk.result("commit", message="Ship fifty free", new_branch="free", ticket=ticket.key)
+
+    opened = desk.result("pull-request")
+    desk.edit("README.md", "Shop", "Free shop")
+    desk.result("commit", message="Say so")
+
+    pull_request = PullRequest.objects.get()
+    assert desk.result("pull-request") == opened == desk.state["pull_request"]
+    assert (pull_request.title, pull_request.head_commit) == (
+        f"{ticket.key}: {ticket.title}",
+        remote.branches()["free"],
+    )
+    assert all(words in pull_request.body for words in ("Ship fifty free", "Say so", "README.md"))
+    assert "have not been run on this revision" not in PullRequest.objects.get().body
+    ticket.refresh_from_db()
+    assert ticket.status == "in_review"
+
+
+def test_a_branch_that_was_pushed_by_hand_gets_a_pull_request_too(feature_desk, desk_at):
+    feature_desk.result("pull-request")
+
+    assert "- Change something" in PullRequest.objects.get().body
+    assert "holds nothing" in desk_at(feature_desk.draft.repository).job("pull-request").error["message"]
+
+
+def test_saving_under_review_makes_a_revision_and_approves_nothing(review_desk, change, remote, ticket):
+    desk = review_desk
+    assert desk.statuses == {"shop/shipping.py": "modified"}
+    assert BUG in desk.get("file", path="shop/shipping.py")["original"]
+    desk.edit("shop/shipping.py", "FLAT_RATE = 5", "FLAT_RATE = 6")
+    desk.post("commit", 400, message="No", new_branch="no")
+
+    url = desk.post("revise", message="Dearer")["url"]
+
+    revision = ticket.changes.get(state="proposed")
+    assert (url, revision.previous, revision.revision_note) == (
+        revision.get_absolute_url(),
+        change,
+        "Edited by Teammate. Dearer",
+    )
+    assert all(line.encode() in bytes(revision.files.get().content) for line in (FIX, "FLAT_RATE = 6"))
+    assert Job.objects.filter(kind="quality.validate", subject=revision.job_subject).exists()
+    assert list(remote.branches()) == ["main"]
+    assert desk.post("revise", 409)["code"] == "no_change"
+
+
+def test_edits_follow_a_change_that_was_approved_meanwhile_to_its_branch(review_desk, change, api, remote):
+    desk = review_desk
+    desk.edit("README.md", "Shop", "Store")
+    branch = api.post(APPROVE, message_id=change.pk)["branch"]
+
+    assert desk.post("revise", 409)["code"] == "change_approved"
+    assert desk.post("update")["url"].startswith("/o/acme/code/shop/editor?branch=")
+    desk.result("commit", message="Rename")
+
+    assert remote.read("README.md", branch) == b"# Store\n"
+    assert FIX.encode() in remote.read("shop/shipping.py", branch)
