@@ -1,3 +1,149 @@
-from django.urls import URLPattern
+from typing import Any
 
-urlpatterns: list[URLPattern] = []
+from django.db.models import QuerySet
+from django.urls import path
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from gitops.access import access_pull_request, access_repository
+from gitops.models import Check, PullRequest, Repository, WorkflowRun
+from gitops.tasks import start_merge
+from gitops.workflows.services import start_build, start_deployment
+from quad.api.base import ApiView
+from quad.api.waiting import AcceptedSerializer, JobResponse
+from quad.errors import InvalidInput
+from quad.models import Role
+from quad.text import storable
+
+
+class CheckSerializer(serializers.ModelSerializer[Check]):
+    class Meta:
+        model = Check
+        fields = ["name", "outcome", "summary", "url"]
+
+
+class ListedPullRequestSerializer(serializers.ModelSerializer[PullRequest]):
+    repository = serializers.CharField()
+    state = serializers.CharField(help_text="open, merged or closed")
+    checks = CheckSerializer(many=True)
+
+    class Meta:
+        model = PullRequest
+        fields = [
+            *("repository", "number", "title", "state", "forge_url", "author", "is_draft", "has_conflicts"),
+            *("head_branch", "head_commit", "base_branch", "merge_commit", "merge_obstacle", "checks"),
+        ]
+
+
+class WorkflowRunSerializer(serializers.ModelSerializer[WorkflowRun]):
+    repository = serializers.CharField()
+
+    class Meta:
+        model = WorkflowRun
+        fields = [
+            *("id", "repository", "workflow", "branch", "commit", "environment"),
+            *("outcome", "url", "problem", "log", "created_at"),
+        ]
+
+
+class InRepositorySerializer(serializers.Serializer[None]):
+    repository = serializers.CharField()
+
+
+class MergeSerializer(InRepositorySerializer):
+    number = serializers.IntegerField(min_value=1)
+    head_commit = serializers.CharField(max_length=64)
+    override_reason = serializers.CharField(default="", allow_blank=True)
+
+
+class MergedSerializer(serializers.Serializer[None]):
+    number = serializers.IntegerField()
+    state = serializers.CharField()
+    merge_commit = serializers.CharField()
+
+
+class BuildSerializer(InRepositorySerializer):
+    branch = serializers.CharField()
+    workflow = serializers.CharField(default="")
+
+
+class DeploymentSerializer(InRepositorySerializer):
+    branch = serializers.CharField()
+    environment = serializers.CharField()
+    commit = serializers.CharField(default="")
+
+
+class RepositoryApiView(ApiView):
+    def read_with_repository(self, serializer_class: type[InRepositorySerializer]) -> dict[str, Any]:
+        repository = access_repository(self.member, self.read(InRepositorySerializer)["repository"])
+        return self.read(serializer_class) | {"repository": repository}
+
+    def repositories(self) -> QuerySet[Repository]:
+        found = self.member.organization.repositories.all()
+        name = self.request.query_params.get("repository")
+        return found.filter(pk=access_repository(self.member, storable(name)).pk) if name else found
+
+    def listed(self, rows: QuerySet[Any]) -> Response:
+        page = self.paginate_queryset(rows.filter(repository__in=self.repositories()).select_related("repository"))
+        return self.get_paginated_response(self.get_serializer(page, many=True).data)
+
+
+class PullRequestsView(RepositoryApiView):
+    serializer_class = ListedPullRequestSerializer
+
+    @extend_schema(
+        parameters=[OpenApiParameter("repository"), OpenApiParameter("state")],
+        responses=ListedPullRequestSerializer(many=True),
+    )
+    def get(self, request: Request) -> Response:
+        rows = PullRequest.objects.prefetch_related("checks").defer("body")
+        if state := request.query_params.get("state"):
+            if state not in PullRequest.State.values:
+                raise InvalidInput("state: give open, merged or closed.")
+            rows = rows.filter(state=state)
+        return self.listed(rows)
+
+
+class MergeView(RepositoryApiView):
+    need = Role.MAINTAINER
+
+    @extend_schema(request=MergeSerializer, responses={200: MergedSerializer, 202: AcceptedSerializer})
+    def post(self, request: Request) -> Response:
+        fields = self.read_with_repository(MergeSerializer)
+        found = access_pull_request(self.member, fields.pop("repository").name, fields.pop("number"))
+        return JobResponse(start_merge(pull_request=found, actor=self.member, **fields))
+
+
+class WorkflowRunsView(RepositoryApiView):
+    serializer_class = WorkflowRunSerializer
+
+    @extend_schema(parameters=[OpenApiParameter("repository")], responses=WorkflowRunSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        return self.listed(WorkflowRun.objects.all())
+
+
+class BuildsView(RepositoryApiView):
+    @extend_schema(request=BuildSerializer, responses={201: WorkflowRunSerializer})
+    def post(self, request: Request) -> Response:
+        run = start_build(actor=self.member, **self.read_with_repository(BuildSerializer))
+        return Response(WorkflowRunSerializer(run).data, 201)
+
+
+class DeploymentsView(RepositoryApiView):
+    need = Role.MAINTAINER
+
+    @extend_schema(request=DeploymentSerializer, responses={201: WorkflowRunSerializer})
+    def post(self, request: Request) -> Response:
+        run = start_deployment(actor=self.member, **self.read_with_repository(DeploymentSerializer))
+        return Response(WorkflowRunSerializer(run).data, 201)
+
+
+urlpatterns = [
+    path("pull-requests", PullRequestsView.as_view()),
+    path("pull-requests/merge", MergeView.as_view()),
+    path("workflow-runs", WorkflowRunsView.as_view()),
+    path("builds", BuildsView.as_view()),
+    path("deployments", DeploymentsView.as_view()),
+]

@@ -2,6 +2,8 @@ from importlib import import_module
 
 from django.apps import AppConfig
 
+from gitops.signals import pull_request_opened
+
 
 class GitopsConfig(AppConfig):
     name = "gitops"
@@ -9,3 +11,6 @@ class GitopsConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("gitops.caches")  # Has each machine prune its mirrors.
+        import_module("gitops.health")  # Adds to quad doctor.
+        import_module("gitops.webhooks.tasks")
+        pull_request_opened.connect(import_module("gitops.workflows.services").build_on_opening)

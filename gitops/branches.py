@@ -39,3 +39,7 @@ def require_pushable(repository: Repository, name: str) -> None:
             f"QUAD never pushes to {name} except by merging a pull request. Choose another branch.",
             code="default_branch",
         )
+
+
+def is_commit_id(text: str) -> bool:
+    return re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", text) is not None

@@ -3,9 +3,10 @@ from typing import Any
 from django import forms
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.utils import timezone
 
 from gitops.models import Repository
-from gitops.repositories import check_connection, guess_forge, set_url
+from gitops.repositories import check_connection, guess_forge, set_app, set_url
 from gitops.tasks import start_sync
 from quad import audit
 from quad.accounts.models import validate_project_key
@@ -15,30 +16,46 @@ from quad.forms import secret_input
 from quad.models import Membership, Project
 
 
+class UnechoedTextarea(forms.Textarea):
+    """Like a password field, it never sends its value back to the browser."""
+
+    def format_value(self, value: Any) -> None:
+        return None
+
+
 class RepositoryForm(forms.ModelForm[Repository]):
     new_token = forms.CharField(
         label="Access token",
         required=False,
         widget=secret_input(),
-        help_text="Needs to read and write contents and pull requests. Stored encrypted, and never shown again.",
+        help_text="Needs to write contents, pull requests and issues. Stored encrypted, and never shown again.",
+    )
+    new_app_key = forms.CharField(
+        label="Private key",
+        required=False,
+        max_length=20_000,
+        widget=UnechoedTextarea({"rows": 3, "class": "mono", "autocomplete": "off", "spellcheck": "false"}),
+        help_text="The whole .pem file. Stored encrypted, and never shown again.",
     )
 
     class Meta:
         model = Repository
-        fields = ["url", "forge", "branch", "api_url"]
+        fields = ["url", "forge", "branch", "api_url", "app_id"]
         widgets = {"url": forms.TextInput({"placeholder": "https://github.com/acme/shop"})}
         help_texts = {
             "url": "An https URL. The operator may also give an ssh address or a path on this machine.",
             "forge": "With plain git, QUAD keeps pull requests itself.",
             "branch": "Pull requests go into it. Leave it empty for the repository's default.",
             "api_url": "Only for a forge whose API is not at its usual place.",
+            "app_id": "Or its client ID. The App must be installed on the repository.",
         }
 
     def __init__(self, *args: Any, actor: Membership, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.actor = actor
-        if self.instance.token:
-            self.fields["new_token"].widget.attrs["placeholder"] = "Leave empty to keep the stored one"
+        for name, stored in (("new_token", self.instance.token), ("new_app_key", self.instance.app_private_key)):
+            if stored:
+                self.fields[name].widget.attrs["placeholder"] = "Leave empty to keep the stored one"
 
     def _check(self) -> None:
         """Nothing is saved unless the connection works."""
@@ -46,11 +63,15 @@ class RepositoryForm(forms.ModelForm[Repository]):
         if not token.isascii() or not token.isprintable():
             raise InvalidInput("The token has a character that no token has. Copy it again.", field="new_token")
         if {"url", "api_url"} & set(self.changed_data) or (repository.pk and "forge" in self.changed_data):
-            repository.token = Secret()  # A stored token goes only to the address that it was given for.
+            # A stored secret goes only to the address that it was given for.
+            repository.token = repository.app_private_key = Secret()
             repository.operator_approved = self.actor.user.is_superuser
         if token:
             repository.token = Secret.of(token)
         set_url(repository, repository.url)
+        if token and repository.app_id:
+            raise InvalidInput("Give an access token or a GitHub App, not both.", field="app_id")
+        set_app(repository, repository.app_id, self.cleaned_data["new_app_key"])
         check_connection(repository)
 
     def connect(self) -> Repository:
@@ -62,6 +83,9 @@ class RepositoryForm(forms.ModelForm[Repository]):
         return repository
 
     def _store(self) -> Repository:
+        stored = Repository.objects.select_for_update(no_key=True).get(pk=self.instance.pk)
+        if (stored.url, stored.forge) != (self.instance.url, self.instance.forge):
+            self.instance.followed_since, self.instance.polled_at = timezone.now(), None
         return self.save()
 
 
@@ -91,7 +115,7 @@ class NewRepositoryForm(RepositoryForm):
         forge: str = self.cleaned_data["forge"]
         return (
             guess_forge(self.data.get("url", ""))
-            if forge == Repository.Forge.GIT and self.data.get("new_token")
+            if forge == Repository.Forge.GIT and (self.data.get("new_token") or self.data.get("app_id"))
             else forge
         )
 

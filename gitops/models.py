@@ -87,6 +87,10 @@ class Repository(models.Model):
         return self.forge == self.Forge.GITHUB and bool(self.app_id)
 
     @property
+    def has_workflows(self) -> bool:
+        return self.is_hosted and bool(self.build_workflow or self.deploy_workflow)
+
+    @property
     def environment_names(self) -> list[str]:
         return self.environments.replace(",", " ").split()
 

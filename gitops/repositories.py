@@ -40,6 +40,21 @@ def set_url(repository: Repository, url: str) -> None:
     repository.url = url
 
 
+def set_app(repository: Repository, app_id: str, private_key: str) -> None:
+    """A GitHub App takes the token's place. With no key the stored one stays, and with no ID there is no App."""
+    if private_key and not app_id:
+        raise InvalidInput("Give the App's ID with its private key.", field="app_id")
+    if app_id and repository.forge != Repository.Forge.GITHUB:
+        raise InvalidInput("Only GitHub has Apps. Choose it as the forge, or give an access token.", field="app_id")
+    if private_key or not app_id:  # In an environment variable, line breaks are often written out.
+        repository.app_private_key = Secret.of(private_key.replace("\\n", "\n").replace("\r\n", "\n").strip())
+    if app_id and not repository.app_private_key:
+        raise InvalidInput("Give the App's private key with its ID.", field="new_app_key")
+    repository.app_id = app_id
+    if app_id:
+        repository.token = Secret()
+
+
 def guess_forge(url: str) -> Repository.Forge:
     on_github = re.match(r"(https://|(ssh://)?git@)github\.com[/:]", url)
     return Repository.Forge.GITHUB if on_github else Repository.Forge.GIT

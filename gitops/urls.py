@@ -1,6 +1,9 @@
 from django.urls import path, re_path
 
 from gitops import browser, views
+from gitops.pulls import views as pulls
+from gitops.webhooks.views import webhook_settings
+from gitops.workflows import views as workflows
 
 app_name = "gitops"
 urlpatterns = [
@@ -12,7 +15,14 @@ urlpatterns = [
     path("code/<str:repository>/settings", views.repository_settings, name="settings"),
     path("code/<str:repository>/fetch", views.fetch, name="fetch"),
     path("code/<str:repository>/disconnect", views.disconnect, name="disconnect"),
-    path("pulls", views.pull_requests, name="pull_requests"),
-    path("pulls/<str:repository>/<int:number>", views.pull_request, name="pull_request"),
-    path("pulls/<str:repository>/<int:number>/merge", views.merge, name="merge"),
+    path("code/<str:repository>/webhook", webhook_settings, name="webhook"),
+    path("code/<str:repository>/builds", workflows.builds, name="builds"),
+    path("code/<str:repository>/builds/runs", workflows.runs, name="runs"),
+    path("code/<str:repository>/builds/start", workflows.build, name="build"),
+    path("code/<str:repository>/builds/deploy", workflows.deploy, name="deploy"),
+    path("pulls", pulls.pull_requests, name="pull_requests"),
+    path("pulls/<str:repository>/<int:number>", pulls.pull_request, name="pull_request"),
+    path("pulls/<str:repository>/<int:number>/merge", pulls.merge, name="merge"),
+    path("pulls/<str:repository>/<int:number>/refresh", pulls.refresh, name="refresh"),
+    path("pulls/<str:repository>/<int:number>/runs", workflows.runs, name="pull_request_runs"),
 ]

@@ -1,4 +1,4 @@
-"""Pages for repositories and pull requests."""
+"""Pages for repositories."""
 
 import shutil
 
@@ -8,19 +8,14 @@ from django.db.models import RestrictedError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from gitops.access import access_pull_request, access_repository
-from gitops.changes import files_between
-from gitops.diff_view import diff_context
+from gitops.access import access_repository
 from gitops.forms import NewRepositoryForm, PathRulesForm, RepositoryForm
-from gitops.mirror import Mirror
-from gitops.models import PullRequest
-from gitops.tasks import start_merge, start_sync
+from gitops.tasks import start_sync
 from quad import audit
-from quad.errors import Conflict, QuadError
+from quad.errors import Conflict
 from quad.forms import errors_shown_on
-from quad.jobs.services import jobs_about
 from quad.models import Membership, Role
-from quad.pages import action, form_page, page, paginate, redirect_back, submitted
+from quad.pages import action, form_page, page, redirect_back, submitted
 
 
 @page
@@ -81,37 +76,3 @@ def fetch(request: HttpRequest, member: Membership, repository: str) -> HttpResp
     found = access_repository(member, repository)
     start_sync(found, member)
     return redirect_back(request, found)
-
-
-@page
-def pull_requests(request: HttpRequest, member: Membership) -> HttpResponse:
-    rows = PullRequest.objects.filter(repository__organization=member.organization)
-    rows = rows.select_related("repository__organization", "opened_by").defer("body")
-    closed = request.GET.get("state") == "closed"
-    rows = rows.exclude(state=PullRequest.State.OPEN) if closed else rows.filter(state=PullRequest.State.OPEN)
-    return render(request, "gitops/pull_requests.html", {"page": paginate(request, rows), "closed": closed})
-
-
-@page
-def pull_request(request: HttpRequest, member: Membership, repository: str, number: int) -> HttpResponse:
-    found = access_pull_request(member, repository, number)
-    mirror = Mirror(found.repository)
-    try:
-        head = mirror.tree(found.head_commit)
-        is_open = found.state == PullRequest.State.OPEN
-        fork = mirror.merge_base(found.repository.head_commit, found.head_commit) if is_open else found.base_commit
-        shown = diff_context(request, files_between(mirror.tree(fork), head))
-    except QuadError as error:
-        shown = {"diff_problem": error.message}
-    fetching = jobs_about(member.organization, found.repository.job_subject).first()
-    job = jobs_about(member.organization, found.job_subject).first()
-    return render(
-        request, "gitops/pull_request.html", {"pull_request": found, "job": job, "fetching": fetching, **shown}
-    )
-
-
-@action(Role.MAINTAINER)
-def merge(request: HttpRequest, member: Membership, repository: str, number: int) -> HttpResponse:
-    found = access_pull_request(member, repository, number)
-    start_merge(pull_request=found, head_commit=request.POST.get("head_commit", ""), actor=member)
-    return redirect(found)

@@ -162,8 +162,12 @@ def test_nobody_gets_in_without_signing_in(things, client):
         assert {client.generic(method, filled(route, things)).status_code for method in ("GET", "POST")} == {401}, route
     for route, name in ROUTES:
         if not route.startswith(("o/", "api/")) and route not in PUBLIC and "^" not in route:
-            expected = 404 if name in ONE_TIME_LINKS else 302
+            expected = 404 if name in ONE_TIME_LINKS else 405 if name == "webhook" else 302
             assert client.get(filled(route, things)).status_code == expected, route
+
+
+def test_a_webhook_needs_its_signature_and_no_session_stands_in_for_it(things, owner, client_as):
+    assert client_as(owner).post("/webhooks/acme/shop", {}, "application/json").status_code == 401
 
 
 def test_to_an_outsider_nothing_of_acmes_exists(things, outsider, client_as):

@@ -16,7 +16,7 @@ from agents.gateway.providers import ModelSpec, save_provider
 from agents.money.spending import set_monthly_budget
 from gitops.models import Repository
 from gitops.path_rules import validate_patterns
-from gitops.repositories import guess_forge, set_url
+from gitops.repositories import guess_forge, set_app, set_url
 from gitops.tasks import start_sync
 from quad import audit
 from quad.accounts.links import create_invitation
@@ -24,6 +24,7 @@ from quad.addresses import absolute_url
 from quad.encryption import Secret
 from quad.errors import InvalidInput, QuadError
 from quad.models import Membership, Organization, Project, User
+from quality.gates.services import configure_policy, configure_rules
 from quality.suites.services import configure_suites
 
 
@@ -75,6 +76,9 @@ def _save_repository(organization: Organization, table: RepositoryTable, folder:
         repository.webhook_secret = Secret.of(secret)
     for field in ("branch", "forge", "api_url"):
         setattr(repository, field, getattr(table, field) or getattr(repository, field))
+    if repository.token or addresses != (repository.url, repository.api_url):
+        repository.app_id, repository.app_private_key = "", Secret()
+    set_app(repository, str(table.app_id) or repository.app_id, _secret_from(table.app_private_key_env) or "")
     for field in ("never_send", "local_only"):
         if (patterns := getattr(table, field)) is not None:
             setattr(repository, field, "\n".join(patterns))
@@ -83,6 +87,8 @@ def _save_repository(organization: Organization, table: RepositoryTable, folder:
     repository.save()
     if table.suites:
         configure_suites(repository, [suite.model_dump(exclude_none=True) for suite in table.suites])
+    if table.gates:
+        configure_rules(repository, **table.gates.model_dump(exclude_none=True))
     start_sync(repository, organization)
     return repository
 
@@ -104,6 +110,8 @@ def configure(data: bytes, folder: Path) -> Outcome:
     organization, _ = Organization.objects.get_or_create(slug=slug, defaults={"name": wanted.organization})
     if wanted.monthly_budget_usd is not None:
         set_monthly_budget(organization, wanted.monthly_budget_usd)
+    if wanted.gates:
+        configure_policy(organization, **wanted.gates.model_dump(exclude_none=True))
     new_members = [news for member in wanted.members if (news := _save_member(organization, member))]
     for number, provider in enumerate(wanted.providers):
         with at("providers", number):

@@ -33,6 +33,8 @@ def _checked_by(validator: Any) -> AfterValidator:
 
 AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 Dollars = Annotated[Decimal, Field(ge=0, lt=10**8)]
+Count = Annotated[int, Field(ge=0, le=1000)]
+Percent = Annotated[int, Field(ge=0, le=100)]
 Seconds = Annotated[int, Field(gt=0, le=86_400)]
 Text = Annotated[str, Field(max_length=1000, pattern=r"^[^\x00]*$")]
 
@@ -74,6 +76,28 @@ class SuiteTable(_Table):
     timeout_s: Seconds | None = None
 
 
+class GatesTable(_Table):
+    advisory: list[Annotated[Literal["size", "context", "signal", "drift", "permissions"], AnyCase]] | None = None
+    max_files: Count | None = None
+    max_decisions: Count | None = None
+    max_layers: Count | None = None
+    max_assumed_percent: Percent | None = None
+    max_ungrounded_percent: Percent | None = None
+    min_confidence_percent: Percent | None = None
+    min_decisions_to_block: Count | None = None
+    max_minor_drifts: Count | None = None
+    max_unflagged_files: Count | None = None
+
+
+class RepositoryGatesTable(_Table):
+    protected_paths: list[Text] | None = None
+    max_changed_files: Count | None = None
+    block_configuration: bool | None = None
+    block_deletions: bool | None = None
+    second_approver: bool | None = None
+    automatic_draft: bool | None = None
+
+
 class RepositoryTable(_Table):
     name: Annotated[str, Field(max_length=100), _checked_by(validate_repository_name)]
     project: Annotated[str, AfterValidator(str.upper), _checked_by(validate_project_key)]
@@ -82,15 +106,19 @@ class RepositoryTable(_Table):
     forge: Annotated[Repository.Forge, AnyCase] | None = None
     api_url: Text = ""
     token_env: Text = ""
+    app_id: Annotated[int, Field(gt=0, lt=2**63)] | Annotated[Text, Field(max_length=100)] = ""
+    app_private_key_env: Text = ""
     webhook_secret_env: Text = ""
     never_send: list[Text] | None = None
     local_only: list[Text] | None = None
     suites: list[SuiteTable] = []
+    gates: RepositoryGatesTable | None = None
 
 
 class Configuration(_Table):
     organization: str = Field(max_length=100, pattern=r"^[^\x00]*[A-Za-z0-9][^\x00]*$")
     monthly_budget_usd: Dollars | None = None
+    gates: GatesTable | None = None
     members: list[MemberTable] = []
     providers: list[ProviderTable] = []
     repositories: list[RepositoryTable] = []
@@ -104,7 +132,7 @@ class Configuration(_Table):
         return self
 
 
-_TABLES = (Configuration, MemberTable, ProviderTable, ModelTable, RepositoryTable, SuiteTable)
+_TABLES = (Configuration, MemberTable, ProviderTable, ModelTable, RepositoryTable, SuiteTable, GatesTable, RepositoryGatesTable)
 _KEYS = {key for table in _TABLES for key in table.model_fields}
 
 
@@ -119,6 +147,9 @@ def line_of(text: str, place: Place) -> int:
         headers = [n for n in range(found, len(lines)) if re.match(rf"\s*\[+\s*{re.escape(table)}\s*\]", lines[n])]
         if following and isinstance(following[0], int) and following[0] < len(headers):
             found = headers[following[0]]
+            continue
+        if following and isinstance(following[0], str) and headers:
+            found = headers[0]
             continue
         end = next((n for n in range(found + 1, len(lines)) if lines[n].lstrip().startswith("[")), len(lines))
         keys = [n for n in range(found, end) if re.match(rf"""\s*["']?{re.escape(step)}["']?\s*=""", lines[n])]

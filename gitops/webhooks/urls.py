@@ -1,3 +1,5 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from gitops.webhooks import views
+
+urlpatterns = [path("<slug:org>/<str:repository>", views.webhook, name="webhook")]

@@ -1,5 +1,6 @@
 """Finds the run that a dispatch started, and follows it to its end."""
 
+from contextlib import AbstractContextManager
 from datetime import timedelta
 
 from django.db.models import QuerySet
@@ -12,6 +13,10 @@ from quad.locks import exclusive
 
 APPEARS_WITHIN = timedelta(minutes=5)
 KEPT_LOG_CHARACTERS = 20_000
+
+
+def one_follower(repository: Repository) -> AbstractContextManager[None]:
+    return exclusive(f"workflows {repository.job_subject}")
 
 
 def end_with_problem(run: WorkflowRun, problem: str) -> None:
@@ -47,7 +52,7 @@ def _follow(run: WorkflowRun, is_overdue: bool) -> None:
 
 
 def follow_run(run: WorkflowRun) -> None:
-    with exclusive(f"workflows {run.repository.job_subject}"):
+    with one_follower(run.repository):
         run.refresh_from_db()
         if run.dispatched_at and run.outcome == Outcome.PENDING:
             _follow(run, is_overdue=timezone.now() - run.dispatched_at > APPEARS_WITHIN)

@@ -1,0 +1,77 @@
+import secrets
+
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_POST
+
+from gitops.access import access_repository
+from gitops.models import Repository
+from gitops.webhooks.payloads import is_signed
+from gitops.webhooks.receiving import receive
+from quad import audit
+from quad.addresses import absolute_url
+from quad.api.envelope import json_answer
+from quad.encryption import Secret
+from quad.errors import QuadError, TooLarge
+from quad.models import Membership, Role
+from quad.pages import form_page, paginate
+from quad.text import storable
+
+
+class NotSigned(QuadError):
+    code = "bad_signature"
+    status = 401
+
+
+def _accept(request: HttpRequest, org: str, name: str) -> str:
+    body = request.read(settings.MAX_WEBHOOK_BYTES + 1)  # `request.body` has the lower limit of pages.
+    if len(body) > settings.MAX_WEBHOOK_BYTES:
+        raise TooLarge(f"The body is over {settings.MAX_WEBHOOK_BYTES:,} bytes (QUAD_MAX_WEBHOOK_BYTES).")
+    repositories = Repository.objects.select_related("organization")
+    repository = repositories.filter(organization__slug=org, name=storable(name)).first()
+    # One answer for all three, so that a stranger cannot learn which repositories there are.
+    if repository is None or not is_signed(body, request.headers, repository.webhook_secret.reveal()):
+        raise NotSigned(
+            "The signature is wrong, the repository has no webhook secret, or there is no such repository. "
+            "Take the address and a secret from its Webhook page in QUAD."
+        )
+    return receive(repository, request.headers, body)
+
+
+@csrf_exempt
+@login_not_required
+@require_POST
+def webhook(request: HttpRequest, org: str, repository: str) -> HttpResponse:
+    try:
+        outcome = _accept(request, org, repository)
+    except QuadError as error:
+        return json_answer(error.as_data(), error.status)
+    return json_answer({"delivery": outcome}, 202 if outcome == "queued" else 200)
+
+
+@never_cache
+@form_page(Role.MAINTAINER)
+def webhook_settings(request: HttpRequest, member: Membership, repository: str) -> HttpResponse:
+    found, shown_once = access_repository(member, repository), None
+    if request.method == "POST":
+        secret = "" if "remove" in request.POST else secrets.token_hex(32)
+        found.webhook_secret = Secret.of(secret)
+        found.save(update_fields=["webhook_secret"])
+        audit.record(member, f"repository.webhook_secret_{'made' if secret else 'removed'}", found)
+        if not secret:
+            messages.success(request, "Webhooks are off. QUAD still looks every two minutes.")
+            return redirect(request.path)
+        shown_once = {"label": "Give the forge this secret.", "value": secret}
+    context = {
+        "repository": found,
+        "address": absolute_url(reverse("webhook", args=[member.organization.slug, found.name]), request),
+        "shown_once": shown_once,
+        "page": paginate(request, found.deliveries.select_related("job"), 20),
+    }
+    return render(request, "gitops/webhook.html", context)
