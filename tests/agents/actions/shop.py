@@ -1,5 +1,6 @@
 """A small project, and what a model might say about it."""
 
+from tests.agents.repair.shop import RUNNER
 from tests.support.remotes import SHOP
 
 CART = '''from shop.tax import with_tax
@@ -24,6 +25,7 @@ def can_ship(paid, in_stock):
 '''
 FILES = SHOP | {
     "requirements.txt": "pytest==9.0\n",
+    "runner.py": RUNNER,
     "shop/cart.py": CART,
     "tests/test_tax.py": "from shop.tax import with_tax\n\n\ndef test_adds_a_fifth():\n    assert with_tax(10) == 12\n",
 }

@@ -1,9 +1,9 @@
-import { element } from "./previews.js";
+import { button } from "../elements.js";
 
 export function installCommitMessage(workbench, url) {
   const field = workbench.commitMessage;
-  const button = Object.assign(element("button", "button small quiet", "Write it for me"), { type: "button" });
-  workbench.commitTools.append(button);
+  const trigger = button("Write it for me", () => workbench.attempt(write), "button small quiet");
+  workbench.commitTools.append(trigger);
 
   function show(text) {
     field.value = text;
@@ -12,7 +12,7 @@ export function installCommitMessage(workbench, url) {
 
   async function write() {
     const typed = field.value;
-    button.disabled = field.readOnly = true;
+    trigger.disabled = field.readOnly = true;
     try {
       await workbench.flush();
       const { job_id: jobId } = await workbench.post(`${url}/commit-message`, {});
@@ -23,9 +23,7 @@ export function installCommitMessage(workbench, url) {
       show(typed);
       throw error;
     } finally {
-      button.disabled = field.readOnly = false;
+      trigger.disabled = field.readOnly = false;
     }
   }
-
-  button.addEventListener("click", () => workbench.attempt(write));
 }

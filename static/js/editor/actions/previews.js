@@ -1,8 +1,8 @@
 // Where a reply is shown while it streams. It is not part of the draft until the server has checked it.
 
-export function element(tag, className, text = "") {
-  return Object.assign(document.createElement(tag), { className, textContent: text });
-}
+import { button, element, span } from "../elements.js";
+
+const box = (className, ...children) => element("div", { className }, ...children);
 
 // A reply's code, without the fence that it opens with or anything after the one that closes it.
 const codeIn = (reply) => (reply.match(/^```.*\n([^]*?)(?:^``?`?\s*$|(?![^]))/m)?.[1] ?? reply.replace(/^`+\w*$/, "")).trimEnd();
@@ -10,15 +10,14 @@ const codeIn = (reply) => (reply.match(/^```.*\n([^]*?)(?:^``?`?\s*$|(?![^]))/m)
 // Between the lines of the file, as ghost text is.
 export function previewInFile(workbench, { path, line }) {
   const { editor, monaco } = workbench;
-  const [step, code, node] = [element("div", "action-step", "Waiting for the model"), element("div", "action-code"), element("div", "action-preview")];
-  node.append(step, code);
-  const zone = { afterLineNumber: line, heightInLines: 1, domNode: node };
-  let [reply, zoneId] = ["", null];
+  const [step, code] = [box("action-step", "Asking the model"), box("action-code")];
+  const zone = { afterLineNumber: line, heightInLines: 1, domNode: box("action-preview", step, code) };
+  let [reply, zoneId, hasEnded] = ["", null, false];
 
   function place() {
     editor.changeViewZones((zones) => {
       if (zoneId) zones.removeZone(zoneId);
-      zoneId = workbench.path === path && node.dataset.state !== "ended" ? zones.addZone(zone) : null;
+      zoneId = workbench.path === path && !hasEnded ? zones.addZone(zone) : null;
     });
   }
 
@@ -36,12 +35,12 @@ export function previewInFile(workbench, { path, line }) {
   editor.applyFontInfo(code);
   const listening = editor.onDidChangeModel(() => queueMicrotask(place));
   place();
-  if (workbench.path === path) editor.revealLineNearTopIfOutsideViewport?.(Math.max(line, 1));
+  if (workbench.path === path) editor.revealRangeNearTopIfOutsideViewport(new monaco.Range(line, 1, line + 1, 1));
   return {
     listeners: { onStep: (text) => (step.textContent = text), onText: (_, all) => draw(all), onReset: () => draw("") },
     text: () => reply,
     end() {
-      node.dataset.state = "ended";
+      hasEnded = true;
       listening.dispose();
       place();
     },
@@ -50,8 +49,8 @@ export function previewInFile(workbench, { path, line }) {
 
 // For answers in words. The panel opens with the first of them.
 export function previewInPanel(workbench, { title, shows_words: showsWords }) {
-  const [heading, body, node] = [element("p", "muted small", title), element("div", "action-words"), element("div", "action-panel")];
-  node.append(heading, body);
+  const body = box("action-words");
+  const node = box("action-panel", span("muted small", title), body);
   let [reply, close] = ["", null];
   const open = () => (close ??= workbench.showPanel("Answer", node));
 
@@ -72,14 +71,12 @@ export function previewInPanel(workbench, { title, shows_words: showsWords }) {
   };
 }
 
+export function showUnplaced(workbench, reply) {
+  workbench.showPanel("Unplaced reply", element("pre", { className: "action-panel mono" }, codeIn(reply)));
+}
+
 export function showFindings(workbench, path, findings) {
-  if (!findings.length) return;
-  const list = element("ul", "rows compact");
-  for (const { line, message } of findings) {
-    const [row, link] = [element("li", ""), element("button", "button small", `Line ${line}`)];
-    link.addEventListener("click", () => workbench.attempt(() => workbench.openFile(path, { line })));
-    row.append(link, element("span", "", message));
-    list.append(row);
-  }
-  workbench.showPanel("Conditions", list);
+  const goTo = (line) => () => workbench.attempt(() => workbench.openFile(path, { line }));
+  const rows = findings.map(({ line, message }) => element("li", {}, button(`Line ${line}`, goTo(line)), message));
+  workbench.showPanel("Conditions", element("ul", { className: "rows compact" }, ...rows));
 }

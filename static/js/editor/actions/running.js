@@ -1,6 +1,6 @@
 // One action's course: start its job, show its reply as it streams, and bring its outcome into the draft.
 
-import { element, previewInFile, previewInPanel, showFindings } from "./previews.js";
+import { previewInFile, previewInPanel, showFindings, showUnplaced } from "./previews.js";
 
 export class Runner {
   #following = new Set();
@@ -64,8 +64,8 @@ export class Runner {
     try {
       await workbench.flush();
       const outcome = await workbench.post(`${this.url}/finish`, { job_id: action.job_id });
-      if (outcome.discarded) await workbench.discardFile(outcome.discarded);
-      for (const path of Object.keys(outcome.files)) await workbench.reloadFile(path);
+      const paths = outcome.discarded ? [outcome.discarded] : Object.keys(outcome.files);
+      await Promise.all(paths.map(workbench.reloadFile));
       return outcome;
     } finally {
       workbench.editor.updateOptions({ readOnly: wasReadOnly });
@@ -77,16 +77,16 @@ export class Runner {
     if (outcome.chat) return workbench.postToChat(outcome.chat);
     if (outcome.names) return place && this.#offerNames(outcome, place);
     if (outcome.html) return;
-    if (outcome.is_unplaced && reply) workbench.showPanel("Unplaced reply", element("pre", "action-panel mono", reply));
-    if (outcome.conditions && !(outcome.path in outcome.files)) showFindings(workbench, outcome.path, outcome.conditions);
+    if (outcome.is_unplaced && reply) showUnplaced(workbench, reply);
+    if (outcome.conditions?.length && !(outcome.path in outcome.files)) showFindings(workbench, outcome.path, outcome.conditions);
 
     // Someone who has moved on to another file is left there.
-    const path = outcome.discarded ? place?.path : (outcome.path ?? action.path);
+    const path = outcome.path ?? action.path;
     const isWatching = !workbench.path || [action.path, place?.path].includes(workbench.path);
-    const show = () => workbench.openFile(path, path === workbench.path && place?.path === path ? {} : { line: outcome.files[path] });
-    const hasMore = path && (outcome.discarded || path in outcome.files);
-    if (hasMore && isWatching) await show();
-    const actions = hasMore && !isWatching ? [{ label: "Show", run: show }] : [];
+    const show = () => workbench.openFile(path, { line: outcome.files[path] });
+    const isElsewhere = path in outcome.files && (path !== workbench.path || path !== place?.path);
+    if (isElsewhere && isWatching) await show();
+    const actions = isElsewhere && !isWatching ? [{ label: "Show", run: show }] : [];
     this.#dismissLast();
     this.#dismissLast = workbench.showMessage(outcome.summary, { tone: outcome.tone, actions });
   }
