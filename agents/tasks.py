@@ -5,6 +5,7 @@ import agents.chat.tasks
 import agents.editor.tasks
 import agents.following.tasks
 import agents.gateway.tasks
+import agents.gating.tasks
 import agents.memory.tasks
 import agents.pipelines.tasks
 import agents.plans.tasks

@@ -132,7 +132,16 @@ class Configuration(_Table):
         return self
 
 
-_TABLES = (Configuration, MemberTable, ProviderTable, ModelTable, RepositoryTable, SuiteTable, GatesTable, RepositoryGatesTable)
+_TABLES = (
+    Configuration,
+    MemberTable,
+    ProviderTable,
+    ModelTable,
+    RepositoryTable,
+    SuiteTable,
+    GatesTable,
+    RepositoryGatesTable,
+)
 _KEYS = {key for table in _TABLES for key in table.model_fields}
 
 

@@ -19,7 +19,12 @@ def sample_tickets() -> list[dict[str, Any]]:
 def _all_subtasks_at_once(subtasks: dict[str, Any]) -> dict[str, Any]:
     diffs = [replies["implement"][-1] for replies in subtasks.values()]
     files = [file for diff in diffs for file in diff["files"]]
-    return {"files": files, "explanation": " ".join(diff["explanation"] for diff in diffs)}
+    return {
+        "files": files,
+        "explanation": " ".join(diff["explanation"] for diff in diffs),
+        "decisions": [decision for diff in diffs for decision in diff["decisions"]],
+        "confidence": {name: value for diff in diffs for name, value in diff["confidence"].items()},
+    }
 
 
 def _conversations(ticket: Ticket) -> dict[str, list[Any]]:

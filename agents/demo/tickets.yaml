@@ -16,6 +16,10 @@
           estimated_hours: 0.5
           affected_layers: [service]
           suggested_files: [shop/shipping.py, tests/test_shipping.py]
+          components: [shipping]
+          decisions: []
+          uncertainty: low
+        context: {known: {domain: shop/shipping.py, task: ticket}, missing: []}
         subtasks: []
     test_plan:
       - flows:
@@ -57,6 +61,19 @@
           pins both sides of the boundary.
         validation_steps: [Fill a cart with exactly $50.00 and check that shipping is free.]
         commit_message: "fix: ship orders of exactly $50 free"
+        decisions:
+          - text: The threshold itself ships free.
+            component: shipping
+            basis: context
+            source: shop/shipping.py
+            quote: Orders from $50 ship free.
+          - text: The comparison changes, and the amount stays.
+            component: shipping
+            basis: context
+            source: ticket
+            quote: promises free shipping from $50
+        confidence: {shipping: 0.98}
+        drift: []
 
 - title: Round tax to the nearest cent
   ticket_type: bug
@@ -76,6 +93,10 @@
           estimated_hours: 1
           affected_layers: [service]
           suggested_files: [shop/tax.py, tests/test_tax.py]
+          components: [tax]
+          decisions: []
+          uncertainty: low
+        context: {known: {domain: shop/tax.py, task: ticket}, missing: []}
         subtasks: []
     test_plan:
       - flows:
@@ -121,6 +142,14 @@
         explanation: "`tax_on` cut the fraction off with `int()`. It now rounds, and tests cover both rows of the ticket."
         validation_steps: [Check that goods of $10.05 carry $1.01 of tax.]
         commit_message: "fix: round tax to the nearest cent"
+        decisions:
+          - text: Tax is rounded, not cut off.
+            component: tax
+            basis: context
+            source: ticket
+            quote: It must go to the nearest cent
+        confidence: {tax: 0.8}
+        drift: []
     diagnose-1:
       - what_failed: An amount of exactly half a cent is rounded down instead of up.
         root_cause: Python's `round()` sends a half to the nearest even number, so 100.5 becomes 100.
@@ -144,6 +173,14 @@
                       # round() would send half a cent to the even side.
                       return (cents * RATE_PERCENT + 50) // 100
         explanation: "`round()` took 100.5 to 100. Integer arithmetic now takes every half cent up."
+        decisions:
+          - text: Adding 50 before dividing takes a half upwards.
+            component: tax
+            basis: context
+            source: ticket
+            quote: half a cent rounds up
+        confidence: {tax: 0.97}
+        drift: []
 
 - title: Discount codes
   ticket_type: story
@@ -163,6 +200,10 @@
           complexity: medium
           estimated_hours: 3
           affected_layers: [database, service]
+          components: [database, discounts, cart]
+          decisions: [Where letter case is ignored, How a fraction of a cent of discount is rounded]
+          uncertainty: low
+        context: {known: {domain: shop/cart.py, task: ticket}, missing: []}
         subtasks:
           - title: Add a table of discount codes
             description: Add a migration for `discount_codes (code, percent)`. Codes are unique whatever their case.
@@ -230,6 +271,19 @@
           explanation: Migration 0003 adds `discount_codes`. Its key ignores letter case, so look-ups do too.
           validation_steps: [Open an existing database and check that it gains the table.]
           commit_message: "feat: add a table of discount codes"
+          decisions:
+            - text: The key ignores letter case, so no caller has to.
+              component: database
+              basis: context
+              source: ticket
+              quote: matched whatever their letter case
+            - text: The table comes as a numbered SQL file.
+              component: database
+              basis: context
+              source: shop/database.py
+              quote: 'sorted(MIGRATIONS.glob("*.sql"))'
+          confidence: {database: 0.93}
+          drift: []
     Look a discount code up:
       implement:
         - files:
@@ -266,6 +320,14 @@
           explanation: "`percent_for` reads a code's percentage, and raises `UnknownCode` with the code in its message."
           validation_steps: [Look up a code that does not exist and read the error.]
           commit_message: "feat: look discount codes up"
+          decisions:
+            - text: An unknown code raises an error with the code in its message.
+              component: discounts
+              basis: context
+              source: ticket
+              quote: An unknown code is an error that names it.
+          confidence: {discounts: 0.95}
+          drift: []
     Take the discount off the cart:
       implement:
         - files:
@@ -306,3 +368,14 @@
           explanation: The cart takes `discount_percent` off the goods first, so a discount can end free shipping.
           validation_steps: [Apply 20% to a $60 cart and check that shipping is charged.]
           commit_message: "feat: take discounts off the cart"
+          decisions:
+            - text: The discount comes off before tax and shipping.
+              component: cart
+              basis: context
+              source: ticket
+              quote: Tax and shipping follow the discounted amount.
+            - text: A fraction of a cent of discount is dropped.
+              component: cart
+              basis: assumption
+          confidence: {cart: 0.85}
+          drift: []

@@ -1,101 +1,77 @@
-"""Sizes a ticket up, and plans its subtasks."""
+"""Sizes a ticket up, plans its subtasks, and waits for a person if it is too large or too unclear."""
 
-from typing import Annotated, Any
-
-from pydantic import BaseModel, BeforeValidator, Field, ValidationError, model_validator
+from typing import Any
 
 from agents.gateway.activities import Activity
-from agents.gateway.prompt import Prompt
+from agents.gating.holding import gates_before_code, offer_split, wait_for_context, wait_for_size
+from agents.gating.outputs import sent_for
 from agents.money.spending import spent_on_run
 from agents.pipelines.bases import base_for
 from agents.pipelines.briefing import briefing, request_of, ticket_part
+from agents.pipelines.plan_replies import read_plan
 from agents.pipelines.structured import ask_for_object
 from agents.pipelines.work import Work
 from agents.prompts import render_prompt
-from gitops.edits import EditRefused, find_json_object
 from quad.jobs.running import RunningJob
-from quality.gates.reports import unassessed_gates
+from quad.text import storable_json
+from quality.gates.assessments import Readiness, record_claims
+from quality.gates.context import read_knowledge
+from quality.gates.services import policy_for
+from quality.gates.size import Choice, read_size
+from quality.gates.sources import Sent
 from tickets.api import TicketSerializer
-from tickets.models import Complexity, Ticket
-from tickets.services import PlannedStep, replace_plan, update_ticket
+from tickets.models import Ticket
+from tickets.services import update_ticket
 
 MAP_TOKENS = 1500
-
-Names = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
-
-
-class _Lenient(BaseModel):
-    @model_validator(mode="before")
-    @classmethod
-    def _treat_null_as_absent(cls, given: Any) -> Any:
-        return {key: value for key, value in given.items() if value is not None} if isinstance(given, dict) else given
-
-
-class Analysis(_Lenient):
-    complexity: Annotated[Complexity, BeforeValidator(lambda value: str(value).strip().lower())]
-    estimated_hours: float | None = Field(None, ge=0, le=100_000)
-    affected_layers: Names = Field([], max_length=20)
-    suggested_files: Names = Field([], max_length=100)
-
-
-class Subtask(_Lenient):
-    title: str = Field(pattern=r"\w")
-    description: str = Field("", max_length=20_000)
-    layer: str = ""
-    suggested_files: Names = Field([], max_length=100)
-    order: float = 0
-
-
-class Plan(_Lenient):
-    analysis: Analysis
-    subtasks: list[Subtask] = Field([], max_length=30)
-
-    @property
-    def steps(self) -> list[PlannedStep]:
-        ordered = sorted(self.subtasks, key=lambda subtask: subtask.order)
-        return [PlannedStep(step.title, step.description, [step.layer], step.suggested_files) for step in ordered]
-
-
-def _read_plan(reply: str) -> Plan:
-    try:
-        return Plan.model_validate(find_json_object(reply, "analysis"))
-    except ValidationError as error:
-        faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}." for fault in error.errors()[:5])
-        raise EditRefused(" ".join(faults)) from error
-
-
-def _propose(ticket: Ticket, plan: Plan, prompt: Prompt) -> list[Ticket]:
-    """Return the new subtasks. Every proposal is this plan's afterwards, and may quote what the prompt showed."""
-    created = replace_plan(ticket=ticket, steps=plan.steps)
-    local_only = list(filter(ticket.repository.path_rules.local_only, prompt.paths))
-    ticket.subtasks.filter(is_proposal=True).update(derived_from=local_only)
-    return created
 
 
 def analyze(job: RunningJob, ticket: Ticket, *, create_subtasks: bool, estimate: bool) -> dict[str, Any]:
     work = Work.begin(job, ticket.repository, request_of(ticket), ticket=ticket, choose_base=lambda: base_for(ticket))
+    if "analysed" not in work.run.pins:  # While the job waits, people may edit the plan.
+        work.pin("analysed", storable_json(_plan(work, ticket, create_subtasks=create_subtasks, estimate=estimate)))
+    if not ticket.parent_id:
+        wait_for_size(work, ticket, Choice.SPLIT, **_result(work, ticket))
+    wait_for_context(work, ticket, **_result(work, ticket))
+    return _result(work, ticket)
+
+
+def _plan(work: Work, ticket: Ticket, *, create_subtasks: bool, estimate: bool) -> dict[str, Any]:
     # An earlier analysis is left out of the prompt, so that asking again about the same ticket costs nothing.
     has_own_files = ticket.history.filter(field="suggested_files").exclude(author=None).exists() or ticket.parent
     files = ticket.suggested_files if has_own_files or not ticket.complexity else []
     task = [ticket_part(ticket, plan=list(ticket.subtasks.filter(is_proposal=False)), files=files)]
-    prompt = briefing(work, work.base.tree(), render_prompt("analyze"), task, named=files, map_tokens=MAP_TOKENS)
-    plan, reply = ask_for_object(work, Activity.ANALYZE, prompt, _read_plan, cache=True)
+    instructions = render_prompt("analyze", policy=policy_for(ticket.organization_id))
+    prompt = briefing(work, work.base.tree(), instructions, task, named=files, map_tokens=MAP_TOKENS)
+    plan, reply = ask_for_object(work, Activity.ANALYZE, prompt, read_plan, cache=True)
 
     found = plan.analysis
     found.estimated_hours = found.estimated_hours if estimate else None
     fields: dict[str, Any] = {"complexity": found.complexity, "layers": found.affected_layers}
     fields |= {"suggested_files": files or found.suggested_files}
     fields |= {"estimated_hours": found.estimated_hours} if estimate else {}
-    with job.writing():
+    size = read_size(plan.claims["analysis"], [subtask.model_dump() for subtask in plan.subtasks])
+    knowledge = read_knowledge(plan.claims.get("context"), sent_for(reply) or Sent({}, {}))
+    with work.job.writing():
         update_ticket(ticket=ticket, actor=None, **fields)
-        created = _propose(ticket, plan, prompt) if create_subtasks and not ticket.parent else []
-    job.report(f"The ticket is {found.complexity}, and takes {_steps_in_words(len(plan.subtasks))}")
+        record_claims(ticket, size, knowledge, prompt.paths)
+    created = [] if ticket.parent else offer_split(work, ticket, plan.steps, create=create_subtasks)
+    work.job.report(f"The ticket is {found.complexity}, and takes {_steps_in_words(len(plan.subtasks or created))}")
     return {
         "analysis": found.model_dump(mode="json"),
         "subtasks": [subtask.model_dump() for subtask in plan.subtasks],
-        "subtasks_created": TicketSerializer(created, many=True).data,
+        "subtasks_created": [subtask.pk for subtask in created],
         "operation_id": reply.operation.pk,
-        "gates": unassessed_gates(),
+    }
+
+
+def _result(work: Work, ticket: Ticket) -> dict[str, Any]:
+    found = work.run.pins["analysed"]
+    created = ticket.subtasks.filter(pk__in=found["subtasks_created"])
+    return {
+        **found,
+        "subtasks_created": TicketSerializer(created, many=True).data,
+        "gates": [outcome.as_data() for outcome in gates_before_code(Readiness.of(ticket))],
         **spent_on_run(work.run).as_data(),
     }
 

@@ -1,8 +1,9 @@
-"""What a prompt is told beside the code: what the team has learned, and the ticket's test plan."""
+"""What a prompt is told beside the code: what the team has learned, the test plan, and people's answers."""
 
 from collections.abc import Iterable, Sequence
 
 from agents.gateway.prompt import Part
+from agents.gating.briefing import answer_parts
 from agents.pipelines.work import Work
 from agents.plans.models import TicketPlan
 from agents.prompts import render_prompt
@@ -44,4 +45,5 @@ def guidance_parts(work: Work) -> list[Part]:
         *lesson_parts(work, "# Mistakes that keep being made here", advice.patterns),
         *lesson_parts(work, "# Lessons from similar work", advice.lessons),
         *_plan_parts(work),
+        *answer_parts(work),
     ]

@@ -7,6 +7,7 @@ from django.shortcuts import redirect, render
 from agents.demo.recordings import has_recordings
 from agents.gateway.activities import Activity
 from agents.gateway.providers import has_provider
+from agents.gating.answering import open_questions
 from agents.money.spending import quote, spent_on_tickets
 from agents.pipelines.bases import unmerged_approvals
 from agents.pipelines.briefing import request_of
@@ -18,6 +19,7 @@ from quad.jobs.services import jobs_about
 from quad.models import Membership, Role
 from quad.pages import action, page
 from quality.evidence.services import evidence_for
+from quality.gates.services import outcomes_of
 from tickets.access import access_ticket
 
 RECENT = 8
@@ -32,7 +34,7 @@ def ticket_panel(request: HttpRequest, member: Membership, key: str) -> HttpResp
     family, steps = [ticket, *subtasks], max(len(subtasks), 1)
     jobs = list(jobs_about(member.organization, *(one.job_subject for one in family))[:RECENT])
     changes = Change.objects.filter(tickets__in=family).exclude(state=Change.State.SUPERSEDED)
-    changes = changes.select_related("repository__organization", "approval")
+    changes = changes.select_related("repository__organization", "approval").prefetch_related("gate_reports")
     in_a_pull_request = set(ticket.pull_requests.filter(state="open").values_list("head_commit", flat=True))
     approvals = unmerged_approvals(family)
     sizes = {"input_tokens": settings.CONTEXT_BUDGET_TOKENS + OTHER_INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS}
@@ -42,7 +44,8 @@ def ticket_panel(request: HttpRequest, member: Membership, key: str) -> HttpResp
         "has_subtasks": bool(subtasks),
         "jobs": jobs,
         "is_busy": any(job.is_unfinished for job in jobs),
-        "changes": [(change, evidence_for(change)) for change in changes[:RECENT]],
+        "changes": [(change, evidence_for(change), outcomes_of(change)) for change in changes[:RECENT]],
+        "open_questions": open_questions(ticket) if any(job.question for job in jobs) else [],
         "can_start_over": approvals and not ticket.parent,
         "has_pull_request": bool(in_a_pull_request),
         "needs_pull_request": approvals and approvals[-1].commit_sha not in in_a_pull_request,

@@ -10,6 +10,7 @@ from agents.gateway.models import Run
 from agents.gateway.privacy import may_send
 from agents.gateway.prompt import Prompt
 from gitops.changes import Base, Description, tree_of
+from gitops.mirror import Mirror
 from gitops.models import Change, Repository
 from gitops.repositories import sync_repository
 from gitops.trees import Tree
@@ -17,7 +18,14 @@ from indexing.services import ensure_indexed, is_searchable
 from quad.errors import Conflict
 from quad.jobs.models import Queue
 from quad.jobs.running import RunningJob
+from quality.gates.trail import Trail
 from tickets.models import Ticket
+
+
+def _joined(earlier: Any, later: Any) -> Any:
+    if isinstance(earlier, list) and isinstance(later, list):
+        return earlier + [claim for claim in later if claim not in earlier]
+    return earlier | later if isinstance(earlier, dict) and isinstance(later, dict) else later or earlier or later
 
 
 @dataclass(frozen=True)
@@ -31,13 +39,14 @@ class Draft:
     claims: dict[str, Any] = field(default_factory=dict)
     seen: frozenset[str] = frozenset()  # The files whose content went into it.
     is_recorded: bool = False
+    trail: Trail = field(default_factory=Trail)
 
     @classmethod
     def of(cls, change: Change) -> "Draft":
         draft = cls(tree_of(change), change.explanation, tuple(change.validation_steps), change.commit_message)
         if origin := getattr(change, "suggestion", None):
-            seen = frozenset(origin.derived_from)
-            return replace(draft, claims=origin.claims, seen=seen, is_recorded=origin.is_recorded)
+            seen, trail = frozenset(origin.derived_from), Trail(**origin.trail)
+            return replace(draft, claims=origin.claims, seen=seen, is_recorded=origin.is_recorded, trail=trail)
         return draft
 
     def then(self, later: "Draft", heading: str = "") -> "Draft":
@@ -48,9 +57,10 @@ class Draft:
             explanation="\n\n".join(filter(None, (self.explanation, addition))),
             validation_steps=tuple(dict.fromkeys(self.validation_steps + later.validation_steps)),
             commit_message=self.commit_message or later.commit_message,
-            claims=self.claims | later.claims,
+            claims=self.claims | {name: _joined(self.claims.get(name), new) for name, new in later.claims.items()},
             seen=self.seen | later.seen,
             is_recorded=self.is_recorded or later.is_recorded,
+            trail=self.trail.then(later.trail),
         )
 
     def described(self, title: str) -> Description:
@@ -96,6 +106,11 @@ class Work:
     @property
     def repository(self) -> Repository:
         return self.base.repository
+
+    def branch_start(self) -> Tree:
+        """The code as it was before any of the ticket's steps."""
+        mirror = Mirror(self.repository)
+        return mirror.tree(mirror.merge_base(self.repository.head_commit, self.base.commit))
 
     def pin(self, name: str, value: Any) -> None:
         _pin(self.job, self.run, name, value)

@@ -1,5 +1,6 @@
 """The conversation in which a model writes code: it may look around, then its edits are applied or sent back."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -9,6 +10,7 @@ from django.conf import settings
 from agents.gateway.activities import Activity
 from agents.gateway.calls import Reply
 from agents.gateway.prompt import Part, Prompt
+from agents.gating.outputs import trail_of
 from agents.pipelines.applying import apply_to_tree
 from agents.pipelines.looking import Look, look_around, read_looks
 from agents.pipelines.work import Draft, Work
@@ -76,13 +78,27 @@ def _allow_look(work: Work, name: str, count: int) -> None:
         work.job.ask(f"{work.ticket}:{name}:looks:{count}", question)
 
 
-def write_code(work: Work, name: str, activity: Activity, prompt: Prompt, tree: Tree, **options: Any) -> Draft:
-    """Have the model edit the tree. `name` must be unique in the job; `options` go to the gateway."""
+def write_code(
+    work: Work,
+    name: str,
+    activity: Activity,
+    prompt: Prompt,
+    tree: Tree,
+    *,
+    screen: Callable[[Prompt, Reply], None] | None = None,
+    **options: Any,
+) -> Draft:
+    """Have the model edit the tree. `name` must be unique in the job; `options` go to the gateway.
+
+    `screen` sees each reply first, and may hold the job or refuse the reply.
+    """
     looks_taken, refusals = 0, 0
     while True:
         reply = work.ask(name, looks_taken + refusals, activity, prompt, **options)
         echo = Part(mask(reply.text)[:LONGEST_ECHO] or "(nothing)", "history", derived_from=prompt.paths)
         try:
+            if screen:
+                screen(prompt, reply)
             meaning = _understand(reply)
             if isinstance(meaning, list):
                 looks_taken += 1
@@ -109,4 +125,5 @@ def write_code(work: Work, name: str, activity: Activity, prompt: Prompt, tree: 
             raise NothingChanged(f"The model's reply changes nothing, so there is nothing to review.{said}")
         count = len(tree.differences(draft.tree, find_renames=True))
         work.job.report(f"Applied the edits to {count} file{'s' * (count != 1)}")
-        return replace(draft, seen=frozenset(prompt.paths), is_recorded=reply.is_recorded)
+        trail = trail_of(work, activity, prompt, reply, tree, draft)
+        return replace(draft, seen=frozenset(prompt.paths), is_recorded=reply.is_recorded, trail=trail)

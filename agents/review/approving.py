@@ -17,10 +17,11 @@ from gitops.mirror import Mirror
 from gitops.models import Change, PullRequest
 from gitops.repositories import sync_repository
 from gitops.tasks import start_sync
-from quad.errors import Conflict, InvalidInput
+from quad.errors import Conflict, Forbidden, InvalidInput
 from quad.jobs.running import RunningJob
 from quad.models import Membership, Role
 from quality.evidence import services as evidence_services
+from quality.gates.services import require_gates_cleared, rules_for
 from tickets.models import Ticket
 from tickets.services import record_history
 
@@ -32,6 +33,7 @@ class ApprovalOptions:
     create_pr: bool = False
     override_reason: str = ""
     commit_subject: str = ""
+    is_automatic: bool = False  # Nobody has approved: the repository lets this change open a draft pull request.
 
 
 def usual_destination(change: Change, ticket: Ticket | None) -> Destination:
@@ -65,10 +67,15 @@ def _message(change: Change, ticket: Ticket | None, actor: Membership, options: 
     approver = identity_of(actor.user)
     trailers = {
         "Ticket": ticket.key if ticket else "",
-        "Approved-by": f"{approver.name} <{approver.email}>",
+        "Requested-by" if options.is_automatic else "Approved-by": f"{approver.name} <{approver.email}>",
         "Generated-by": "QUAD",
     }
     return commit_message(options.commit_subject or suggested_subject(change, ticket), change.explanation, trailers)
+
+
+def needs_another_approver(change: Change, actor: Membership) -> bool:
+    is_requester = actor.user_id in change.suggestion.trail.get("requesters", [change.created_by_id])
+    return is_requester and rules_for(change.repository).second_approver
 
 
 def require_may_approve(change: Change, actor: Membership, options: ApprovalOptions) -> None:
@@ -76,12 +83,18 @@ def require_may_approve(change: Change, actor: Membership, options: ApprovalOpti
     if change.state == Change.State.APPROVED:
         return
     approvals.require_approvable(change)
+    if needs_another_approver(change, actor):
+        raise Forbidden(
+            f"You asked for this change, and {change.repository} requires another approver. Ask a colleague.",
+            code="needs_another_approver",
+        )
     if options.branch_name:
         require_pushable(change.repository, options.branch_name)
     evidence = evidence_services.evidence_for(change)
     if evidence.pk is None:
         raise Conflict("This revision has not been tested yet. Wait for its run, or press Validate.", code="not_tested")
     evidence_services.require_approvable(evidence, actor, options.override_reason)
+    require_gates_cleared(change, actor, options.override_reason)
 
 
 def _require_no_conflict(change: Change) -> None:
@@ -99,6 +112,8 @@ def approve_change(job: RunningJob, change: Change, options: ApprovalOptions) ->
         require_resolution_current(change)
         _require_no_conflict(change)
         destination, message = _destination(change, ticket, options), _message(change, ticket, actor, options)
+        change.suggestion.is_automatic = options.is_automatic
+        change.suggestion.save(update_fields=["is_automatic"])
         job.report("Committing the reviewed tree, and pushing it")
         approval = commit_and_push(
             change=change,
@@ -107,7 +122,9 @@ def approve_change(job: RunningJob, change: Change, options: ApprovalOptions) ->
             message=message,
             override_reason=options.override_reason,
         )
-        if ticket:
+        if ticket and options.is_automatic:
+            record_history(ticket, None, f"pushed the change for a draft pull request, as {approval}")
+        elif ticket:
             record_history(ticket, actor, f"approved the change, as {approval}")
         job.report(f"Pushed {approval}")
     answer_feedback(change, actor)

@@ -4,18 +4,21 @@ import re
 from collections.abc import Sequence
 
 from django.template.loader import render_to_string
+from django.utils.text import Truncator
 
 from agents.money.spending import spent_on_run, spent_on_tickets
 from gitops.changes import Base
-from gitops.models import Approval
+from gitops.models import Approval, Change
 from gitops.trees import Difference, Tree
 from quad.addresses import absolute_url
 from quad.markdown import as_code
 from quad.text import one_line
 from quality.evidence.models import Evidence
+from quality.gates.services import outcomes_of
 from tickets.models import Ticket
 
 MOST_FILES = 100
+LONGEST_REASONS = 600
 
 _CODE_OR_ACTIVE = re.compile(r"(`[^`\n]+`)|!(?=\[)|<|(?<!\w)@(?=\w)|#(?=\d)")
 _DEFUSED = {"!": "!\u200b", "<": "&lt;", "@": "@\u200b", "#": "#\u200b"}
@@ -33,6 +36,23 @@ def _describe_file(difference: Difference) -> str:
     return path + ("" if difference.old and difference.new else " (new)" if difference.new else " (deleted)")
 
 
+def _describe_gates(change: Change) -> list[str]:
+    """A reason can quote a model or name a file, so no markup in it may take effect."""
+    lines = []
+    for outcome in outcomes_of(change):
+        reasons = re.sub(
+            r"[\[\]*_~`]", r"\\\g<0>", one_line(" ".join(outcome.reasons)).replace("`", "'").replace("\\", "/")
+        )
+        lines.append(
+            f"**{outcome.name.title()}: {outcome.label.lower()}.** {inert(Truncator(reasons).chars(LONGEST_REASONS))}"
+        )
+    return lines
+
+
+def _was_reviewed(approval: Approval) -> bool:
+    return not approval.change.suggestion.is_automatic
+
+
 def describe(base: Base, tree: Tree, approvals: Sequence[Approval], tickets: list[Ticket], evidence: Evidence) -> str:
     changes = [approval.change for approval in approvals]
     differences = base.tree().differences(tree, find_renames=True)
@@ -44,7 +64,9 @@ def describe(base: Base, tree: Tree, approvals: Sequence[Approval], tickets: lis
         "files": [_describe_file(difference) for difference in differences[:MOST_FILES]],
         "more_files": max(len(differences) - MOST_FILES, 0),
         "evidence": evidence.as_markdown(),
-        "approvers": sorted({inert(approval.author_name) for approval in approvals}),
+        "approvers": sorted({inert(approval.author_name) for approval in approvals if _was_reviewed(approval)}),
+        "is_unreviewed": not all(map(_was_reviewed, approvals)),
+        "gates": [(inert(change.title), _describe_gates(change)) for change in changes],
         "overrides": [inert(one_line(approval.override_reason)) for approval in approvals if approval.override_reason],
         "steps": list(dict.fromkeys(inert(one_line(step)) for change in changes for step in change.validation_steps)),
         "spent": spent_on_tickets(tickets) if tickets else run and spent_on_run(run),

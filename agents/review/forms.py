@@ -7,7 +7,7 @@ class ApprovalForm(forms.Form):
     commit_subject = forms.CharField(label="Commit subject", max_length=200)
     branch_name = forms.CharField(label="Branch", max_length=200, widget=forms.TextInput({"class": "mono"}))
     override_reason = forms.CharField(
-        label="Why approve in spite of the verdict?",
+        label="Why approve it anyway?",
         required=False,
         max_length=2000,
         help_text="This goes on the audit trail and into the pull request.",

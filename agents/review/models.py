@@ -14,6 +14,10 @@ class Suggestion(models.Model):
     # The files whose content the model had seen. What it wrote inherits their restrictions.
     derived_from = models.JSONField(default=list)
     is_recorded = models.BooleanField(default=False)
+    # The claims as the server checked them, reply by reply: a `quality.gates.trail.Trail`.
+    trail = models.JSONField(default=dict)
+    # True if QUAD pushed it as a draft pull request, with nobody's approval.
+    is_automatic = models.BooleanField(default=False)
 
     def __str__(self) -> str:
         return str(self.change)

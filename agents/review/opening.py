@@ -40,7 +40,10 @@ def _open(
         evidence = prove(job, fork, tree)
     commit_session_log(job, branch, Session(fork, title, approvals, tickets, evidence))
     body = describe(fork, tree, approvals, tickets, evidence)
-    pull_request = open_pull_request(repository=repository, branch=branch, title=title, body=body, actor=job.actor)
+    draft = any(approval.change.suggestion.is_automatic for approval in approvals)
+    pull_request = open_pull_request(
+        repository=repository, branch=branch, title=title, body=body, actor=job.actor, draft=draft
+    )
     link_pull_request(tickets=tickets, pull_request=pull_request, actor=job.actor)
     job.report(f"Pull request #{pull_request.number} is {pull_request.state}", url=pull_request.get_absolute_url())
     return pull_request

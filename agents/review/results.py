@@ -7,7 +7,7 @@ from agents.money.spending import spent_on_run
 from gitops.diffs import FileDiff
 from gitops.models import Change
 from quality.evidence.services import evidence_for
-from quality.gates.reports import unassessed_gates
+from quality.gates.services import gates_of
 from quality.validation.services import findings_for
 
 
@@ -31,6 +31,6 @@ def describe_change(change: Change) -> dict[str, Any]:
         "is_recorded": origin.is_recorded,
         "evidence": evidence_for(change).as_data() | loop,
         "findings": [asdict(finding) for finding in findings_for(change)],
-        "gates": unassessed_gates(),
+        "gates": gates_of(change),
         **(spent_on_run(origin.run).as_data() if origin.run else nothing),
     }

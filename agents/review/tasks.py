@@ -31,7 +31,7 @@ def start_approval(*, change: Change, actor: Membership, options: ApprovalOption
     return start_job(
         approve_job,
         by=actor,
-        title="Approve and push",
+        title="Open a draft pull request" if options.is_automatic else "Approve and push",
         subject=subject,
         unique_key=f"approve {subject} {options.create_pr}",
         change_id=change.pk,

@@ -9,9 +9,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
 from agents.money.spending import spent_on_run
-from agents.pipelines.bases import base_has_moved
+from agents.pipelines.bases import base_has_moved, pending_chain
 from agents.pipelines.tasks import request_changes, start_regeneration
-from agents.review.approving import ApprovalOptions, suggested_subject, usual_destination
+from agents.review.approving import ApprovalOptions, needs_another_approver, suggested_subject, usual_destination
 from agents.review.forms import ApprovalForm, LineForm
 from agents.review.reviewing import comment_on_line, drop_part, reject_change
 from agents.review.tasks import start_approval, start_rebase
@@ -24,6 +24,8 @@ from quad.jobs.services import jobs_about
 from quad.models import Membership, Role
 from quad.pages import action, form_page, page, redirect_back, submitted
 from quality.evidence.services import evidence_for
+from quality.gates.overlaps import find_overlaps
+from quality.gates.services import outcomes_of
 from quality.validation.services import findings_for
 from tickets.models import Ticket
 
@@ -59,6 +61,18 @@ def _approval_form(change: Change, ticket: Ticket | None) -> ApprovalForm:
     return ApprovalForm(initial={"commit_subject": subject, "branch_name": branch, "create_pr": not is_subtask})
 
 
+def _gates(change: Change, ticket: Ticket | None, member: Membership) -> dict[str, Any]:
+    """Overlaps are looked for afresh, since the other change may be newer than this one."""
+    gates, own = outcomes_of(change), pending_chain(change)
+    paths = {path for pair in change.files.values_list("path", "old_path") for path in pair} if change.is_open else ()
+    return {
+        "gates": gates,
+        "blocked_gates": [gate.name for gate in gates if gate.blocks],
+        "overlaps": find_overlaps(change.repository, paths, ticket=ticket, branch=change.base_branch, own=own),
+        "needs_another_approver": needs_another_approver(change, member),
+    }
+
+
 def _review_page(request: HttpRequest, member: Membership, change: Change, **context: Any) -> HttpResponse:
     ticket, findings, comments = change.tickets.first(), findings_for(change), _comment_remarks(change, member)
     remarks = [
@@ -84,6 +98,7 @@ def _review_page(request: HttpRequest, member: Membership, change: Change, **con
         "form": context.get("form") or _approval_form(change, ticket),
         "comment_url": _url("comment", change) if can_edit else "",
         "drop_url": _url("drop", change) if can_edit else "",
+        **_gates(change, ticket, member),
         **diff_context(request, change.files.all(), remarks + comments),
     }
     if change.state == Change.State.APPROVED:

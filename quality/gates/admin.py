@@ -1,0 +1,38 @@
+from django import forms
+from django.contrib import admin
+from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
+
+from quad.admin_scope import OrganizationAdmin
+from quality.gates.models import GatePolicy
+from quality.gates.reports import NAMES
+
+
+class GatePolicyForm(forms.ModelForm[GatePolicy]):
+    advisory = forms.MultipleChoiceField(
+        label="Advisory gates",
+        choices=[(name, name.title()) for name in NAMES],
+        required=False,
+        widget=UnfoldAdminCheckboxSelectMultipleWidget,
+        help_text="An advisory gate flags what it would have blocked, and holds nothing up.",
+    )
+
+
+@admin.register(GatePolicy)
+class GatePolicyAdmin(OrganizationAdmin):
+    form = GatePolicyForm
+    list_display = ["__str__", "advisory"]
+    list_select_related = ["organization"]
+    fieldsets = [
+        (None, {"fields": ["organization", "advisory"]}),
+        ("Size", {"fields": [("max_files", "max_decisions", "max_layers")]}),
+        (
+            "Signal",
+            {
+                "fields": [
+                    ("max_assumed_percent", "max_ungrounded_percent"),
+                    ("min_confidence_percent", "min_decisions_to_block"),
+                ]
+            },
+        ),
+        ("Drift and permissions", {"fields": [("max_minor_drifts", "max_unflagged_files")]}),
+    ]

@@ -1,10 +1,12 @@
 """What a gate decides, and why."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
 NAMES = ("size", "context", "signal", "drift", "permissions")
+MOST_LISTED = 5
 
 
 class Status(StrEnum):
@@ -16,6 +18,11 @@ class Status(StrEnum):
     BLOCK = "block"
 
 
+_LABELS = {Status.NOT_ASSESSED: "Not assessed", Status.PASS: "Passed", Status.FLAG: "Flagged", Status.BLOCK: "Blocked"}
+
+Reason = tuple[Status, str]
+
+
 @dataclass(frozen=True)
 class Outcome:
     name: str
@@ -23,9 +30,36 @@ class Outcome:
     reasons: list[str]
     details: dict[str, Any] = field(default_factory=dict)  # The reasoning that a page folds away.
 
+    @classmethod
+    def of(cls, name: str, reasons: Iterable[Reason], details: dict[str, Any]) -> "Outcome":
+        """The gravest reason decides, and comes first."""
+        ordered = sorted(dict.fromkeys(reasons), key=lambda reason: -list(Status).index(reason[0]))
+        return cls(name, ordered[0][0], [text for _, text in ordered], details)
+
+    @property
+    def label(self) -> str:
+        return _LABELS[self.status]
+
+    @property
+    def blocks(self) -> bool:
+        return self.status == Status.BLOCK
+
+    @property
+    def needs_attention(self) -> bool:
+        return self.status in (Status.FLAG, Status.BLOCK)
+
     def as_data(self) -> dict[str, Any]:
         return {"name": self.name, "status": self.status.value, "reasons": self.reasons}
 
 
-def unassessed_gates() -> list[dict[str, Any]]:
-    return [{"name": name, "status": "not_assessed", "reasons": ["QUAD does not assess this gate."]} for name in NAMES]
+def not_assessed(name: str, reason: str) -> Outcome:
+    return Outcome(name, Status.NOT_ASSESSED, [reason])
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - MOST_LISTED} more" if len(names) > MOST_LISTED else ""
+    return ", ".join(names[:MOST_LISTED]) + more

@@ -1,3 +1,5 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from quality.gates import views
+
+urlpatterns = [path("code/<str:repository>/gates", views.gates, name="gates")]
