@@ -24,10 +24,10 @@ class Api:
     def get(self, path):
         return self.call("GET", path)
 
-    def post(self, path, **body):
+    def post(self, path, /, **body):
         return self.call("POST", path, body)
 
-    def refusal(self, status, path, method="POST", **body):
+    def refusal(self, status, path, /, method="POST", **body):
         """The error of a call that must fail with this status."""
         response = self.send(method, path, body or None)
         assert response.status_code == status, response.content
