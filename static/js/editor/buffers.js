@@ -1,5 +1,6 @@
 // The open files' texts, and keeping the server's draft in step with them.
-// It sends "status" when saving starts or ends, and "loaded" after files have been read again.
+// It sends "status" when saving starts or ends, "loaded" after files have been read again, "moved" after a rename,
+// and "emptied" when a file no longer has a text.
 
 import { ofThisDraft } from "./memory.js";
 import { hideMessage, showMessage } from "./messages.js";
@@ -66,8 +67,10 @@ export class Buffers extends EventTarget {
   #fill(buffer, { text, version, original = text, form, not_shown: notShown, is_gone: isGone }) {
     Object.assign(buffer, { saved: text, version, original, form, notShown, isGone });
     if (notShown) {
-      buffer.model?.dispose();
+      const { model } = buffer;
       buffer.model = null;
+      this.dispatchEvent(new Event("emptied")); // An editor must let go of a model before that is disposed of.
+      model?.dispose();
     } else if (buffer.model) {
       replaceText(this.monaco, buffer.model, text);
     } else {

@@ -24,8 +24,11 @@ export class Changes {
   constructor({ draft, buffers, tabs, branches }) {
     Object.assign(this, { draft, buffers, tabs, branches });
     this.#message.value = ofThisDraft.read("message", "");
-    if (!IS_REVISING) byId("commit-ticket").value = config.ticket || draft.state.ticket;
-    addEventListener("pagehide", () => ofThisDraft.write("message", this.#message.value || null));
+    if (!IS_REVISING) byId("commit-ticket").value = config.ticket || ofThisDraft.read("ticket", draft.state.ticket);
+    addEventListener("pagehide", () => {
+      ofThisDraft.write("message", this.#message.value || null);
+      ofThisDraft.write("ticket", (draft.editedPaths.length || buffers.status !== "saved") && !IS_REVISING ? byId("commit-ticket").value : null);
+    });
     draft.addEventListener("state", () => this.#render());
     this.#form.addEventListener("submit", (event) => (event.preventDefault(), attempt(() => this.#save())));
     for (const kind of ["input", "focusin"]) this.#form.addEventListener(kind, () => this.#suggestBranch());
@@ -97,14 +100,12 @@ export class Changes {
   }
 
   async openPullRequest() {
-    const hide = showMessage("Opening the pull request…", { key: "commit" });
-    try {
-      const { number, url } = await followJob((await this.draft.send("pull-request")).job_id, { onStep: (text) => showMessage(text, { key: "commit" }) });
-      await this.draft.refresh();
-      showMessage(`Pull request #${number} is open.`, { tone: "ok", actions: [{ label: "Go to it", href: url }], key: "commit" });
-    } finally {
-      hide();
-    }
+    const { job_id: job } = await this.draft.send("pull-request");
+    const onStep = (text) => showMessage(text, { key: "commit" });
+    onStep("Opening the pull request…");
+    const { number, url } = await followJob(job, { onStep }).finally(() => hideMessage("commit"));
+    await this.draft.refresh();
+    showMessage(`Pull request #${number} is open.`, { tone: "ok", actions: [{ label: "Go to it", href: url }], key: "commit" });
   }
 
   #discard(path) {

@@ -3,6 +3,7 @@
 import { byId, moveByArrows } from "./elements.js";
 import { preferences } from "./memory.js";
 
+const USUAL_SIZE_PX = { side: 272, panels: 250, "chat-pane": 380 };
 const LEAST_SIZE_PX = { side: 230, panels: 120, "chat-pane": 280 };
 const STEP_PX = 24;
 const phone = matchMedia("(width < 760px)");
@@ -55,7 +56,7 @@ function makeResizable(splitter) {
     const step = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 }[key];
     if (step) resize(size() + direction * step * STEP_PX);
   });
-  resize(preferences.read(`size ${pane.id}`, { side: 272, panels: 250, "chat-pane": 380 }[pane.id]));
+  resize(preferences.read(`size ${pane.id}`, USUAL_SIZE_PX[pane.id]));
 }
 
 // Tab indents inside the code, so F6 is the way out of it.
@@ -79,5 +80,6 @@ export function startPanes() {
     showPane(id, phone.matches ? id === "side" : preferences.read(`shows ${id}`, id === "side"));
   }
   document.querySelectorAll(".splitter").forEach(makeResizable);
+  for (const link of document.querySelectorAll(".sidebar nav a")) link.title = link.textContent; // Only their icons show here.
   byId("workbench").addEventListener("failure", uncoverCode);
 }

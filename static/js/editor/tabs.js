@@ -17,6 +17,7 @@ export class Tabs extends EventTarget {
     Object.assign(this, { stage, draft, buffers, editor: stage.editor });
     draft.addEventListener("state", () => this.#render());
     buffers.addEventListener("loaded", () => this.#dropWhatIsGone());
+    buffers.addEventListener("emptied", () => stage.refresh());
     buffers.addEventListener("moved", ({ detail }) => attempt(() => this.#follow(detail)));
     addEventListener("pagehide", () => this.#remember());
     moveByArrows(byId("tabs"), "[role=tab]", ["ArrowLeft", "ArrowRight"]);

@@ -1,0 +1,133 @@
+import re
+
+from playwright.sync_api import expect
+
+from gitops.models import Change, PullRequest
+from gitops.repositories import sync_repository
+from tests.support.remotes import BUG, FIX
+from tests.support.replies import IMPLEMENT, THE_FIX
+
+
+def test_a_ticket_is_finished_from_the_first_edit_to_the_pull_request(open_editor, ticket, remote):
+    editor = open_editor(ticket=ticket.key)
+    page, dialog = editor.page, editor.page.get_by_role("dialog")
+    page.get_by_role("treeitem", name="shop").click()
+    page.get_by_role("treeitem", name="shipping.py").click()
+    editor.expect_path("shop/shipping.py")
+    editor.put_cursor_after("total >")
+    editor.type("=")
+    editor.reload()  # Before the pause after which it would be saved.
+    editor.expect_text(FIX)
+
+    page.get_by_role("button", name="New file").click()
+    editor.type("tax.py")
+    editor.expect_refusals("status of 409")
+    editor.press("Enter")
+    expect(dialog).to_contain_text("shop/tax.py already exists")
+    dialog.get_by_label("Path").fill("shop/prices.py")
+    editor.press("Enter")
+    editor.expect_path("shop/prices.py")
+    editor.type("PRICE = with_tax")
+    editor.press("F12")
+    editor.expect_path("shop/tax.py")
+    assert editor.run("workbench.selection.line") == 4
+
+    page.get_by_role("treeitem", name="tax.py").press("F2")
+    editor.type("vat")
+    editor.press("Enter")
+    editor.expect_path("shop/vat.py")
+    editor.press("Control+Shift+f")
+    page.get_by_role("searchbox").fill("price = with")
+    page.get_by_role("button", name="PRICE = with_tax").click()
+    editor.expect_path("shop/prices.py")
+    page.get_by_role("tab", name="Files").click()
+    page.get_by_role("treeitem", name="prices.py").press("Delete")
+    dialog.get_by_role("button", name="Delete").click()
+    editor.expect_path("shop/vat.py")
+
+    branch = editor.commit("Ship fifty free")
+    editor.open_pull_request()
+
+    assert branch == PullRequest.objects.get(tickets=ticket).head_branch == f"feature/{ticket.key}-ship-fifty-free"
+    assert FIX.encode() in remote.read("shop/shipping.py", branch)
+    assert remote.git("diff", "--name-only", "main", branch).split() == ["shop/shipping.py", "shop/vat.py"]
+    expect(page.locator("#last-commit")).to_contain_text("Not run")
+
+
+def test_branches_a_branch_that_moves_and_a_file_that_is_not_text(open_editor, connect, remote):
+    remote.commit({"logo.png": b"\x89PNG\0"})
+    repository = connect(remote)
+    editor = open_editor("logo.png")
+    page, dialog = editor.page, editor.page.get_by_role("dialog")
+    expect(page.get_by_text("This is a binary file")).to_be_visible()
+    editor.open_file("README.md")
+    editor.replace("Shop", "Mine")
+
+    page.locator("#branch").click()
+    editor.type("feature/mine")
+    editor.press("Enter")
+    dialog.get_by_role("button", name="Create").click()
+    expect(editor.messages).to_contain_text("You are now on feature/mine")
+    remote.commit({"README.md": "# Theirs\n"}, branch="feature/mine")
+    editor.send_commit("Rename the shop")
+    expect(editor.messages).to_contain_text("Nothing was saved. feature/mine has new commits")
+    page.get_by_role("button", name="Update my draft").click()
+    editor.expect_text("# Mine\n=======\n# Theirs")
+    editor.run("workbench.editor.setValue('# Ours\\n')")
+    editor.commit()
+    assert remote.read("README.md", "feature/mine") == b"# Ours\n"
+
+    page.locator("#branch").click()
+    dialog.get_by_role("option", name=re.compile("^main")).click()
+    expect(page).to_have_url(re.compile("branch=main"))
+    editor.wait_until_ready().expect_text("# Shop")
+    remote.git("branch", "spare", "main")
+    sync_repository(repository)
+    page.locator("#branch").click()
+    dialog.get_by_role("option", name="Delete a branch").click()
+    page.get_by_role("dialog", name="Branch to delete").get_by_role("option", name="spare").click()
+    dialog.get_by_role("button", name="Delete").click()
+    expect(editor.messages).to_contain_text("Deleted spare")
+    assert "spare" not in remote.branches()
+
+
+def test_the_console_streams_and_stops_and_the_chat_gets_the_selection(open_editor, repository, model):
+    model.reply("chat", "That is the new rate.")
+    editor = open_editor("shop/tax.py")
+    page, output = editor.page, editor.page.get_by_role("log")
+    editor.replace("0.2", "0.375")
+
+    editor.press("Control+`")
+    editor.type("head -1 shop/tax.py; sleep 600")
+    editor.press("Enter")
+    expect(output).to_contain_text("RATE = 0.375")
+    editor.reload()
+    expect(output).to_contain_text("RATE = 0.375")
+    page.locator("#console").get_by_role("button", name="Stop").click()
+    expect(output).to_contain_text("Stopped")
+
+    editor.select("0.375")
+    editor.press("Control+Alt+c")
+    expect(page.get_by_label("Include tax.py:1")).to_be_checked()
+    editor.type("What is this?")
+    editor.press("Enter")
+    expect(page.get_by_role("article", name="Answer")).to_contain_text("That is the new rate.")
+    assert "RATE = 0.375" in model.calls[0].prompt
+    editor.reload()
+    expect(page.get_by_role("article", name="Answer")).to_contain_text("That is the new rate.")
+
+
+def test_edit_on_the_review_page_opens_the_diff_and_saves_a_revision(open_editor, site, api, model, ticket):
+    model.reply("implement", THE_FIX)
+    change = Change.objects.get(pk=api.post(IMPLEMENT, ticket_id=ticket.key)["message_id"])
+    editor = open_editor()
+    page = site.open(change.get_absolute_url())
+    page.get_by_role("link", name="Edit", exact=True).click()
+    editor.wait_until_ready().expect_path("shop/shipping.py")
+    expect(page.locator(".monaco-diff-editor")).to_contain_text(BUG.strip())
+
+    editor.replace("FLAT_RATE = 5", "FLAT_RATE = 6")
+    page.get_by_role("button", name="Save as revision 2").click()
+
+    expect(page.get_by_text("Edited by Teammate.")).to_be_visible()
+    expect(page.get_by_role("region", name="Changed files")).to_contain_text("FLAT_RATE = 6")
