@@ -23,7 +23,7 @@ from indexing.context import select_context
 from indexing.search import search
 from indexing.tokens import count_tokens
 from quad.masking import mask
-from quality.workspace.layout import FOLDER
+from quality.workspace.reading import is_memory
 from tickets.models import Ticket
 
 SIBLING_LINES = 60
@@ -116,7 +116,7 @@ def code_parts(work: Work, tree: Tree, named: Iterable[str] = (), query: str = "
 
     def is_code(path: str) -> bool:
         """Memory is read from the base commit. It is shown as code only to a task that is about it."""
-        return work.may_send(path) and (not path.startswith(FOLDER) or path in query)
+        return work.may_send(path) and (not is_memory(path) or path in query)
 
     context = select_context(
         work.repository,

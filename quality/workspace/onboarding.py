@@ -24,7 +24,7 @@ def repositories_in(folder: Folder) -> list[Folder]:
 
 
 def developer_in(folder: Folder) -> str:
-    if name := read_local(folder).developer or folder.git_answer("config", "user.name"):
+    if name := folder.git_answer("config", "user.name"):
         return name
     with suppress(KeyError, OSError):
         return getpass.getuser()

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from indexing.tokens import count_tokens
-from quality.workspace.layout import DECISIONS, FILES, WORKSPACE
+from quality.workspace.layout import DECISIONS, FILES, FOLDER, WORKSPACE
 from quality.workspace.sessions import logs_in, open_questions
 from quality.workspace.texts import text_of, without_block, written_part
 
@@ -73,6 +73,10 @@ def _shortened(document: Document, allowance: int) -> Document:
     lengths = range(1, min(len(text), allowance * LONGEST_TOKEN))
     fitting = bisect.bisect_right(lengths, allowance, key=lambda length: count_tokens(of_length(length)))
     return replace(document, text=of_length(fitting) if fitting else "", is_cut=True)
+
+
+def is_memory(path: str) -> bool:
+    return path.startswith(FOLDER) or path in OTHER_TOOLS_FILES
 
 
 def read_memory(

@@ -45,12 +45,13 @@ class References:
                 else:
                     link = "".join(links)
                     target = "" if re.match(r"(?i)[a-z][\w+.-]*:|//", link) else unquote(re.split("[#?]", link)[0])
-                if target and not self._exists(here, target, may_be_shortened=bool(code)):
+                if target and not self._exists(here, target, is_quoted=bool(code)):
                     yield number, target
 
-    def _exists(self, here: str, target: str, *, may_be_shortened: bool) -> bool:
+    def _exists(self, here: str, target: str, *, is_quoted: bool) -> bool:
+        """A path in backticks is looser than a link: it may be a peer's, or leave out its first folders."""
         if target.startswith("../"):
-            return self._holds(posixpath.join(here, target))
+            return is_quoted or self._holds(posixpath.join(here, target))
         if self._holds(target.lstrip("/")) or self._holds(posixpath.join(here, target.lstrip("/"))):
             return True
-        return may_be_shortened and f"/{target}" + ("" if target.endswith("/") else "\n") in self._all_paths
+        return is_quoted and f"/{target}" + ("" if target.endswith("/") else "\n") in self._all_paths

@@ -1,6 +1,7 @@
 """The logs in .ai/sessions/. Each one's name begins with its date."""
 
 import re
+import textwrap
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date
@@ -8,7 +9,10 @@ from datetime import date
 from quality.workspace.layout import SESSIONS
 from quality.workspace.texts import sections_of, without_comments
 
-_LABEL = re.compile(r"(?im)^(?:[-*] )?\**(open questions?)(?::\**|\**:)[ \t]*")
+# "Open questions: …" and the list below it. If it is a list item itself, that list is indented.
+_LABELLED = re.compile(
+    r"(?im)^([-*] )?\**open questions?(?::\**|\**:)(.*(?:\n+(?(1)[ \t]+|[ \t]*)(?:[-*+]|\d+[.)]) .*)*)"
+)
 _ITEM = re.compile(r"(?m)^(?:[-*+]|\d+[.)])[ \t]+")
 _SETTLED = re.compile(r"(?is)\[x].*|~~.*|\W*(?:none|no open questions|n/a|nothing)?\W*")
 
@@ -27,10 +31,8 @@ def logs_in(paths: Iterable[str]) -> list[str]:
 
 def open_questions(log: str) -> list[str]:
     """The items under an "Open questions" heading or label, but for those that are ticked or struck out."""
-    questions = []
-    for section in sections_of(_LABEL.sub(r"###### \1\n", without_comments(log))):
-        if re.search(r"(?i)\bopen questions?\b", section.title):
-            body = re.split(r"(?m)^\*\*[^*\n]+(?::\*\*|\*\*:)", section.body)[0]  # Up to the next label.
-            items = (" ".join(item.split()) for item in _ITEM.split(body))
-            questions += [item.removeprefix("[ ] ") for item in items if not _SETTLED.fullmatch(item)]
-    return list(dict.fromkeys(questions))
+    log = without_comments(log)
+    lists = [section.body for section in sections_of(log) if re.search(r"(?i)\bopen questions?\b", section.title)]
+    lists += [textwrap.dedent(listed) for _, listed in _LABELLED.findall(log)]
+    items = (" ".join(item.split()) for listed in lists for item in _ITEM.split(listed))
+    return list(dict.fromkeys(item.removeprefix("[ ] ") for item in items if not _SETTLED.fullmatch(item)))

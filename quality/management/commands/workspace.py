@@ -11,10 +11,10 @@ from quality.workspace import onboarding
 from quality.workspace.analysis import refreshed
 from quality.workspace.bridges import TOOLS, USUAL_TOOL, Tool, tool_called, tools_in
 from quality.workspace.checking import check, unwritten_files
-from quality.workspace.findings import Finding
+from quality.workspace.findings import BrokenFile, Finding
 from quality.workspace.hook import install_hook
 from quality.workspace.layout import LOCAL
-from quality.workspace.local import path_from, read_local, read_manifest
+from quality.workspace.local import Local, path_from, read_local, read_manifest
 from quality.workspace.neighbours import neighbours_of
 from quality.workspace.scaffolding import scaffold
 from quality.workspace.sources import Folder
@@ -97,9 +97,14 @@ class Command(BaseCommand):
         return tool
 
     def _scaffold(self, folder: Folder, *, own_tool: Tool | None = None, developer: str = "") -> None:
-        own_tool = own_tool or tool_called(read_local(folder).ide)
+        try:
+            local = read_local(folder)
+        except BrokenFile as broken:
+            self._say(f"Did not use {broken}")
+            local = Local()
+        own_tool = own_tool or tool_called(local.ide)
         tools = dict.fromkeys(filter(None, (*tools_in(folder), *self.tools, own_tool))) or [USUAL_TOOL]
-        developer = developer or self.options["developer"] or onboarding.developer_in(folder)
+        developer = developer or self.options["developer"] or local.developer or onboarding.developer_in(folder)
         planned = scaffold(folder, today=timezone.now().astimezone().date(), tools=list(tools), developer=developer)
         self._write(folder, planned.files)
         for reason in planned.skipped:
@@ -135,10 +140,10 @@ class Command(BaseCommand):
     def _onboard(self, folder: Folder) -> Sequence[Finding]:
         """Every question comes before the first file is written."""
         found = onboarding.repositories_in(folder)
-        known_hub = path_from(folder.path, read_local(folder).hub_path)
-        hub = Folder(self.options["hub"] or known_hub)
-        read_manifest(hub.path)
-        developer = self.options["developer"] or self._ask("Your name?", onboarding.developer_in(found[0]))
+        hub_path = self.options["hub"] or path_from(folder.path, read_local(folder).hub_path)
+        read_manifest(hub_path)  # A broken one stops this before it has begun.
+        known_as = read_local(found[0]).developer or onboarding.developer_in(found[0])
+        developer = self.options["developer"] or self._ask("Your name?", known_as)
         tool = self.tools[0] if self.tools else self._choose_tool(onboarding.developers_tool(found))
         chosen = [each for each in found if self._confirm(f"Set up {each.path}?", usually=True)]
         if not chosen:
@@ -146,6 +151,8 @@ class Command(BaseCommand):
             return []
         if not self.options["hook"] and all(each.type_of(".git") for each in chosen):
             self.options["hook"] = self._confirm("Log each commit with a pre-commit hook?", usually=False)
+        hub_path.mkdir(parents=True, exist_ok=True)
+        hub = Folder(hub_path)
         for each in chosen:
             self._say(f"Setting up {each.path} for {tool.title}")
             self._scaffold(each, own_tool=tool, developer=developer)

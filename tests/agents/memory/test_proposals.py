@@ -1,0 +1,91 @@
+import pytest
+from django.utils import timezone
+
+from agents.memory.proposals import propose_entry
+from agents.memory.remembering import propose_decisions, propose_pattern
+from agents.memory.upkeep import source_at
+from agents.review.tasks import start_rebase
+from gitops.changes import tree_of
+from gitops.models import Change
+from quad.errors import Conflict, Forbidden, InvalidInput
+from quality.lessons.models import Lesson
+from quality.workspace.checking import check
+from tests.support.jobs import result_of
+from tests.support.replies import APPROVE
+
+
+@pytest.fixture
+def propose(repository, teammate):
+    def propose(text="Money is in cents.", **changed):
+        usual = {"repository": repository, "actor": teammate, "path": ".ai/decisions.md", "heading": "Money"}
+        return propose_entry(**usual | changed, text=text)
+
+    return propose
+
+
+def test_entries_gather_in_one_change_that_a_developer_can_approve(remembering, propose, merge, remote):
+    before = remote.read(".ai/decisions.md")
+    propose()
+    change = propose("Times are in UTC.\n## Not a heading", heading="Time")
+    assert propose() == change == Change.objects.get(state="proposed")
+    merge(change)
+    today = timezone.localdate()
+    assert remote.read(".ai/decisions.md").removeprefix(before).decode() == (
+        f"\n## {today}: Money\n\nParticipants: Teammate\n\nMoney is in cents.\n"
+        f"\n## {today}: Time\n\nParticipants: Teammate\n\nTimes are in UTC.\n\\## Not a heading\n"
+    )
+    assert check(source_at(remembering, remembering.head_commit)) == []
+    with pytest.raises(Conflict, match="already says that"):
+        propose()
+
+
+def test_a_rebased_entry_is_still_a_developers_to_approve(remembering, propose, merge, remote, teammate):
+    change = propose()
+    remote.commit({"other.txt": ""})
+    merge(Change.objects.get(pk=result_of(start_rebase(change=change, actor=teammate))["message_id"]))
+    assert b"Money is in cents." in remote.read(".ai/decisions.md")
+
+
+def test_a_repository_with_no_folder_gets_the_one_file(propose):
+    assert tree_of(propose(path="rules.md"))[".ai/rules.md"] == b"# Rules\n\n## Money\n\nMoney is in cents.\n"
+
+
+def test_refusals(propose, viewer):
+    with pytest.raises(InvalidInput, match="An entry can go in one of"):
+        propose(path="../shop/tax.py")
+    with pytest.raises(InvalidInput, match="needs a heading and some text"):
+        propose(" ")
+    with pytest.raises(Forbidden):
+        propose(actor=viewer)
+    assert not Change.objects.exists()
+
+
+def test_an_approved_decision_is_proposed_from_the_review_page(remembering, implemented, api, client_as, maintainer):
+    change, client = implemented(), client_as(maintainer)
+    with pytest.raises(Conflict, match="Approve it first"):
+        propose_decisions(change=change, actor=maintainer, numbers=[0])
+    api.post(APPROVE, message_id=change.pk)
+    assert "Propose for decisions.md" in client.get(change.get_absolute_url()).text
+    response = client.post(f"/o/acme/memory/decisions/{change.pk}/propose", {"decision": ["0", "x", "7"]})
+    proposed = Change.objects.get(state="proposed")
+    assert response.url == proposed.get_absolute_url()
+    text = tree_of(proposed)[".ai/decisions.md"].decode()
+    assert f"Participants: Teammate, {maintainer}, QUAD\n\nFifty itself ships free.\n\nApproved with SHOP-1" in text
+    assert "Totals include tax" not in text
+
+
+def test_a_promoted_pattern_is_proposed_from_its_page(remembering, acme, client_as, teammate):
+    lesson = Lesson.objects.create(organization=acme, problem="Floats for money", fix="Use Decimal.", origin="note")
+    with pytest.raises(Conflict, match="Promote this lesson first"):
+        propose_pattern(lesson=lesson, repository=remembering, actor=teammate)
+    Lesson.objects.update(standing="pattern")
+    client = client_as(teammate)
+    assert "Propose for codegen.md" in client.get(lesson.get_absolute_url()).text
+    client.post(f"/o/acme/memory/patterns/{lesson.pk}/propose", {"repository": "shop"})
+    assert tree_of(Change.objects.get())[".ai/codegen.md"].endswith(b"Floats for money\n- Instead: Use Decimal.\n")
+
+
+def test_a_pattern_from_a_restricted_file_is_refused(repository, acme, teammate):
+    fields = {"problem": "A leak", "origin": "fix", "standing": "pattern", "derived_from": [".env"]}
+    with pytest.raises(Conflict, match=r"written from \.env"):
+        propose_pattern(lesson=acme.lessons.create(**fields), repository=repository, actor=teammate)
