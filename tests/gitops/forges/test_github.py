@@ -1,13 +1,16 @@
 import json
+import re
+from datetime import timedelta
 
 import pytest
 
-from gitops.forges import ForgeError, forge_for
+from gitops.forges import ForgeError, LineNote, forge_for
 from gitops.mirror import Identity
 from gitops.pull_requests import open_pull_request
+from gitops.repositories import sync_repository
 from gitops.tasks import start_merge
-from quad.errors import Conflict, Forbidden
-from tests.support.forges.github import Reply, refusal
+from quad.errors import Conflict, Forbidden, QuadError
+from tests.support.forges.github import Reply, app_key, refusal
 from tests.support.jobs import finish
 
 MAINTAINER = Identity("Maintainer", "maintainer@example.com")
@@ -84,3 +87,98 @@ def test_a_rate_limit_postpones_the_job(github, repository, maintainer):
     assert job.state == "queued"
     assert (job.run_after - job.created_at).total_seconds() >= 300
     assert github.pulls[1]["state"] == "open"
+
+
+def test_every_list_of_feedback_and_issues_is_read_to_its_end(github, forge):
+    number = github.open_pull_request("fix")
+    for count in range(101):
+        github.comment(number, f"Comment {count}")
+        github.open_issue(f"Issue {count}")
+    assert (len(forge.list_feedback(number)), len(forge.list_issues())) == (101, 101)
+
+
+def test_a_note_outside_the_diff_moves_into_the_review(github, forge):
+    created = forge.create_pull_request("fix", "A fix", "")
+    forge.post_review(created.number, created.head_commit, "Summary", [LineNote("README.md", 1, "Say more")])
+    assert [item.body for item in forge.list_feedback(created.number)] == ["Summary\n\n`README.md:1`\nSay more"]
+
+
+def test_a_plan_without_drafts_gets_an_ordinary_pull_request(github, forge):
+    github.offers_drafts = False
+    assert not forge.create_pull_request("fix", "A fix", "", draft=True).is_draft
+
+
+def test_a_checks_log_is_its_end_without_secrets(github, repository, forge):
+    commit = repository.head_commit
+    github.add_check(commit, "test", "failure", "noise\n" * 20_000 + f"\x1b[31mFAILED\x1b[0m with {github.token}\0")
+    github.add_check(commit, "scan", "timed_out", "Found nothing in time", app="scanner")
+    github.add_check(commit, "slow", None)
+    test, scan, slow = forge.list_checks(commit)
+    assert [check.outcome for check in (test, scan, slow)] == ["failed", "failed", "pending"]
+    log = forge.check_log(test.forge_id)
+    assert re.fullmatch(r"(noise\n){1000,9000}FAILED with \[secret-\w+\]\ufffd\n", log)
+    assert forge.check_log(scan.forge_id) == "Found nothing in time"
+    github.logs.clear()
+    assert forge.check_log(test.forge_id) == ""
+
+
+def test_a_token_without_checks_reads_the_jobs_instead(github, repository):
+    github.add_check(repository.head_commit, "test", "failure", "It broke")
+    github.grants[github.token].reads = ("actions",)
+    forge = forge_for(repository)
+    (check,) = forge.list_checks(repository.head_commit)
+    assert (check.name, check.outcome, forge.check_log(check.forge_id)) == ("test", "failed", "It broke\n")
+
+
+def tokens_made(github):
+    return [request for request in github.requests if request.path.endswith("/access_tokens")]
+
+
+def test_an_app_fetches_comments_and_merges_with_one_narrow_token(github, connect_hosted):
+    head = github.commit({"NOTES": "A fix"}, branch="fix")
+    repository = connect_hosted(github, **github.install_app())
+    forge = forge_for(repository)
+    number = forge.create_pull_request("fix", "A fix", "").number
+    forge.comment(number, "Hello")
+    assert [(item.author, item.is_own) for item in forge.list_feedback(number)] == [("quad[bot]", True)]
+    assert forge.merge(number, head, MAINTAINER).merge_commit == sync_repository(repository)
+    assert [request.body for request in tokens_made(github)] == [{"repositories": ["shop"]}]
+    assert not repository.token
+
+
+def test_an_apps_token_is_renewed_before_it_expires_and_after_it_is_revoked(github, connect_hosted):
+    forge = forge_for(connect_hosted(github, **github.install_app()))
+    first, github.app_token_life = forge.git_token(), timedelta(minutes=5)
+    del github.grants[first]
+    with pytest.raises(ForgeError):
+        forge.list_pull_requests()
+    before = len(tokens_made(github))
+    assert forge.list_pull_requests() == forge.list_pull_requests() == []
+    assert len(tokens_made(github)) == before + 2
+
+
+def test_an_app_that_cannot_work_is_refused_with_the_cause(github, connect_hosted):
+    app = github.install_app()
+    for fields, cause in [
+        ({"new_app_key": "not a key"}, "not a GitHub App's private key"),
+        ({"new_app_key": ""}, "Give the App's private key"),
+        ({"app_id": ""}, "Give the App's ID"),
+        ({"new_token": github.token}, "not both"),
+        ({"forge": "gitea"}, "Only GitHub has Apps"),
+        ({"new_app_key": app_key("another")}, "Check its ID and private key"),
+    ]:
+        with pytest.raises(QuadError, match=cause):
+            connect_hosted(github, **app | fields)
+    github.installation = None
+    with pytest.raises(QuadError, match="not installed on acme/shop"):
+        connect_hosted(github, **app)
+
+
+def test_an_apps_key_is_kept_but_never_shown(github, connect_hosted, client_as, owner):
+    app = github.install_app()
+    connect_hosted(github, **app)
+    form = {"url": github.url, "forge": "github", "branch": "main", "app_id": app["app_id"]}
+    client, url = client_as(owner), "/o/acme/code/shop/settings"
+    assert client.post(url, form).status_code == 302
+    assert "Give the App&#x27;s private key" in client.post(url, form | {"api_url": f"{github.site}/other"}).text
+    assert "PRIVATE KEY" not in client.post(url, form | app | {"app_id": "1"}).text

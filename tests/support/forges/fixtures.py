@@ -3,9 +3,10 @@
 import pytest
 
 from gitops.forms import NewRepositoryForm
+from gitops.tasks import start_sync
 from tests.support.forges.gitea import running_gitea
 from tests.support.forges.github import running_github
-from tests.support.jobs import run_jobs
+from tests.support.jobs import result_of, run_jobs
 from tests.support.remotes import SHOP
 
 
@@ -47,3 +48,9 @@ def connect_hosted(owner):
         return repository
 
     return connect_hosted
+
+
+def poll(repository):
+    """What happens every two minutes."""
+    result_of(start_sync(repository, repository.organization))
+    repository.refresh_from_db()
