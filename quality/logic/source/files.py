@@ -23,7 +23,7 @@ from quality.logic.source.nodes import descendants, text_of
 from quality.logic.source.reading import Chain, find_chains, output_of
 from quality.logic.source.results import Finding, Kind, Rewrite, SimplifiedSource
 from quality.logic.source.shortening import shorten
-from quality.logic.source.writing import ChainWriter, Edit, HeldBack, Kept, edited, indentation_at
+from quality.logic.source.writing import ChainWriter, Edit, HeldBack, Kept, changed_part, edited, indentation_at
 from quality.logic.tables import Space
 
 MOST_BYTES = 2_000_000
@@ -156,6 +156,7 @@ class _File:
         kept = [Kept(chain.arms[branch.position], None if branch in old else branch.condition) for branch in new]
         if chain.default and not (kept and kept[-1].is_unconditional):
             kept.append(Kept(chain.default, None))
+        chain, kept = changed_part(chain, kept)
         message = describe_saving(size_of(old), size_of(new))
         try:
             code = ChainWriter(self.source, self.dialect, chain, list(self.edits)).write(kept)

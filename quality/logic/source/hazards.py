@@ -35,6 +35,9 @@ def hazards(dialect: Dialect, chain: Chain, kept: Sequence[Kept], code: str, edi
         yield "it holds a preprocessor directive"
     if any(node.type in FAR_REACHING for arm in removed for node in descendants(arm.body)):
         yield "the branch that would go holds a declaration, a label or a yield that acts beyond it"
+    tests = (node for arm in chain.arms if arm.condition for node in descendants(arm.condition))
+    if removed and any(_is_a_switch(node, dialect) for node in tests):
+        yield "it looks switched on or off on purpose"
     comments = (node for node in chain.nodes() if node.type in COMMENTS and node.start_byte < chain.end)
     if any(text_of(node).strip() not in code and not _is_in(removed, node) for node in comments):
         yield "a comment would be lost"
@@ -42,6 +45,13 @@ def hazards(dialect: Dialect, chain: Chain, kept: Sequence[Kept], code: str, edi
         yield from _java_hazards(chain, kept, removed, is_total)
     if dialect.name == "go":
         yield from (f"Go would refuse the unused name {name}" for name in _names_left_unused(chain, code, edits))
+
+
+def _is_a_switch(node: Node, dialect: Dialect) -> bool:
+    """As in `if (false && ready)`, and not as in `if (ready == false)`."""
+    if node.parent is None or text_of(node) not in (dialect.notation.true, dialect.notation.false):
+        return False
+    return not any(child.type in ("==", "!=", "===", "!==", "is", "is not", ",") for child in node.parent.children)
 
 
 def _is_in(arms: Sequence[Arm], node: Node) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
 
 from tree_sitter import Node
 
@@ -63,7 +64,7 @@ class Chain:
 
     def split(self) -> list["Chain"]:
         """A chain for each `if` statement."""
-        groups = [tuple(arm for arm in self.arms if arm.statement == statement) for statement in self.statements]
+        groups = [tuple(arms) for _, arms in groupby(self.arms, key=lambda arm: arm.statement)]
         return [Chain(arms) for arms in groups if arms[0].condition]
 
 
@@ -93,7 +94,12 @@ def _continuation(statement: Node, dialect: Dialect, seen: set[Node]) -> list[Ar
 
 
 def is_in_a_block(statement: Node, dialect: Dialect) -> bool:
-    return statement.parent is not None and statement.parent.type in dialect.statement_lists
+    """Whether it stands by itself in a list of statements. Under Rust's `#[cfg]`, it may not be there at all."""
+    previous = statement.prev_named_sibling
+    while previous and previous.type in COMMENTS:
+        previous = previous.prev_named_sibling
+    has_attribute = previous is not None and previous.type == "attribute_item"
+    return statement.parent is not None and statement.parent.type in dialect.statement_lists and not has_attribute
 
 
 def _arms(first: Node, dialect: Dialect, seen: set[Node]) -> Iterator[Arm]:

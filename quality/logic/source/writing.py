@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from tree_sitter import Node
+
 from quality.logic.expressions import TRUE, Expression, Junction
 from quality.logic.source.dialects import BLOCKS, COMMENTS, Dialect
 from quality.logic.source.nodes import descendants, parts_of, statements_of, text_of
@@ -47,6 +49,22 @@ def edited(source: bytes, start: int, end: int, edits: Sequence[Edit]) -> str:
             pieces += [source[start : edit.start].decode(), edit.code]
             start = edit.end
     return "".join(pieces) + source[start:end].decode()
+
+
+def changed_part(chain: Chain, kept: Sequence[Kept]) -> tuple[Chain, list[Kept]]:
+    """Without the statements at either end that stay as they are, as long as something is left to write."""
+    statements, as_written = chain.statements, {one.arm for one in kept if one.condition is None}
+    for end in (0, -1):
+        while all(arm in as_written for arm in chain.arms if arm.statement == statements[end]):
+            if not any(one.arm.statement in statements and one.arm.statement != statements[end] for one in kept):
+                break
+            statements.pop(end)
+    arms = tuple(arm for arm in chain.arms if arm.statement in statements)
+    return Chain(arms), [one for one in kept if one.arm in arms]
+
+
+def _starts_with_a_word(node: Node) -> bool:
+    return bool(re.match(r"[\w$]", text_of(node)))
 
 
 class ChainWriter:
@@ -138,7 +156,7 @@ class ChainWriter:
             has_semicolon = text_of(self.chain.arms[-1].statement).endswith(";")
             if following or has_semicolon:
                 return False
-        return text_of(statements[0])[0].isalnum() and not any(_DECLARATION.search(node.type) for node in statements)
+        return _starts_with_a_word(statements[0]) and not any(_DECLARATION.search(node.type) for node in statements)
 
     def _rest_of_line(self) -> bytes:
         return self.source[self.chain.end :].partition(b"\n")[0].strip()
@@ -146,7 +164,7 @@ class ChainWriter:
     def _stands_apart(self) -> bool:
         """Where semicolons are optional, the next statement could otherwise be read as a part of the one before."""
         following = self.chain.following
-        return following is None or (text_of(following)[0].isalnum() and not self._rest_of_line())
+        return following is None or (_starts_with_a_word(following) and not self._rest_of_line())
 
     def _nothing(self) -> str:
         statement = self.chain.arms[0].statement

@@ -85,6 +85,7 @@ def test_a_chain_is_rewritten(path, old, new):
         ("f.cpp", "void f() { if (in >> x && in >> x) g(); }\n"),
         ("f.go", "package p\nfunc f() { if <-c && <-c { g() } }\n"),
         ("f.go", "package p\nfunc f() { if a { g() } else if a := h(); a { g() } }\n"),
+        ("f.rs", "fn f() { #[cfg(unix)] if a { return; } if a { g() } }\n"),
         ("f.rs", "fn f() { if let Some(x) = a { g(x) } else if let Some(x) = b { g(x) } }\n"),
         ("F.java", "class F { void f() { if (o instanceof A x) g(x); else if (o instanceof B x) g(x); } }\n"),
     ],
@@ -100,6 +101,7 @@ def test_what_only_looks_redundant_is_left(path, text):
         ("f.py", "def f():\n  if False:\n    yield\n", "a yield"),
         ("f.py", "if (a  # Why.\n    and a): x\n", "a comment would be lost"),
         ("f.py", 'if a or not a:\n  x = """\n  text"""\n', "would change a string"),
+        ("f.js", "if (false && a) { x(); }\n", "switched on or off on purpose"),
         ("f.js", "if (a && !a) { var x = 1; }\n", "a declaration"),
         ("f.js", "if (p) if (a) x(); else if (a) y(); else x(); else z();\n", "a part of another statement"),
         ("f.c", "void f() { if (a && a) {\n#ifdef X\ng();\n#endif\n} }\n", "preprocessor"),
@@ -112,6 +114,11 @@ def test_a_rewrite_that_would_do_harm_is_only_reported(path, text, reason):
     result = simplify_source(path, text.encode())
     assert result.content == text.encode()
     assert any(reason in finding.message for finding in result.findings)
+
+
+def test_only_the_guards_that_change_are_rewritten():
+    old = "def f():\n  if a: return 1\n  if not a and b: return 2\n  if c: return 3\n  return 0\n"
+    assert [(it.line, it.end_line) for it in simplify_source("f.py", old.encode()).rewrites] == [(3, 3)]
 
 
 def test_a_dead_call_is_reported_and_stays():
