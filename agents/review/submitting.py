@@ -67,7 +67,7 @@ def submit_change(
     by_hand: bool = False,
     writing: Callable[[], AbstractContextManager[None]] = transaction.atomic,
 ) -> Change:
-    """Validate the draft, put it through the gates and store it. It replaces `previous`, or else the ticket's open change.
+    """Validate, gate and store the draft. It replaces `previous`, or else the ticket's open change.
 
     `by_hand` means that what is new in it is a person's own edit.
     """

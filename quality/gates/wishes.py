@@ -18,7 +18,10 @@ _REMOVE = (
     r"|replace|merge|fold|inline|move|rename|split)\b"
 )
 # "Remove the rounding from tax.py" is about a part of the file, and "merge it into tax.py" keeps the file.
-_NOT_A_PART = r"(?:(?!\b(?:from|in|inside|within|of|into|to|with|by|for|on|so|because)\b).){0,300}?"
+_NOT_A_PART = (
+    r"(?:(?!\b(?:from|in|inside|within|of|into|to|with|by|for|on|so|because"
+    r"|then|update|fix|change|adjust|edit|add)\b).){0,300}?"
+)
 _GONE = (
     r"\b(?:(?:be|get) (?:deleted|removed|dropped)|(?:can|should|must) go\b(?! \w)"
     r"|(?:delete|remove|drop) (?:it|them|both|(?:this|that|the|these|those) (?:whole )?(?:file|module|folder)s?)\b)"
