@@ -11,7 +11,7 @@ from tests.test_every_url import PAGES, page_url, things  # noqa: F401
 
 pytestmark = pytest.mark.slow
 
-AXE = "axe-core@4.11.0"
+AXE = "axe-core@4.14.1"
 WIDE, NARROW = {"width": 1280, "height": 860}, {"width": 390, "height": 800}
 SERIOUS_VIOLATIONS = """async () => (await axe.run({resultTypes: ["violations"]})).violations
     .filter(rule => ["serious", "critical"].includes(rule.impact))
