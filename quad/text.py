@@ -29,6 +29,8 @@ def storable_json(value: Any) -> Any:
 
 
 def one_line(text: str) -> str:
+    if text.isprintable():  # Most text is, and this is several times as fast.
+        return " ".join(text.split())
     return " ".join(re.sub(r"[\x00-\x1f\x7f]", " ", storable(text)).split())
 
 

@@ -25,7 +25,7 @@ from tickets.models import Status
 _FORMATTED_NUMBER = re.compile(r"(\d{1,3}(?:[,. '\u202f]\d{3})+|\d+)(?:[.,]00?)?")
 _ROUNDED_NUMBER = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|count):?", re.IGNORECASE)
-_UNITS = re.compile(r"[(\[][^()\[\]]{0,12}[)\]]")
+_UNITS = re.compile(r"[(\[][^()\[\]]{0,12}[)\]]|-+")
 _NOTHING = {"-", "\u2013", "—", "N/A", "NA", "NULL", "NONE", "NAN", "#N/A"}
 
 

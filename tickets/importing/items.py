@@ -29,7 +29,7 @@ class Item:
 
 def key_in(url: str) -> str:
     """An issue's address as "owner/repository#7", so that a board's export and the forge name it alike."""
-    found = _ISSUE_URL.fullmatch(url) if len(url) <= LONGEST_URL else None
+    found = _ISSUE_URL.fullmatch(url) if "://" in url and len(url) <= LONGEST_URL else None
     return f"{found[1]}#{found[2]}" if found else ""
 
 

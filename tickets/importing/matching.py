@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from quad.errors import InvalidInput
+from tickets.importing.bulk import listed
 from tickets.importing.items import Item
 from tickets.importing.models import Origin
 from tickets.importing.tables import quoted
@@ -56,7 +57,8 @@ def match(items: Sequence[Item], origins: QuerySet[Origin]) -> dict[Item, Origin
     keys = {*titles.values(), *(item.key.upper() for item in items if item.key)}
     issue_ids = [item.source_id for item in items if item.issue_number]
     by_key, by_issue = defaultdict(list), {}
-    for origin in origins.filter(Q(key__in=keys) | Q(source_id__in=issue_ids)).order_by("pk"):
+    found = [*origins.filter(key__in=listed(keys)), *origins.filter(source_id__in=issue_ids)]
+    for origin in sorted(set(found), key=lambda origin: origin.pk):
         by_key[origin.key].append(origin)
         if origin.issue_number:
             by_issue[origin.source_id] = origin  # It outlasts the repository's name, which is part of the key.

@@ -10,6 +10,7 @@ from django.db.models import Q
 from gitops.models import Repository
 from quad.jobs.models import UNFINISHED, Job
 from quad.models import User
+from tickets.importing.bulk import listed
 from tickets.importing.items import Item
 from tickets.importing.matching import identity_of, match, statement_of
 from tickets.importing.models import Origin
@@ -28,9 +29,9 @@ class Entry:
     is_new: bool = False
     history: list[HistoryEntry] = field(default_factory=list)  # What changes in a ticket that exists.
     origin_changed: bool = False
-    # These two are stored last, because a new ticket has no id to point to until it is saved.
-    nests_under: Ticket | None = None
-    part_of: Ticket | None = None
+    # Its new parent, in one of two ways. They are entries, because a new ticket has no id yet.
+    nests_under: "Entry | None" = None
+    part_of: "Entry | None" = None
 
     @property
     def outcome(self) -> str:
@@ -63,10 +64,11 @@ class Plan:
     def __init__(self, repository: Repository, items: Sequence[Item], *, lock: bool = False) -> None:
         self.repository = repository
         self.notes: list[str] = []
-        self._origins = Origin.objects.filter(repository=repository).select_related("ticket__assignee")
+        self._origins = Origin.objects.filter(repository=repository).select_related("ticket")
         if lock:
             self._origins = self._origins.select_for_update(no_key=True, of=["ticket"])
         self._people = _people_by_name(repository)
+        self._people_by_id = {person.pk: person for person in self._people.values()}
         self._strangers: Counter[str] = Counter()
         self._to_place: list[Entry] = []
         matches = match(items, self._origins)
@@ -106,7 +108,7 @@ class Plan:
                 organization_id=repository.organization_id,
                 project_id=repository.project_id,
                 repository_id=repository.pk,
-                assignee=assignee,
+                assignee_id=assignee.pk if assignee else None,
                 original_key=item.key,
                 **item.fields | ({"status": Status.DONE} if item.is_open is False else {}),
             )
@@ -115,6 +117,8 @@ class Plan:
             changed = _changes(origin.ticket, item, origin.stated, now) | {"original_key": item.key}
             if "assignee" in now and now["assignee"] != origin.stated.get("assignee"):
                 changed["assignee"] = assignee
+                if present := self._people_by_id.get(origin.ticket.assignee_id or 0):
+                    origin.ticket.assignee = present  # Spares a query for the history's old value.
             entry = Entry(origin.ticket, origin, item, history=set_fields(origin.ticket, changed))
         if "parent" in now and now["parent"] != entry.origin.stated.get("parent", ""):
             self._to_place.append(entry)
@@ -158,7 +162,7 @@ class Plan:
         """Jira exports in parts, so a child may come in before its parent."""
         arrived = _by_name([entry for entry in self.rows if entry.origin_changed])
         parents: dict[Entry, Entry | None] = {}
-        for orphan in self._earlier(~Q(awaited_parent="") & Q(awaited_parent__in=list(arrived))):
+        for orphan in self._earlier(~Q(awaited_parent="") & Q(awaited_parent__in=listed(arrived))):
             if parent := arrived.get(orphan.origin.awaited_parent):
                 parents[orphan] = parent
                 self._remember(orphan, awaited_parent="")
@@ -179,9 +183,9 @@ class Plan:
             if ticket.pk not in fixed:
                 ticket.parent = None
             if parent and _can_hold(parent.ticket, ticket) and entry not in have_children and ticket.pk not in fixed:
-                entry.nests_under = parent.ticket
+                entry.nests_under = parent
             elif parent:
-                entry.part_of = parent.ticket
+                entry.part_of = parent
                 linked += 1
             if not entry.is_new:
                 summary = f"set the parent to {quoted(parent.ticket.title)}" if parent else "cleared the parent"

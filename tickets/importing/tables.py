@@ -16,7 +16,7 @@ SEPARATORS = {",": "commas", "\t": "tabs", ";": "semicolons", "|": "bars"}
 HEADER_IS_WITHIN = 50
 _NO_SEPARATOR = "\x00"  # Decoding has removed it.
 _EXCELS_HINT = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
-_TITLE_NAMES = {name[:4] for name in NAMES["title"]}
+_NAME_STARTS = {name.split()[0][:3] for names in NAMES.values() for name in names}
 
 csv.field_size_limit(2**31 - 1)  # The whole file has a limit already.
 
@@ -38,8 +38,8 @@ class Row:
 
     def values(self, field: str) -> list[str]:
         """Every value of a field that may have several, the best first."""
-        places = (place for group in self.header.places.get(field, ()) for place in group)
-        return [value for place in places if place < len(self.cells) and (value := self.cells[place].strip())]
+        cells, groups = self.cells, self.header.places.get(field, ())
+        return [value for group in groups for at in group if at < len(cells) and (value := cells[at].strip())]
 
     def value(self, field: str) -> str:
         values = self.values(field)
@@ -87,7 +87,8 @@ def _find_header(text: str) -> tuple[str, int, Header]:
 
 def _another_header(cells: list[str], current: Header) -> Header | None:
     """Exports that were joined repeat their header, and Jira's columns differ from one part to the next."""
-    if not any(cell.lstrip()[:4].lower() in _TITLE_NAMES for cell in cells):  # Spares most rows the full test.
+    known = sum(cell.lstrip("\"' \xa0*_[(")[:3].strip().lower() in _NAME_STARTS for cell in cells)
+    if known < max(1, current.strength // 2):  # Spares most rows the full test.
         return None
     header = Header(cells)
     return header if header.names == current.names or header.strength >= max(2, current.strength - 1) else None
