@@ -76,6 +76,8 @@ def _save_repository(organization: Organization, table: RepositoryTable, folder:
         repository.webhook_secret = Secret.of(secret)
     for field in ("branch", "forge", "api_url"):
         setattr(repository, field, getattr(table, field) or getattr(repository, field))
+    if table.token_env and table.app_id:
+        raise InvalidInput("Give token_env or app_id, not both.")
     if repository.token or addresses != (repository.url, repository.api_url):
         repository.app_id, repository.app_private_key = "", Secret()
     set_app(repository, str(table.app_id) or repository.app_id, _secret_from(table.app_private_key_env) or "")

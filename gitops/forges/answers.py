@@ -157,9 +157,10 @@ class StatusAnswer(Answer):
     description: Text = ""
     target_url: Text = ""
 
-    def describe(self, site: str) -> ForgeCheck:
-        outcome = outcome_of(self.state or self.status)
-        return ForgeCheck(f"status:{self.id}", self.context, outcome, self.description, link(self.target_url, site))
+    def describe(self, commit: str, site: str) -> ForgeCheck:
+        """Gitea numbers each commit's statuses from 1."""
+        forge_id, outcome = f"status:{commit[:20]}:{self.id}", outcome_of(self.state or self.status)
+        return ForgeCheck(forge_id, self.context, outcome, self.description, link(self.target_url, site))
 
 
 class Named(Answer):

@@ -170,7 +170,7 @@ class HostedForge(ForgeClient):
 
     def _statuses(self, commit: str) -> list[ForgeCheck]:
         found = self._list(StatusAnswer, f"/commits/{segment(commit)}/status", "statuses")
-        return [status.describe(self.address.api) for status in found]
+        return [status.describe(commit, self.address.api) for status in found]
 
     def post_status(self, commit: str, outcome: Outcome, description: str, url: str = "") -> None:
         words = mask(one_line(description)).encode("utf-16-le")[: 2 * LONGEST_STATUS].decode("utf-16-le", "ignore")

@@ -65,7 +65,10 @@ class Description:
         if request.content:
             schema = self.resolved(operation["requestBody"]["content"]["application/json"]["schema"])
             yield from self.faults(request.body, schema)
-            yield from (f"unknown field {name}" for name in request.body.keys() - schema["properties"].keys())
+            yield from (
+                f"unknown field {name}"
+                for name in request.body.keys() - schema.get("else", schema)["properties"].keys()
+            )
         if str(reply.status) not in operation["responses"]:
             if reply.status < 400:  # The description lists only some of each call's refusals.
                 yield f"status {reply.status}"

@@ -41,10 +41,13 @@ def test_each_piece_of_news_is_told_once(hosted, connect_hosted, heard):
     assert news() == []
 
     hosted.delete_comment(number, comment)
-    hosted.commit({"README.md": "# Theirs\n", "NOTES": ""}, branch="work")
+    head = hosted.commit({"README.md": "# Theirs\n", "NOTES": ""}, branch="work")
     assert news() == ["moved"]
     assert [row.kind for row in Feedback.objects.filter(is_current=True)] == ["line_comment"]
     assert not repository.pull_requests.get().has_conflicts
+
+    hosted.set_status(head, "lint", "failure")
+    assert news() == ["failed_check"]
 
     hosted.close(number)
     assert news() == ["closed"]

@@ -198,7 +198,7 @@ class GiteaRepository:
     def open_from_fork(self, files, by, branch="patch"):
         fork = self.api("POST", "/forks", by=by, organization=None)["full_name"]
         commit = self._copy.commit(files, branch="in-a-fork")
-        self._copy.git("push", "--quiet", self._push_url.replace(self.path[7:], fork), f"{commit}:refs/heads/{branch}")
+        self._copy.git("push", "--quiet", self._push_url.replace(self.path[7:], fork), f"+{commit}:refs/heads/{branch}")
         return self.open_pull_request(f"{by}:{branch}", by=by)
 
     def open_issue(self, title, body="", labels=(), by=OWNER):
