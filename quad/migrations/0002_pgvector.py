@@ -1,3 +1,4 @@
+from django.contrib.postgres.operations import TrigramExtension
 from django.db import migrations
 from pgvector.django import VectorExtension
 
@@ -5,4 +6,4 @@ from pgvector.django import VectorExtension
 class Migration(migrations.Migration):
     dependencies = [("quad", "0001_initial")]
 
-    operations = [VectorExtension()]
+    operations = [VectorExtension(), TrigramExtension()]
