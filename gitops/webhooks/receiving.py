@@ -38,7 +38,9 @@ def receive(repository: Repository, headers: Mapping[str, str], body: bytes) -> 
     name = one_line(".".join(filter(None, (event, text_at(payload, "action")))))[:120]
     with transaction.atomic():
         delivery, _ = repository.deliveries.select_for_update(no_key=True).get_or_create(
-            forge_id=_header(headers, "Delivery") or hashlib.sha256(body).hexdigest(), defaults={"event": name}
+            repository=repository,
+            forge_id=_header(headers, "Delivery") or hashlib.sha256(body).hexdigest(),
+            defaults={"event": name},
         )
         if delivery.job and not delivery.job.can_retry:
             return "repeated"
