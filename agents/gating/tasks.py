@@ -4,6 +4,7 @@ from typing import Any
 
 from django.dispatch import receiver
 
+from agents.following.models import FollowUp
 from agents.pipelines.bases import unmerged_approvals
 from agents.review.approving import ApprovalOptions
 from agents.review.submitting import ready_for_review
@@ -33,6 +34,8 @@ def _is_clean(change: Change) -> bool:
 
 @receiver(ready_for_review)
 def open_a_draft(*, change: Change, job: RunningJob, **_: Any) -> None:
+    if FollowUp.objects.filter(job=job.row).exists():  # One that resolves a conflict is built on the base branch too.
+        return
     if rules_for(change.repository).automatic_draft and _starts_a_pull_request(change) and _is_clean(change):
         try:
             start_approval(change=change, actor=job.actor, options=ApprovalOptions(create_pr=True, is_automatic=True))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from django.db.models import QuerySet
 
+from agents.memory.session_logs import without_log_commits
 from gitops.changes import Base
 from gitops.mirror import Mirror
 from gitops.models import Approval, Change, Outcome, PullRequest, Repository
@@ -11,10 +12,8 @@ from gitops.pull_heads import fork_point, head_tree
 from gitops.trees import Tree
 from quality.evidence.models import Evidence, Verdict
 from quality.evidence.services import evidence_for, evidence_for_trees
-from quality.suites.running import SESSION_NOTES
 
 MOST_COMMITS = 500
-MOST_LOG_COMMITS = 5
 
 
 @dataclass(frozen=True)
@@ -74,21 +73,19 @@ def approvals_in(repository: Repository, head: str, since: str) -> QuerySet[Appr
     )
 
 
-def _evidence_of(pull_request: PullRequest, fork: Tree, head: Tree) -> Evidence:
+def _evidence_of(fork: Base, head: str) -> Evidence:
     """A commit that only adds a session's log has its parent's verdict."""
-    repository, mirror = pull_request.repository, Mirror(pull_request.repository)
-    own = evidence_for_trees(repository, fork.sha, head.sha)
-    for back in range(1, 1 if own.pk else MOST_LOG_COMMITS + 1):
-        earlier = mirror.find_tree(f"{pull_request.head_commit}~{back}")
-        if earlier is None or not all(row.path.startswith(SESSION_NOTES) for row in earlier.differences(head)):
-            break
-        if (inherited := evidence_for_trees(repository, fork.sha, earlier.sha)).pk:
-            return inherited
-    return own
+    mirror, base_tree = Mirror(fork.repository), fork.tree().sha
+    own = evidence_for_trees(fork.repository, base_tree, mirror.tree(head).sha)
+    if own.pk:
+        return own
+    return evidence_for_trees(
+        fork.repository, base_tree, mirror.tree(without_log_commits(mirror, head, fork.commit)).sha
+    )
 
 
 def standing_of(pull_request: PullRequest) -> Standing:
     repository, head = pull_request.repository, head_tree(pull_request)
     fork = Base(repository, pull_request.base_branch, fork_point(pull_request))
     approvals = list(approvals_in(repository, pull_request.head_commit, fork.commit))
-    return Standing(pull_request, fork, head, _evidence_of(pull_request, fork.tree(), head), approvals)
+    return Standing(pull_request, fork, head, _evidence_of(fork, pull_request.head_commit), approvals)

@@ -7,6 +7,7 @@ from gitops.mirror import Mirror
 from gitops.tasks import start_sync
 from quad.errors import Conflict
 from quality.evidence.services import evidence_for
+from quality.gates.services import configure_rules
 from tests.agents.repair.shop import check, edit
 from tests.support.jobs import result_of
 from tests.support.remotes import BUG, FIX, SHOP
@@ -44,6 +45,20 @@ def test_a_conflict_is_resolved_in_a_merge_commit_and_judged_against_the_new_bas
     assert remote.git("log", "-1", "--format=%P %T", branch) == f"{pull_request.head_commit} {main} {change.tree}"
     assert BOTH.encode() in remote.read("shop/shipping.py", branch)
     assert remote.read("README.md", branch) == b"# Ours\n"
+
+
+def test_without_a_ticket_a_resolution_still_waits_for_a_person(tested, api, pull_request, main, follow_up, repository):
+    configure_rules(repository, automatic_draft=True)
+    pull_request.tickets.clear()
+    change = follow_up(RESOLVED)
+    assert (change.state, evidence_for(change).verdict) == ("proposed", "verified")
+
+    api.post(APPROVE, message_id=change.pk)
+
+    result_of(start_sync(repository, repository.organization))
+    after = repository.pull_requests.get()
+    assert (after.title, after.has_conflicts) == (pull_request.title, False)
+    assert all(text in after.body for text in ("Changed the rate.", "Kept the comment."))
 
 
 def test_markers_that_are_left_go_back_to_the_model(model, main, follow_up):

@@ -37,7 +37,7 @@ def merge(pull_request, maintainer):
 
 
 def test_a_later_commit_is_tested_and_a_failure_needs_a_reason(tested, pull_request, push, merge):
-    assert status_of(standing_of(pull_request)) == ("passed", "Verified: 2 passing")
+    assert status_of(standing_of(pull_request)) == ("passed", "Verified: 2 of 2 passing")
     push({"shop/shipping.py": SHOP["shop/shipping.py"].replace(BUG, charging(1))})
     run_jobs()
 
