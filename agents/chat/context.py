@@ -11,6 +11,7 @@ from agents.chat.models import ChatMessage
 from agents.chat.selections import selection_part
 from agents.gateway.prompt import Message, Part, Prompt
 from agents.gating.briefing import answer_parts
+from agents.memory.reading import memory_parts
 from agents.pipelines.briefing import code_part, diff_parts, map_part, request_of, rules_parts, ticket_part
 from agents.pipelines.work import Work
 from agents.prompts import render_prompt
@@ -95,7 +96,8 @@ def _code_parts(work: Work, tree: Tree, question: ChatMessage, budget: int) -> t
 def chat_prompt(work: Work, tree: Tree, question: ChatMessage, room: Room) -> Prompt:
     """The code comes after the history, so that one turn's prompt begins as the last one's did and can be cached."""
     instructions = Part(render_prompt("chat", repository=work.repository), "instructions", is_stable=True)
-    system = [instructions, *rules_parts(work.repository), map_part(work.repository, room.map)]
+    system = [instructions, *rules_parts(work.repository), *memory_parts(work, room.map)]
+    system += [map_part(work.repository, room.map)]
     system += [ticket_part(work.ticket), *answer_parts(work)] if work.ticket else []
     code, baseline_tokens = _code_parts(work, tree, question, room.code)
     if (base := work.base.tree()) != tree:

@@ -11,7 +11,7 @@ from quality.workspace.texts import text_of, without_comments
 from quality.workspace.yaml_files import Value, as_yaml
 
 # It is a Markdown file, so people also put the YAML in a fence or in front matter, with prose around it.
-_FENCED = re.compile(r"(?ms)^```(?:ya?ml)?[ \t]*\n(.*?)^```|\A\s*---[ \t]*\n(.*?)^---")
+_FENCED = re.compile(r"(?ms)^```(?:ya?ml|md|markdown|text)?[ \t]*\n(.*?)^```|\A\s*---[ \t]*\n(.*?)^---")
 _THE_FILE = "The file must be YAML with `developer`, `ide`, `hub_path` and `peers`."
 
 

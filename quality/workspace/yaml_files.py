@@ -12,6 +12,7 @@ from quality.workspace.findings import BrokenFile
 _NULL = "tag:yaml.org,2002:null"
 _ADVICE = {
     "'\\t'": "Indent with spaces, not tabs.",
+    "'`'": "Remove the Markdown backticks.",
     "mapping values are not allowed": "Check the indentation, and put quotes around a value that has ': ' in it.",
     "cannot start any token": "Put quotes around the value.",
     "escape": "Put a value that has backslashes in single quotes.",
@@ -26,6 +27,7 @@ class Value:
 
     @classmethod
     def parse(cls, path: str, text: str) -> "Value":
+        text = text.replace("\xa0", " ")  # What a web page or a chat gives for a space.
         try:
             documents = [cls(path, None)._at(node) for node in yaml.compose_all(text, yaml.SafeLoader)]
         except yaml.MarkedYAMLError as error:

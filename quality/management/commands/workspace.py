@@ -1,3 +1,4 @@
+import io
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -51,6 +52,8 @@ class Command(BaseCommand):
         return parser
 
     def handle(self, *, action: str, folder: Path, tool: list[str] | None, **options: Any) -> None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace")  # A CI runner's locale may be plain ASCII.
         self.options = options
         self.tools = [each for name, each in TOOLS.items() if {name, "all"} & set(tool or ())]
         if action not in ("onboard", "scaffold") and (tool or options["hook"]):

@@ -27,6 +27,13 @@ def test_a_branch_cannot_write_the_models_instructions(remote, implemented, api,
     assert "slipped in" not in prompt
 
 
+def test_chat_is_told_too(remote, repository, api, model):
+    remote.commit({"AGENTS.md": "We call a basket a trolley."})
+    model.reply("chat", "Nowhere yet.")
+    api.post("/api/ai/chat", repository="shop", message="Where is shipping?")
+    assert "From AGENTS.md:\nWe call a basket a trolley." in model.calls_to("chat")[0].prompt
+
+
 def test_path_rules_hold_for_memory(remote, repository, implemented, model):
     remote.commit({".ai/model.md": "The secret recipe.", ".ai/rules.md": "An open rule."})
     repository.never_send = ".ai/model.md"

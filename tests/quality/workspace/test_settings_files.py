@@ -20,6 +20,7 @@ def contracts_in(content):
         WORKSPACE,
         WORKSPACE.encode("utf-8-sig"),
         WORKSPACE.encode("utf-16"),
+        WORKSPACE.replace(": ", ":\xa0"),
         WORKSPACE.replace("\n", "\r\n").encode("cp1252"),
         f"---\n# Ours\n{WORKSPACE}owner: team-a\n---\n",
         PEER + "    contracts:\n      consumes: [invoices v1.10]\n      publishes: café orders v2\n",
@@ -38,6 +39,7 @@ def test_an_ordinary_workspace_reads_right(content):
     ("content", "line", "words"),
     [
         ("peers: []\n", 1, "`name` is missing"),
+        ("```yaml\nname: shop\n```\n", 1, "Remove the Markdown backticks"),
         ("- shop\n", 1, "must have `name` and `peers`"),
         ("name: shop\npeer: []\n", 2, "Did you mean `peers`?"),
         ("name: shop\npeers:\n  - billing\n", 3, "`- name: NAME`"),
@@ -72,6 +74,7 @@ def test_a_broken_workspace_is_named_with_its_line(content, line, words):
         f"# My settings\n\n<!-- Not committed. -->\n{LOCAL}",
         f"---\n{LOCAL}---\n\nNotes: to myself: here.\n",
         f"# Mine\n\nSome prose.\n\n```yaml\n{LOCAL}```\n",
+        f"```md\n{LOCAL}```",
         LOCAL.replace("  billing: ", "  - billing: "),
         LOCAL.replace("  billing: ", "  - name: billing\n    path: "),
     ],
