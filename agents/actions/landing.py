@@ -68,6 +68,9 @@ def settle(action: DraftAction) -> dict[str, Any]:
     job, files = action.job, list(action.files.all())
     if job.is_unfinished:
         raise Conflict("This action has not ended yet.")
+    empty = action.draft.files.filter(path=action.preview_path, old_mode="", content=b"")
+    if was_left_empty := action.made_an_empty_file and empty.exists():
+        discard_file(action.draft, action.preview_path)
     answer: dict[str, Any]
     if job.state == State.DONE:
         answer = job.result | {"files": {file.path: _main_changed_line(file) for file in files}}
@@ -79,9 +82,7 @@ def settle(action: DraftAction) -> dict[str, Any]:
     else:
         summary = job.error["message"] if job.error else "Stopped. Nothing was changed."
         answer = {"summary": summary, "tone": "bad" if job.error else "info", "files": {}}
-    left_empty = action.draft.files.filter(path=action.preview_path, old_mode="", content=b"")
-    if action.made_an_empty_file and left_empty.exists():
-        discard_file(action.draft, action.preview_path)
+    if was_left_empty and action.preview_path not in answer["files"]:
         answer["discarded"] = action.preview_path
     action.delete()
     return answer

@@ -81,6 +81,8 @@ def editor_action_job(job: RunningJob) -> dict[str, Any]:
     if tree is None:
         tree = tree_of_draft(pending.draft)
         tree = tree.with_files({source.path: in_the_form_of(tree.get(source.path, b""), source.text)})
+        if pending.made_an_empty_file:  # It would pass for a sample of the team's tests.
+            tree = tree.with_files({pending.preview_path: None})
         work.pin("tree", tree.sha)
     act = Act(work, tree, Target(source, pointer), job.arguments["name"], is_in_editor=True)
     outcome = ACTIONS[job.arguments["action"]].perform(act)

@@ -86,6 +86,8 @@ def definition_at(source: Source, line: int) -> Definition | None:
     """The innermost one. A comment directly above a definition counts as part of it."""
     if source.grammar is None:
         return None
+    if source.language == "python" and source.lines[line - 1].isspace():  # The grammar ends a block at its last code.
+        line = next((row + 1 for row in reversed(range(line)) if source.lines[row].strip()), line)
     symbols = source.outline.symbols
     if below := next((symbol for symbol in symbols if symbol.start_line > line), None):
         following = Definition(source, below)

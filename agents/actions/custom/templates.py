@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import os
 import posixpath
 import re
 import subprocess
@@ -28,6 +29,7 @@ MOST_BYTES = 64_000
 
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)^---[ \t]*$\n?", re.DOTALL | re.MULTILINE)
 _KEYS = ("title", "destination", "path")
+_NEEDED_TO_START = ("HOME", "LD_LIBRARY_PATH", "PYTHONPATH")
 _RENDERER = Path(__file__).with_name("renderer.py")
 
 
@@ -46,7 +48,9 @@ class Template:
         problem = self.problem
         if not problem:
             asked = json.dumps({"templates": [self.text, self.new_path], "variables": variables}).encode()
-            done = subprocess.run([sys.executable, "-P", _RENDERER], input=asked, capture_output=True, check=False)
+            env = {name: os.environ[name] for name in _NEEDED_TO_START if name in os.environ}
+            command = [sys.executable, "-P", str(_RENDERER)]
+            done = subprocess.run(command, input=asked, capture_output=True, env=env, check=False)
             answer = {"problem": "it takes too long"} if done.returncode else json.loads(done.stdout)
             if "texts" in answer:
                 return answer["texts"][0], answer["texts"][1]

@@ -108,6 +108,11 @@ def test_the_check_notices_any_change_to_code(path, before, after):
         require_only_comments_changed(Source(path, before), Source(path, after))
 
 
+def test_a_cursor_on_an_indented_empty_line_is_still_in_the_function():
+    source = Source("a.py", "def f():\n    \n\nx = 1\n")
+    assert (str(definition_at(source, 2)), definition_at(source, 3)) == ("f", None)
+
+
 def test_a_cursor_in_a_comment_means_the_definition_below_it():
     source = Source("A.java", "class A {\n  /**\n   * Old.\n   */\n  int f() {\n    return 1;\n  }\n\n}\n")
     assert [str(definition_at(source, line)) for line in (1, 3, 6, 8)] == ["A", "A.f", "A.f", "A"]

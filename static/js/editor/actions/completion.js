@@ -37,7 +37,7 @@ export function installCompletion(workbench, url, offer) {
   async function complete() {
     const at = workbench.selection;
     if (!at) throw new Error("Open a file first, and put the cursor where the code should go on.");
-    editor.focus();
+    if (!editor.hasTextFocus()) await workbench.openFile(at.path, { asDiff: false });
     if (asked) return;
     const mine = (asked = { moment: moment(), dismiss: markTheCursor(at, "…", "completion-wait") });
     try {

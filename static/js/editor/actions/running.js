@@ -15,10 +15,8 @@ export class Runner {
     this.#dismissLast();
     await this.workbench.flush();
     const action = await this.workbench.post(`${this.url}/start`, { ...asked, ...place });
-    if (action.path && action.path !== place.path) {
-      await this.workbench.reloadFile(action.path);
-      await this.workbench.openFile(action.path);
-    }
+    if (action.path && action.path !== place.path) await this.workbench.reloadFile(action.path); // It may be new.
+    if (action.path) await this.workbench.openFile(action.path, { asDiff: false });
     await this.follow(action, place);
   }
 
