@@ -11,10 +11,11 @@ import time
 import pytest
 from playwright.sync_api import expect
 
-from agents.editor.drafts import draft_on, paths_of
+from agents.editor.drafts import draft_on, paths_of, read_text, write_text
 from gitops.repositories import sync_repository
+from indexing.services import update_index
+from quad.models import Job
 from tests.support.factories import RepositoryFactory
-from tests.support.jobs import run_jobs
 
 REPEATS = 7
 BIG_FILE = "django/db/models/query.py"
@@ -36,11 +37,14 @@ def measure(name, call):
 
 
 @pytest.fixture
-def served(transactional_db, acme, teammate, client_as, installed_monaco):
-    """The server's share, measured before a browser or a worker runs beside it."""
+def repository(acme):
     repository = RepositoryFactory(organization=acme, name="django", url=os.environ["BENCHMARK_REPOSITORY"])
     sync_repository(repository)
-    run_jobs()
+    Job.objects.all().delete()  # Or a worker would index it during the measurements.
+    return repository
+
+
+def test_the_server(repository, teammate, client_as, installed_monaco):
     client, draft = client_as(teammate), draft_on(teammate, repository)
     url = f"/o/acme/drafts/{draft.pk}"
     text = client.get(f"{url}/file", {"path": BIG_FILE}).json()["text"]
@@ -52,13 +56,20 @@ def served(transactional_db, acme, teammate, client_as, installed_monaco):
         ("a file", "file", {"path": "django/forms/fields.py"}),
         ("quick open", "paths", {"q": "admoptions"}),
         ("search, every file", "search", {"q": "get_or_create"}),
-        ("search by meaning", "search", {"q": "where are passwords hashed", "mode": "meaning"}),
-        ("go to definition", "definitions", {"name": "Q", "path": BIG_FILE}),
     ]:
         measure(name, lambda _, call=call, query=query: client.get(f"{url}/{call}", query))
 
 
-def test_the_editor_on_django(served, open_editor, page):
+def test_what_needs_the_index(repository, teammate, client_as):
+    update_index(repository)
+    client, draft = client_as(teammate), draft_on(teammate, repository)
+    write_text(draft, BIG_FILE, f"{read_text(draft, BIG_FILE)}# Edited\n")
+    url = f"/o/acme/drafts/{draft.pk}"
+    measure("go to definition", lambda _: client.get(f"{url}/definitions", {"name": "Q", "path": BIG_FILE}))
+    measure("search by meaning", lambda _: client.get(f"{url}/search", {"q": "hash a password", "mode": "meaning"}))
+
+
+def test_the_browser(repository, open_editor, page):
     browser = page.context.new_cdp_session(page)
     browser.send("Performance.enable", {"timeDomain": "threadTicks"})
 

@@ -24,7 +24,9 @@ class Desk:
         return self._answer(self.client.post(f"{self.url}/{call}", fields), status)
 
     def job(self, call, **fields):
-        return finish(Job.objects.get(pk=self.post(call, **fields)["job_id"]))
+        job_id = self.post(call, **fields)["job_id"]
+        Job.objects.filter(kind__startswith="indexing.").delete()  # No job of the editor's needs the index.
+        return finish(Job.objects.get(pk=job_id))
 
     def result(self, call, **fields):
         job = self.job(call, **fields)
