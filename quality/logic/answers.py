@@ -33,7 +33,7 @@ def simplify(data: object) -> dict[str, object]:
     request = read_request(data)
     if request.context.already_analyzed or has_marker(request.context.original_code):
         return _skipped(request).model_dump()
-    return _Problem(request).answer().model_dump()
+    return _Problem(request).answer().model_dump(exclude_none=True)
 
 
 def _skipped(request: Simplification) -> SimplificationAnswer:

@@ -9,6 +9,7 @@ from quality.logic.expressions import Expression, join, length_of
 from quality.logic.tables import Space
 
 _MOST_OUTPUTS_TO_PERMUTE = 6
+_MOST_ROWS_TO_PERMUTE = 4096  # Summed over the subsets of the outputs.
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,8 @@ class _Stretch:
         """Chains written afresh, with one branch for each output. The default's output may have one too."""
         outputs = [output for output in self.wanted if output is not None]
         needed = [output for output in outputs if output != self.default]
-        if self.minimiser.is_small and len(outputs) <= _MOST_OUTPUTS_TO_PERMUTE and not self.preserve_order:
+        is_quick = self.space.everything.bit_count() << len(outputs) <= _MOST_ROWS_TO_PERMUTE
+        if is_quick and len(outputs) <= _MOST_OUTPUTS_TO_PERMUTE and not self.preserve_order:
             best = self._best_orders(outputs)
             yield from (best[key] for key in (frozenset(needed), frozenset(outputs)) if key in best)
         elif len(needed) < len(edited):

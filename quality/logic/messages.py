@@ -3,6 +3,7 @@
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, Field, StringConstraints, ValidationError, model_validator
+from pydantic.json_schema import WithJsonSchema
 
 from quality.logic.errors import Refused
 
@@ -10,7 +11,9 @@ MOST_BRANCHES = 5_000
 _TYPE_NAMES = {"bool": "boolean", "int": "integer"}
 
 Text = Annotated[str, StringConstraints(pattern=r"\S")]
-Bound = Annotated[int, Field(gt=-(10**30), lt=10**30)]
+# OpenAPI 3.0 has no type for null.
+Number = Annotated[int | None, WithJsonSchema({"type": "integer"})]
+Bound = Annotated[Number, Field(ge=-(10**29), le=10**29)]
 
 
 class _Received(BaseModel):
@@ -28,8 +31,8 @@ def _full_type_name(name: Any) -> Any:
 
 class LogicVariable(_Received):
     type: Annotated[Literal["boolean", "integer"], BeforeValidator(_full_type_name)]
-    min: Bound | None = None
-    max: Bound | None = None
+    min: Bound = None
+    max: Bound = None
 
     @model_validator(mode="after")
     def _has_a_value(self) -> Self:
@@ -43,7 +46,7 @@ def _as_variable(data: Any) -> Any:
 
 
 class LogicMetadata(_Received):
-    line: int | None = None
+    line: Number = None
     has_side_effects: bool = False
 
 
@@ -61,9 +64,9 @@ class LogicContext(_Received):
 
 
 class Simplification(_Received):
-    variables: dict[
-        str, Annotated[LogicVariable, BeforeValidator(_as_variable, json_schema_input_type=LogicVariable | str)]
-    ]
+    variables: dict[str, Annotated[LogicVariable, BeforeValidator(_as_variable)]] = Field(
+        description='A variable may also be given as its type alone, such as "boolean".'
+    )
     branches: Annotated[list[LogicBranch], Field(min_length=1, max_length=MOST_BRANCHES)]
     default: str = ""
     context: LogicContext = Field(default_factory=LogicContext)
@@ -90,7 +93,7 @@ class SimplifiedBranch(BaseModel):
 class DeadCode(BaseModel):
     branch_index: int
     reason: Literal["covered", "contradictory"]
-    line: int | None
+    line: Number = None
 
 
 class BranchOverlap(BaseModel):

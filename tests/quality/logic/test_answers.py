@@ -110,6 +110,7 @@ def test_a_wrong_answer_is_never_returned(monkeypatch):
         (request(("a", 1)), "branches.0.output: Input should be a valid string"),
         (request(("a", "x"), variables={"a": "float"}), "variables.a.type: Input should be 'boolean' or 'integer'"),
         (request(("a", "x"), variables={"a": {"type": "int", "min": 2, "max": 1}}), "min is greater than max"),
+        (request(("a", "x"), variables={"a": {"type": "int", "min": 0.5}}), "a.min: Input should be a valid integer"),
         (request(("a", "x"), variables={"not": "bool"}), "'not' cannot be a name"),
         (request(("a", "x"), ("a && paid", "x")), "branches.1.condition: paid is not declared"),
         (request(("a &&", "x")), "but found the end"),
