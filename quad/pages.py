@@ -29,8 +29,10 @@ def _in_organization(need: Role, methods: list[str]) -> Callable[[View], View]:
     def decorate(view: View) -> View:
         @functools.wraps(view)
         def checked(request: HttpRequest, org: str, **kwargs: Any) -> HttpResponseBase:
-            members = Membership.objects.select_related("organization", "user")
-            member = get_object_or_404(members, organization__slug=org, user=signed_in_user(request))
+            member: Membership | None = getattr(request, "member", None)  # A fragment has its page's.
+            if member is None or member.organization.slug != org:
+                members = Membership.objects.select_related("organization", "user")
+                member = get_object_or_404(members, organization__slug=org, user=signed_in_user(request))
             request.member = member  # type: ignore[attr-defined]
             member.require(need)
             if any("\0" in str(value) for value in kwargs.values()):

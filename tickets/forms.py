@@ -2,10 +2,14 @@ from typing import Any
 
 from django import forms
 from django.contrib.postgres.forms import SimpleArrayField
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
+from django.forms.utils import flatatt
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
 
 from gitops.models import Repository
 from quad.models import Organization, User
+from tickets.finding import Found, matching
 from tickets.models import Priority, Status, Ticket, TicketType
 
 DESCRIPTION_HELP = "Markdown. Say what should happen and how to tell that it does. Files that you name are always read."
@@ -54,8 +58,19 @@ class TicketForm(forms.Form):
             del self.fields["repository"]
 
 
+class PlainSelect(forms.Select):
+    """Django renders two templates for each option, which is slow for a bar with every member in it."""
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        rows = ((option, " selected" if option == (value or "") else "", label) for option, label in self.choices)
+        options = format_html_join("", '<option value="{}"{}>{}</option>', rows)
+        return format_html(
+            '<select name="{}"{}>{}</select>', name, flatatt(self.build_attrs(self.attrs, attrs)), options
+        )
+
+
 def _any(name: str, choices: Any = ()) -> forms.ChoiceField:
-    widget = forms.Select({"aria-label": name, "data-submit-on-change": True})
+    widget = PlainSelect({"aria-label": name, "data-submit-on-change": True})
     return forms.ChoiceField(required=False, choices=[("", name), *choices], widget=widget)
 
 
@@ -71,8 +86,9 @@ class FilterForm(forms.Form):
     def __init__(self, *args: Any, organization: Organization, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.organization = organization
-        self.fields["assignee"] = _any("Assignee", [(user.email, str(user)) for user in _members(organization)])
-        self.repositories = list(organization.repositories.values_list("name", flat=True))
+        self.people = {user.email: user for user in _members(organization).only("name", "email")}
+        self.fields["assignee"] = _any("Assignee", [(email, str(user)) for email, user in self.people.items()])
+        self.repositories = dict(organization.repositories.values_list("name", "pk"))
         self.fields["repository"] = _any("Repository", [(name, name) for name in self.repositories])
 
     @property
@@ -80,18 +96,17 @@ class FilterForm(forms.Form):
         self.is_valid()  # A value that no longer exists is dropped, and the other filters still hold.
         return {name: value for name, value in self.cleaned_data.items() if value}
 
-    def tickets(self) -> QuerySet[Ticket]:
-        lookups = {
-            "type": "ticket_type",
-            "assignee": "assignee__email",
-            "repository": "repository__name",
-        }
-        tickets = self.organization.tickets.select_related("assignee").defer("description").order_by("-updated_at")
+    def find(self, **conditions: Any) -> Found:
+        tickets = self.organization.tickets.filter(**conditions)
         for name, value in self.chosen.items():
             if name == "q":
-                tickets = tickets.filter(Q(title__icontains=value) | Q(key=value.upper()))
+                tickets = tickets.filter(matching(value))
             elif name == "label":
                 tickets = tickets.filter(labels__contains=[value])
+            elif name == "assignee":
+                tickets = tickets.filter(assignee=self.people[value])
+            elif name == "repository":
+                tickets = tickets.filter(repository=self.repositories[value])
             else:
-                tickets = tickets.filter(**{lookups.get(name, name): value})
-        return tickets
+                tickets = tickets.filter(**{"ticket_type" if name == "type" else name: value})
+        return Found(tickets, is_search="q" in self.chosen or "label" in self.chosen)

@@ -1,5 +1,7 @@
 from django.contrib.postgres.fields import ArrayField
+from django.contrib.postgres.indexes import GinIndex, OpClass
 from django.db import models
+from django.db.models.functions import Upper
 from django.urls import reverse
 
 import tickets.importing.models  # noqa: F401  Django finds them through this module.
@@ -78,8 +80,20 @@ class Ticket(models.Model):
         ordering = ["order", "id"]
         constraints = [models.UniqueConstraint(fields=["organization", "key"], name="one_ticket_per_key")]
         indexes = [
-            models.Index(fields=["organization", "status", "-updated_at"]),
-            models.Index(fields=["organization", "-updated_at"]),
+            # These two hold all that the filters need: see finding.py.
+            models.Index(
+                fields=["organization", "status", "-updated_at", "-id"],
+                include=["parent", "ticket_type", "priority", "assignee", "repository"],
+                name="tickets_by_status",
+            ),
+            models.Index(
+                fields=["organization", "-updated_at", "-id"],
+                include=["ticket_type", "priority", "assignee", "repository"],
+                name="tickets_by_time",
+            ),
+            GinIndex(OpClass(Upper("title"), name="gin_trgm_ops"), name="tickets_by_title"),
+            GinIndex(fields=["labels"], name="tickets_by_label"),
+            models.Index(Upper("original_key"), name="tickets_by_original_key"),
         ]
 
     def __str__(self) -> str:

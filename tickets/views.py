@@ -1,7 +1,8 @@
 from collections import defaultdict
 from typing import Any
+from urllib.parse import urlencode
 
-from django.db.models import Count, Q
+from django.db.models import Count, Q, prefetch_related_objects
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
@@ -9,17 +10,17 @@ from gitops.models import Change
 from quad.errors import InvalidInput, QuadError
 from quad.forms import errors_shown_on
 from quad.models import Membership, Role
-from quad.pages import action, form_page, page, paginate, redirect_back, submitted
+from quad.pages import action, form_page, page, redirect_back, submitted
 from tickets import services
-from tickets.access import access_ticket
+from tickets.access import access_ticket, showing
 from tickets.forms import FilterForm, TicketForm
 from tickets.models import Status, Ticket
 
-CARDS_PER_COLUMN = 50
+CARDS_PER_COLUMN = 20
 
 
 def _subtask_progress(tickets: list[Ticket]) -> dict[int | None, Any]:
-    counts = Ticket.objects.filter(parent__in=tickets).order_by().values("parent")
+    counts = Ticket.objects.filter(parent__in=[ticket.pk for ticket in tickets]).order_by().values("parent")
     rows = counts.annotate(total=Count("pk"), done=Count("pk", filter=Q(status=Status.DONE)))
     return defaultdict(lambda: None, {row["parent"]: row for row in rows})
 
@@ -27,40 +28,46 @@ def _subtask_progress(tickets: list[Ticket]) -> dict[int | None, Any]:
 @page
 def board(request: HttpRequest, member: Membership) -> HttpResponse:
     filters = FilterForm(request.GET, organization=member.organization)
-    tickets = filters.tickets().filter(parent=None)
-    totals = dict(tickets.order_by().values_list("status").annotate(Count("pk")))
-    shown = {status: list(tickets.filter(status=status)[:CARDS_PER_COLUMN]) for status in Status}
+    found = filters.find(parent=None)
+    totals, shown = found.totals(), found.columns(CARDS_PER_COLUMN)
     progress = _subtask_progress([ticket for column in shown.values() for ticket in column])
     waiting = Ticket.objects.filter(changes__state=Change.State.PROPOSED, organization=member.organization)
-    to_review = {parent or own for parent, own in waiting.values_list("parent", "pk")}
+    to_review = {parent or own for parent, own in waiting.order_by().values_list("parent", "pk")}
     columns = [
         {
             "status": status,
             "cards": [(ticket, progress[ticket.pk], ticket.pk in to_review) for ticket in column],
-            "total": totals.get(status, 0),
+            "total": len(column) if totals is None else totals.get(status, 0),
+            "may_have_more": totals is None and len(column) == CARDS_PER_COLUMN,
         }
         for status, column in shown.items()
     ]
-    return render(request, "tickets/board.html", {"filters": filters, "columns": columns, "has_tickets": bool(totals)})
+    context = {"filters": filters, "columns": columns, "has_tickets": any(shown.values())}
+    return render(request, "tickets/board.html", context)
 
 
 @page
 def ticket_list(request: HttpRequest, member: Membership) -> HttpResponse:
     filters = FilterForm(request.GET, organization=member.organization)
-    return render(request, "tickets/list.html", {"filters": filters, "page": paginate(request, filters.tickets())})
+    found = filters.find().page(request.GET.get("page", ""))
+    others = {name: value for name, value in filters.chosen.items() if name != "label"}
+    label_url = "?" + urlencode(others | {"label": ""})
+    return render(request, "tickets/list.html", {"filters": filters, "page": found, "label_url": label_url})
 
 
 def _detail_page(request: HttpRequest, ticket: Ticket, **context: Any) -> HttpResponse:
+    prefetch_related_objects([ticket], "subtasks")
     activity: list[Any] = [*ticket.comments.select_related("author"), *ticket.history.select_related("author")]
     shown = {
         "ticket": ticket,
         "subtasks": ticket.subtasks.all(),
-        "parts": ticket.parts.only("key", "title", "part_of"),
+        "parts": ticket.parts.values("key", "title"),
         "activity": sorted(activity, key=lambda entry: entry.created_at),
         "pull_requests": ticket.pull_requests.select_related("repository__organization"),
         "statuses": Status.choices,
     }
-    return render(request, "tickets/detail.html", shown | context)
+    with showing(ticket):
+        return render(request, "tickets/detail.html", shown | context)
 
 
 @page

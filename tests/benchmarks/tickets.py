@@ -13,7 +13,7 @@ from pathlib import Path
 
 import django
 
-ROWS, RUNS = 50_000, 5
+ROWS, RUNS = 50_000, 9
 VERBS = ["Fix", "Add", "Remove", "Speed up", "Document", "Translate", "Validate", "Retry", "Cache", "Explain"]
 NOUNS = ["cart", "checkout", "invoice", "coupon", "search", "basket", "refund", "parcel", "login", "report", "stock"]
 RARE_WORDS = ["".join(parts) for parts in product(["ka", "lo", "mi", "ren", "tu", "bas", "or", "wen"], repeat=4)]
