@@ -60,7 +60,7 @@ def _ask(work: Work, readiness: Readiness, gate: str, question: str, result: dic
             readers = job.organization.memberships.filter(user__in=[job.actor.user, ticket.assignee])
             notify(readers, f"{ticket.key} {need}: {ticket.title}", f"{ticket.get_absolute_url()}#gates")
     gates = [outcome.as_data() for outcome in gates_before_code(readiness)]
-    return job.ask(question_key(gate), question, **form, **result | {"gates": gates})
+    return job.ask(question_key(gate), question, notifies=False, **form, **result | {"gates": gates})
 
 
 def _choice_in(answer: str, usual: Choice) -> Choice:
