@@ -17,7 +17,6 @@ from agents.gating.answering import (
 from agents.gating.splitting import ask_for_a_split
 from agents.pipelines.work import Work
 from quad.errors import Conflict
-from quad.notifications import notify
 from quad.text import storable_json
 from quality.gates.assessments import Readiness, lock_assessment
 from quality.gates.reports import NAMES, Outcome, not_assessed
@@ -54,11 +53,7 @@ def has_answer(work: Work, gate: str) -> bool:
 def _ask(work: Work, readiness: Readiness, gate: str, question: str, result: dict[str, Any], **form: Any) -> str:
     job, ticket = work.job, readiness.assessment.ticket
     if not has_answer(work, gate):
-        need = "is too large for one review" if gate == "size" else "has questions for you"
-        with job.writing():
-            job.report(f"Waiting at the {gate} gate")
-            readers = job.organization.memberships.filter(user__in=[job.actor.user, ticket.assignee])
-            notify(readers, f"{ticket.key} {need}: {ticket.title}", f"{ticket.get_absolute_url()}#gates")
+        job.report(f"Waiting at the {gate} gate of {ticket.key}", url=f"{ticket.get_absolute_url()}#gates")
     gates = [outcome.as_data() for outcome in gates_before_code(readiness)]
     return job.ask(question_key(gate), question, notifies=False, **form, **result | {"gates": gates})
 

@@ -62,7 +62,7 @@ def test_questions_are_asked_once_and_the_answer_joins_the_context_and_the_memor
 
     assert statuses(result)["context"] == "pass"
     assert f"Q: {QUESTION}\nA: Only at home." in model.calls[1].prompt
-    assert teammate.notifications.filter(text__contains="has questions").count() == 1
+    assert teammate.notifications.filter(text__contains=QUESTION).count() == 1
     client_as(teammate).post("/o/acme/tickets/SHOP-1/gates/answers/save")
     assert b"Only at home." in tree_of(Change.objects.get(tickets=None))[".ai/model.md"]
 
