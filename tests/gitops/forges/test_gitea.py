@@ -43,6 +43,7 @@ def test_a_failed_jobs_log_is_found_from_its_status(gitea, connect_hosted):
     assert forge.shortcomings() == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("content_type", ["json", "form"])
 def test_its_own_webhooks_bring_a_pull_request_to_its_end(
     transactional_db, live_server, gitea, connect_hosted, content_type

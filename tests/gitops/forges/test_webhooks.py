@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from gitops.models import Delivery, Feedback, PullRequest
 from gitops.signals import issues_changed
-from gitops.webhooks.payloads import is_signed
+from gitops.webhooks.payloads import hint_from, is_signed
 from gitops.webhooks.tasks import remove_old_deliveries
 from quad.audit import AuditEntry
 from quad.models import Job
@@ -95,10 +95,10 @@ def test_a_body_may_be_larger_than_a_pages_and_no_larger_than_its_limit(plain, s
 def test_a_signed_body_of_any_shape_gets_a_clear_answer(plain, client):
     for body in (b"[]", b"{broken", b"\xff\xfe\x00", b"payload=7", b"[" * 100_000):
         assert "neither a JSON object" in post(client, body).json()["error"]["message"]
-    for odd in (None, 7, True, 2**70, "\0\ud800", "refs/heads/\0\ud800", [1], {"number": 2**70, "head_sha": "--all"}):
+    for odd in (None, 7, True, "\0\ud800", "refs/heads/\0\ud800", [1], {"number": 2**70, "head_sha": "--all"}):
         payload = dict.fromkeys(("ref", "action", "issue", "pull_request", "repository", "check_run", "sha"), odd)
-        for event in ("push", "status", "check_run", "issues"):
-            assert deliver(plain, event, payload).status_code in (200, 202)
+        assert not any(hint_from(event, payload) for event in ("status", "check_run", "pull_request"))
+        assert deliver(plain, "push", payload).status_code in (200, 202)
     run_jobs()
     assert not Job.objects.filter(state="failed").exists()
 

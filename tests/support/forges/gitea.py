@@ -52,6 +52,7 @@ ENABLED = false
 MAX_RESPONSE_ITEMS = 2
 [webhook]
 ALLOWED_HOST_LIST = loopback
+DELIVER_TIMEOUT = 120
 [cron.update_checker]
 ENABLED = false
 [log]
