@@ -1,3 +1,4 @@
+from gitops.repositories import sync_repository
 from tests.support.replies import APPROVE, create, diff
 
 
@@ -29,6 +30,7 @@ def test_a_branch_cannot_write_the_models_instructions(remote, implemented, api,
 
 def test_chat_is_told_too(remote, repository, api, model):
     remote.commit({"AGENTS.md": "We call a basket a trolley."})
+    sync_repository(repository)
     model.reply("chat", "Nowhere yet.")
     api.post("/api/ai/chat", repository="shop", message="Where is shipping?")
     assert "From AGENTS.md:\nWe call a basket a trolley." in model.calls_to("chat")[0].prompt
