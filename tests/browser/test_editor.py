@@ -20,6 +20,7 @@ def test_a_ticket_is_finished_from_the_first_edit_to_the_pull_request(open_edito
     editor.expect_text(FIX)
 
     page.get_by_role("button", name="New file").click()
+    expect(dialog.get_by_label("Path")).to_have_value("shop/")
     editor.type("tax.py")
     editor.expect_refusals("status of 409")
     editor.press("Enter")
@@ -36,6 +37,7 @@ def test_a_ticket_is_finished_from_the_first_edit_to_the_pull_request(open_edito
     editor.type("vat")
     editor.press("Enter")
     editor.expect_path("shop/vat.py")
+    expect(dialog).to_have_count(0)
     editor.press("Control+Shift+f")
     page.get_by_role("searchbox").fill("price = with")
     page.get_by_role("button", name="PRICE = with_tax").click()
@@ -64,7 +66,7 @@ def test_branches_a_branch_that_moves_and_a_file_that_is_not_text(open_editor, c
     editor.replace("Shop", "Mine")
 
     page.locator("#branch").click()
-    editor.type("feature/mine")
+    dialog.get_by_role("combobox").fill("feature/mine")
     editor.press("Enter")
     dialog.get_by_role("button", name="Create").click()
     expect(editor.messages).to_contain_text("You are now on feature/mine")

@@ -20,9 +20,10 @@ export class Branches {
   }
 
   async choose() {
-    await this.buffers.flush();
-    const choices = (await this.draft.read("branches")).branches.map((branch) => choice(branch, this.draft.state.branch));
-    const chosen = await pick("Switch to a branch, or name a new one", (typed) => {
+    let listing; // Read while the dialog is already open, so that no key is lost.
+    const chosen = await pick("Switch to a branch, or name a new one", async (typed) => {
+      listing ??= this.buffers.flush().then(() => this.draft.read("branches"));
+      const choices = (await listing).branches.map((branch) => choice(branch, this.draft.state.branch));
       const name = typed.trim();
       const creation = { label: name ? `Create ${name}` : "New branch…", detail: `from ${this.draft.state.branch}, with your draft`, icon: "plus", run: () => this.#create(name) };
       const deletion = { label: "Delete a branch…", icon: "trash", run: () => this.#delete(choices) };
