@@ -48,8 +48,15 @@ class Description:
         return node
 
     def operation(self, request):
-        path = request.path.removeprefix("/api/v3")
-        paths = [template for template in self.spec["paths"] if re.fullmatch(re.sub(r"{\w+}", "[^/]+", template), path)]
+        parts = request.path.removeprefix("/api/v3").split("/")
+
+        def fits(template):
+            pairs = zip(template.split("/"), parts, strict=True)
+            return template.count("/") + 1 == len(parts) and all(
+                wanted == part or "{" in wanted for wanted, part in pairs
+            )
+
+        paths = filter(fits, self.spec["paths"])
         return self.spec["paths"][min(paths, key=lambda template: template.count("{"))][request.verb.lower()]
 
     def faults(self, value, schema):
