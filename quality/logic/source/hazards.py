@@ -74,7 +74,7 @@ def _java_hazards(chain: Chain, kept: Sequence[Kept], removed: Sequence[Arm], is
 def _names_left_unused(chain: Chain, code: str, edits: Sequence[Edit]) -> Iterator[str]:
     """The local variables and the packages whose last use would go."""
     statement = chain.arms[0].statement
-    *_, declaration, root = ancestors(statement)
+    *_, declaration, root = statement, *ancestors(statement)
     body, function = declaration.child_by_field_name("body") or declaration, function_around(statement)
     parameters = set(re.findall(r"\w+", text_of(function.child_by_field_name("parameters")) if function else ""))
     spans = [(chain.start, chain.end), *((edit.start, edit.end) for edit in edits)]

@@ -56,6 +56,7 @@ def test_the_original_stays_above_the_new_code():
         ("f.js", "y = z\nif (a || !a) {\n  [x] = w\n}\n", "y = z\n{\n  [x] = w\n}\n"),
         ("f.js", "y = z\nif (a && !a) {}\n(f)()\n", "y = z\n{}\n(f)()\n"),
         ("f.tsx", "if (a !== b) x(<A />);\nelse if (a === b) y();\n", "if (a !== b) x(<A />);\nelse y();\n"),
+        ("f.go", "if a && a { b() }\n", "if a { b() }\n"),
         ("f.rs", "fn f() {\n  if a { 1 } else if !a { 1 } else { 0 }\n}\n", "fn f() {\n  1\n}\n"),
         ("f.c", "void f() {\n  if (p && p->x && p)\n    g();\n}\n", "void f() {\n  if (p && p->x)\n    g();\n}\n"),
     ],
