@@ -2,10 +2,12 @@ import re
 
 from playwright.sync_api import expect
 
-from gitops.models import Change, PullRequest
+from agents.pipelines.work import Draft
+from agents.review.submitting import submit_change
+from gitops.changes import Base
+from gitops.models import PullRequest
 from gitops.repositories import sync_repository
-from tests.support.remotes import BUG, FIX
-from tests.support.replies import IMPLEMENT, THE_FIX
+from tests.support.remotes import BUG, FIX, SHOP
 
 
 def test_a_ticket_is_finished_from_the_first_edit_to_the_pull_request(open_editor, ticket, remote):
@@ -119,13 +121,13 @@ def test_the_console_streams_and_stops_and_the_chat_gets_the_selection(open_edit
     expect(page.get_by_role("article", name="Answer")).to_contain_text("That is the new rate.")
 
 
-def test_edit_on_the_review_page_opens_the_diff_and_saves_a_revision(open_editor, site, api, model, ticket):
-    model.reply("implement", THE_FIX)
-    change = Change.objects.get(pk=api.post(IMPLEMENT, ticket_id=ticket.key)["message_id"])
-    editor = open_editor()
-    page = site.open(change.get_absolute_url())
-    page.get_by_role("link", name="Edit", exact=True).click()
-    editor.wait_until_ready().expect_path("shop/shipping.py")
+def test_edit_on_the_review_page_opens_the_diff_and_saves_a_revision(open_editor, site, repository, teammate):
+    base = Base.head_of(repository)
+    fixed = base.tree().with_files({"shop/shipping.py": SHOP["shop/shipping.py"].replace(BUG, FIX).encode()})
+    change = submit_change(base, Draft(fixed), "Fifty ships free", actor=teammate)
+    page = site.open(change.get_absolute_url(), teammate)
+    editor = open_editor(url=page.get_by_role("link", name="Edit", exact=True).get_attribute("href"))
+    editor.expect_path("shop/shipping.py")
     expect(page.locator(".monaco-diff-editor")).to_contain_text(BUG.strip())
 
     editor.replace("FLAT_RATE = 5", "FLAT_RATE = 6")
