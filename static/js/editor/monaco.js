@@ -79,6 +79,8 @@ export async function loadMonaco() {
   const served = [typescript.typescriptDefaults, typescript.javascriptDefaults, css.cssDefaults, css.scssDefaults, css.lessDefaults];
   for (const defaults of [...served, html.htmlDefaults, html.handlebarDefaults, html.razorDefaults]) defaults.setModeConfiguration({});
   json.jsonDefaults.setModeConfiguration({ tokens: true });
+  // Monaco drops work that it no longer needs by rejecting its promise, and leaves it to its host to ignore that.
+  addEventListener("unhandledrejection", (event) => event.reason?.name === "Canceled" && event.preventDefault());
   applyTheme(monaco);
   dark.addEventListener("change", () => applyTheme(monaco));
   return monaco;
