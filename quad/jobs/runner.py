@@ -133,7 +133,7 @@ def run_job(job_id: str) -> None:
         logger.info("%s started in process %d, attempt %d", job.row.kind, os.getpid(), job.row.attempt)
         started, outcome = time.monotonic(), _outcome(job)
         with transaction.atomic():
-            if job.claim.update(**outcome) and outcome.get("question", {}).get("notifies"):
+            if job.claim.update(**outcome) and "question" in outcome:
                 notify_of_question(job.row, outcome["question"]["text"])
         announce(job.id)
         reason = f": {outcome['error']['message']}" if "error" in outcome else ""

@@ -87,24 +87,12 @@ class RunningJob:
     def restart_stream(self) -> None:
         self._add_event(JobEvent.Kind.RESET, "")
 
-    def ask(
-        self,
-        key: str,
-        question: str,
-        *,
-        button: str = "Continue",
-        wants_text: bool = False,
-        notifies: bool = True,
-        **result: Any,
-    ) -> str:
-        """Return a person's answer. Until there is one, the job waits without a worker; then it runs again.
-
-        Whoever started the job is notified, unless the caller has told people in its own way.
-        """
+    def ask(self, key: str, question: str, *, button: str = "Continue", wants_text: bool = False, **result: Any) -> str:
+        """Return a person's answer. Until there is one, the job waits without a worker; then it runs again."""
         if key in self.row.answers:
             return str(self.row.answers[key])
         raise Paused(
-            {"key": key, "text": question, "button": button, "wants_text": wants_text, "notifies": notifies}, result
+            {"key": key, "text": question, "button": button, "wants_text": wants_text}, result
         )
 
     def move_to(self, queue: Queue) -> None:
