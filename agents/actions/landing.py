@@ -41,7 +41,7 @@ def keep_for_the_draft(job: RunningJob, before: Tree, after: Tree) -> None:
 def _main_changed_line(file: ActionFile) -> int:
     old, new = (bytes(side).decode(errors="replace").split("\n") for side in (file.old_content, file.content))
     spans = [span.new for hunk in find_hunks(old, new) for span in hunk.spans if span.is_changed]
-    return max(spans, key=len).start + 1 if spans else 1
+    return max(spans, key=len).start + 1 if spans and file.old_mode else 1
 
 
 def _merge_into_the_draft(action: DraftAction, files: list[ActionFile]) -> None:

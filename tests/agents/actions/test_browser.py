@@ -42,7 +42,7 @@ def test_a_ticket_is_finished_without_a_checkout(open_editor, model, remote, rep
 
     editor.put_cursor_after("def total")
     editor.choose_action("Generate tests")
-    expect(editor.messages).to_contain_text("Wrote 1 test in tests/test_cart.py. The suite was run with them: 2 passed")
+    expect(editor.messages).to_contain_text("Wrote 1 test in tests/test_cart.py. The suite was run with them: 2 of 2")
     assert (editor.path, editor.text) == ("tests/test_cart.py", TEST_FILE)
 
     editor.open_file("shop/cart.py")

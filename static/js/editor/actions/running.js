@@ -86,7 +86,9 @@ export class Runner {
     if (isElsewhere && isWatching) await show();
     const actions = isElsewhere && !isWatching ? [{ label: "Show", run: show }] : [];
     this.#dismissLast();
-    this.#dismissLast = workbench.showMessage(outcome.summary, { tone: outcome.tone, actions });
+    // Good news fades by itself, but the person may have looked away during a test run.
+    const tone = outcome.tests && outcome.tone === "ok" ? "info" : outcome.tone;
+    this.#dismissLast = workbench.showMessage(outcome.summary, { tone, actions });
   }
 
   async #offerNames(outcome, place) {
