@@ -20,6 +20,7 @@ export class Stage extends EventTarget {
       ignoreTrimWhitespace: false,
       renderOverviewRuler: false,
       renderGutterMenu: false,
+      lineDecorationsWidth: 18,
       renderSideBySideInlineBreakpoint: SIDE_BY_SIDE_FROM_PX,
     });
     const modified = this.diff.getModifiedEditor();
