@@ -153,7 +153,8 @@ class Shapes:
             **links(self.api, "access_tokens repositories"),
             "app_id": 1,
             "app_slug": "quad",
-            "account": self.account("acme"),
+            # The description wants a user and an enterprise at once.
+            "account": self.profile("acme") | {"name": "Acme", "slug": "acme"},
             "repository_selection": "all",
             "target_id": 1,
             "target_type": "Organization",
