@@ -15,7 +15,7 @@ from quad.runtime.schema import applied_migrations, is_behind, require_known, re
 KEPT_BACKUPS = 3
 
 
-def keep_backup(occasion: str) -> Path:
+def keep_backup(occasion: str, *, sparing: Path | None = None) -> Path:
     """Back up into QUAD_HOME/backups, where the latest few for each occasion stay."""
     folder = settings.HOME.folder / "backups"
     folder.mkdir(mode=0o700, exist_ok=True)
@@ -23,7 +23,8 @@ def keep_backup(occasion: str) -> Path:
     with step(f"Backing up to {file}"):
         write_backup(file)
     for older in sorted(folder.glob(f"before-{occasion}-*.zip"))[:-KEPT_BACKUPS]:
-        older.unlink()
+        if not (sparing and older.samefile(sparing)):
+            older.unlink()
     return file
 
 

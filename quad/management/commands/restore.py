@@ -36,14 +36,14 @@ class Command(BaseCommand):
         if _holds_data():
             if not force:
                 raise Conflict("This QUAD already holds data. Add --force to replace it, or use a fresh QUAD_HOME.")
-            keep_backup("restore")
+            keep_backup("restore", sparing=file)
 
         is_in_a_file = home.keeps_the_key
         with step("Restoring"):
             backup.restore_database()
+        try:
             backup.restore_samples()
             settings_file = backup.restore_settings()
-        try:
             migrate_if_needed(back_up=False)
             restored.send(Backup, earlier_home=Path(backup.manifest["home"]))
         finally:
