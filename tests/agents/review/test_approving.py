@@ -220,6 +220,7 @@ def test_the_pull_request_has_its_sections_and_no_secret(api, propose):
         "Summary",
         "Changes",
         "Testing",
+        "Gates",
         "Checklist",
         "Cost",
     ]
