@@ -46,7 +46,7 @@ class _Pages(Paginator[Any]):
         self.ids, self.most = ids, most
 
     @cached_property
-    def count(self) -> int:  # type: ignore[override]
+    def count(self) -> int:
         return (self.ids if self.most is None else self.ids.order_by()[: self.most + 1]).count()
 
     @property

@@ -89,7 +89,7 @@ class CommitMessageResultSerializer(CostSerializer):
     is_fallback = serializers.BooleanField()
 
 
-class TemplateSerializer(serializers.Serializer[None]):
+class TemplateSerializer(serializers.Serializer[Any]):
     name = serializers.CharField()
     title = serializers.CharField()
     destination = serializers.CharField()

@@ -128,7 +128,7 @@ def read_text(draft: EditorDraft, path: str) -> str | None:
     """None for a missing or binary file."""
     file = read_file(draft, path)
     decoded = decode_text(file.content) if file.mode else None
-    return decoded and editor_text(decoded)
+    return editor_text(decoded) if decoded else None
 
 
 def require_free(paths: Iterable[str], existing: Collection[str]) -> None:

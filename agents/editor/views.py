@@ -36,7 +36,7 @@ def address_of(draft: EditorDraft) -> str:
 
 def _editor_page(request: HttpRequest, member: Membership, draft: EditorDraft, ticket_key: str = "") -> HttpResponse:
     repository, slug = draft.repository, member.organization.slug
-    context = {"repository": repository, "change": draft.change, "monaco_version": monaco.VERSION}
+    context: dict[str, object] = {"repository": repository, "change": draft.change, "monaco_version": monaco.VERSION}
     if not monaco.is_installed():
         return render(request, "agents/editor/missing.html", context)
     org_url = reverse("inbox", args=[slug]).removesuffix("inbox")

@@ -55,7 +55,8 @@ def _ask(work: Work, readiness: Readiness, gate: str, question: str, result: dic
     if not has_answer(work, gate):
         job.report(f"Waiting at the {gate} gate of {ticket.key}", url=f"{ticket.get_absolute_url()}#gates")
     gates = [outcome.as_data() for outcome in gates_before_code(readiness)]
-    return job.ask(question_key(gate), question, **form, **result | {"gates": gates})
+    held: dict[str, Any] = result | {"gates": gates}
+    return job.ask(question_key(gate), question, **form, **held)
 
 
 def _choice_in(answer: str, usual: Choice) -> Choice:

@@ -73,7 +73,7 @@ def record_state(pull_request: PullRequest, found: ForgePullRequest) -> None:
         signals.pull_request_moved.send(PullRequest, pull_request=pull_request, previous_commit=head)
 
 
-def _store(pull_request: PullRequest, kinds: Sequence[Kind], current: Iterable[Feedback]) -> list[Feedback]:
+def _store(pull_request: PullRequest, kinds: Sequence[Feedback.Kind], current: Iterable[Feedback]) -> list[Feedback]:
     """Make these the pull request's current feedback of those kinds, and return the new ones."""
     known = {(row.kind, row.forge_id): row for row in pull_request.feedback.filter(kind__in=kinds)}
     changing = ["body", "stance", "commit", "line", "is_current"]

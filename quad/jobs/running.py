@@ -91,9 +91,7 @@ class RunningJob:
         """Return a person's answer. Until there is one, the job waits without a worker; then it runs again."""
         if key in self.row.answers:
             return str(self.row.answers[key])
-        raise Paused(
-            {"key": key, "text": question, "button": button, "wants_text": wants_text}, result
-        )
+        raise Paused({"key": key, "text": question, "button": button, "wants_text": wants_text}, result)
 
     def move_to(self, queue: Queue) -> None:
         """Run again on that queue, unless this is it. A quick job that meets slow work leaves the way clear so."""

@@ -28,7 +28,7 @@ class Local:
 
 def _paths(listed: Value, key: str) -> dict[str, str]:
     expected = f"Write `{key}` as one `NAME: PATH` to a line."
-    paths = {}
+    paths: dict[str, str] = {}
     for item in listed.items(expected) if listed.is_list else [listed]:
         pairs = {name.text("A name"): path for name, path in item.pairs(expected)}
         if listed.is_list and {"name", "path"} <= pairs.keys():

@@ -25,8 +25,14 @@ def upload_file(*, repository: Repository, name: str, content: bytes, actor: Mem
     actor.require(Role.DEVELOPER)
     require_within_import_limit(len(content))
     upload = Upload.objects.create(repository=repository, name=one_line(name)[:200], content=content)
-    ids = {"repository_id": repository.pk, "upload_id": upload.pk}
-    start_job(tasks.preview_upload, by=actor, title=f"Read {upload.name}", subject=upload.job_subject, **ids)
+    start_job(
+        tasks.preview_upload,
+        by=actor,
+        title=f"Read {upload.name}",
+        subject=upload.job_subject,
+        repository_id=repository.pk,
+        upload_id=upload.pk,
+    )
     return upload
 
 

@@ -15,7 +15,8 @@ def _squeezed(text: str) -> str:
 def _new_rows(code: Source, container: Node, existing: Node | None) -> list[range]:
     """The rows of each member that `existing` lacks, with the comments and attributes above it."""
     known = {_squeezed(text_of(node)) for node in existing.named_children} if existing else set()
-    found, start = [], None
+    found: list[range] = []
+    start = None
     for node in container.named_children:
         start = node.start_point[0] if start is None else start
         if not (is_comment(node) or node.type in _LEADS_INTO_THE_NEXT):
