@@ -206,6 +206,7 @@ class Approval(models.Model):
     message = models.TextField()
     commit_sha = models.CharField(max_length=64)
     override_reason = models.TextField(blank=True)
+    verdict = models.CharField(max_length=20, blank=True, default="")  # Of the tests, as the approver saw it.
 
     def __str__(self) -> str:
         return f"{self.commit_sha[:10]} on {self.branch}"
@@ -307,7 +308,8 @@ class Feedback(models.Model):
     kind = models.CharField(max_length=12, choices=Kind)
     forge_id = models.CharField(max_length=140)
     author = models.CharField(max_length=200, blank=True)  # For a failed check, the check's name.
-    author_can_write = models.BooleanField(default=False)  # When QUAD first saw it. False for a check or a conflict.
+    # When the forge first told, and None until it does. False for a check or a conflict.
+    author_can_write = models.BooleanField(null=True, default=False)
     is_own = models.BooleanField(default=False)  # QUAD wrote it.
     body = models.TextField(blank=True)
     url = models.TextField(blank=True)
