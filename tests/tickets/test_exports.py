@@ -159,3 +159,8 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes(path, start, length
     except QuadError:
         return
     assert all(item.fields["title"] and "\0" not in "".join(map(str, item.fields.values())) for item in items)
+
+
+@pytest.mark.parametrize("row", ["Fix login,Task,Resolved", "Summary,Task,Status", "Title,Task,Resolved"])
+def test_a_row_whose_cells_are_names_of_columns_is_still_a_ticket(row):
+    assert titles(f"Title,Type,Status\n{row}\nNext,Bug,Done\n") == [row.partition(",")[0], "Next"]

@@ -257,3 +257,22 @@ def test_a_person_previews_a_file_explains_a_word_and_imports(site, repository, 
     page.get_by_role("button", name="Import 2 tickets").click()
     page.get_by_role("link", name="See the tickets").click()
     expect(page.get_by_role("row", name="Café")).to_contain_text("In progress")
+
+
+def test_a_blank_cell_erases_only_what_the_source_once_said(bring, teammate):
+    bring("Key,Title\nA,One\n")
+    update_ticket(ticket=named("A"), actor=teammate, description="Mine")
+    for _ in range(2):
+        assert counts(bring("Key,Title,Description\nA,One,\n")) == (0, 0, 1)
+    bring("Key,Title,Description\nA,One,Theirs\n")
+    assert named("A").description == "Theirs"
+    bring("Key,Title,Description\nA,One,\n")
+    assert named("A").description == ""
+
+
+@pytest.mark.parametrize("rows", ["1,Desks\n2,Chairs\n", "1,Kick-off\n2,Chairs\n3,Lamps\n"])
+def test_a_short_list_or_one_shared_title_does_not_pass_for_the_same_list(bring, rows):
+    bring("ID,Title\n1,Kick-off\n2,Cart\n3,Tax\n")
+    with pytest.raises(InvalidInput, match="If this is another list"):
+        bring(f"ID,Title\n{rows}")
+    assert counts(bring("ID,Title\n1,Kick-off\n2,Basket\n3,Tax\n")) == (0, 1, 2)

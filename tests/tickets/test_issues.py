@@ -203,3 +203,10 @@ def test_following_needs_a_maintainer_and_a_forge(acme, teammate, maintainer):
         stop_following_issues(repository=plain, actor=teammate)
     with pytest.raises(Unsupported, match="plain git"):
         follow_issues(repository=plain, actor=maintainer)
+
+
+def test_an_issue_that_names_no_type_or_priority_leaves_the_boards(repository, open_issue, follow):
+    export = read_export(f"Title\tURL\tType\tPriority\nTax\t{open_issue('Tax')['html_url']}\tBug\tP0\n".encode())
+    import_export(repository=repository, export=export, name="board.tsv", actor=None)
+    follow()
+    assert Ticket.objects.values_list("ticket_type", "priority").get() == ("bug", "critical")

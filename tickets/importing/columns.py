@@ -58,6 +58,10 @@ class Header:
         return len({groups[0][0] for groups in self.places.values()}) if "title" in self.places else 0
 
     @property
+    def title_name(self) -> str:
+        return self.names[self.places["title"][0][0]] if "title" in self.places else ""
+
+    @property
     def tracker(self) -> str:
         return next((name for name, signs in _TRACKERS.items() if any(s <= {*self.names} for s in signs)), "")
 

@@ -13,7 +13,6 @@ from tickets.importing.matching import match
 from tickets.importing.models import IssueFeed, IssueMention, Origin
 from tickets.importing.saving import save_items
 from tickets.importing.vocabulary import meaning_in_labels, meaning_of
-from tickets.models import Priority, TicketType
 from tickets.services import record_history
 
 # An issue may change while a long list is being read, after its own page and before another's.
@@ -36,10 +35,13 @@ def _item(issue: ForgeIssue) -> Item:
         "title": text["title"] or f"Issue #{issue.number}",
         "description": _fitted_body(text["description"]),
         "labels": fitted_labels(issue.labels),
-        "ticket_type": ticket_type or TicketType.TASK.value,
-        "priority": meaning_in_labels("priority", issue.labels) or Priority.MEDIUM.value,
+    }
+    if_known = {
+        "ticket_type": ticket_type,
+        "priority": meaning_in_labels("priority", issue.labels),
         "original_url": link_in(issue.url),
     }
+    fields |= {name: value for name, value in if_known.items() if value}
     return Item(
         f"Issue #{issue.number}",
         fields,

@@ -13,7 +13,7 @@ from tickets.importing.items import Item
 from tickets.importing.models import Origin
 from tickets.importing.tables import quoted
 
-ENOUGH_TO_SUSPECT = 5
+ENOUGH_TO_SUSPECT = 2
 
 
 def _digest(text: str) -> str:
@@ -43,12 +43,13 @@ def statement_of(item: Item) -> dict[str, Any]:
 def _require_same_list(matches: dict[Item, Origin]) -> None:
     """Two unrelated sheets may both number their rows from 1."""
     numbered = [(item, origin) for item, origin in matches.items() if item.key.isdecimal() and origin.key.isdecimal()]
-    is_retitled = (item.fields["title"] != origin.stated["title"] for item, origin in numbered)
-    if len(numbered) >= ENOUGH_TO_SUSPECT and all(is_retitled):
-        item, origin = numbered[0]
+    retitled = [(item, origin) for item, origin in numbered if item.fields["title"] != origin.stated["title"]]
+    if len(numbered) >= ENOUGH_TO_SUSPECT and 2 * len(retitled) > len(numbered):
+        item, origin = retitled[0]
         raise InvalidInput(
             f"{item.place} has the key {item.key}, which an earlier import gave to {quoted(origin.stated['title'])}, "
-            "and no other row's title agrees either. If this is another list, give its keys a prefix, as in OPS-1."
+            f"and {len(retitled):,} of the {len(numbered):,} rows with known keys have other titles. If this is another "
+            "list, give its keys a prefix, as in OPS-1. If it is the same, change at most half of the titles at a time."
         )
 
 

@@ -48,7 +48,8 @@ def _people_by_name(repository: Repository) -> dict[str, User]:
 
 def _changes(ticket: Ticket, item: Item, before: dict[str, Any], now: dict[str, Any]) -> dict[str, Any]:
     """Only what the source has changed since last time, so that work done in QUAD survives."""
-    changed = {name: value for name, value in item.fields.items() if before.get(name) != now[name]}
+    stated = {name: value for name, value in item.fields.items() if value or name in before}  # A new blank is no news.
+    changed = {name: value for name, value in stated.items() if before.get(name) != now[name]}
     if "labels" in changed:
         known = before.get("labels", [])
         kept = [label for label in ticket.labels if label in now["labels"] or label not in known]

@@ -91,7 +91,11 @@ def _another_header(cells: list[str], current: Header) -> Header | None:
     if known < max(1, current.strength // 2):  # Spares most rows the full test.
         return None
     header = Header(cells)
-    return header if header.names == current.names or header.strength >= max(2, current.strength - 1) else None
+    if header.names == current.names:
+        return header
+    # A ticket's own cells may be names of columns too, as Task and Resolved are.
+    is_akin = header.title_name == current.title_name and len({*header.names} & {*current.names} - {""}) >= 2
+    return header if is_akin and header.strength >= max(2, current.strength - 1) else None
 
 
 def _rows(text: str, separator: str, header_line: int, header: Header, *, has_quotes: bool = True) -> Iterator[Row]:
