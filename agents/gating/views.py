@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from agents.gating.answering import answer_questions, choose_size, keep_drift, open_departure
 from agents.gating.holding import gates_before_code
 from agents.gating.judging import undoing
-from agents.memory.proposals import propose_entry
+from agents.memory.proposals import propose_entries
 from agents.pipelines.tasks import request_changes
 from agents.review.reviewing import drop_part
 from gitops.access import access_change
@@ -21,6 +21,7 @@ from quality.gates.assessments import Readiness
 from quality.gates.context import TOPICS
 from quality.gates.services import outcomes_of
 from quality.gates.size import Choice
+from quality.workspace.entries import Entry
 from tickets.access import access_ticket
 from tickets.models import Ticket
 from tickets.services import family_of
@@ -78,22 +79,22 @@ def save_answers(request: HttpRequest, member: Membership, key: str) -> HttpResp
     ticket = access_ticket(member, key)
     readiness = Readiness.of(ticket)
     top, is_restricted = readiness.assessment.ticket, bool(readiness.assessment.derived_from)
-    changes = [
-        propose_entry(
-            repository=ticket.repository,
-            actor=member,
+    entries = [
+        Entry(
             path=TOPICS[answer.topic].memory,
             # Memory goes to every provider, and a question may quote a file that must not.
             heading=f"{top.key}: {top.title}" if is_restricted else f"{top.key}: {' '.join(answer.questions)}",
             text=answer.text,
+            participants=[str(member)],
         )
         for answer in readiness.answers
         if answer.text
     ]
-    if not changes:
+    if not entries:
         raise InvalidInput("There is no answer to save.")
+    change = propose_entries(repository=ticket.repository, actor=member, entries=entries)
     messages.success(request, "Approve this change, and every later ticket will know the answers.")
-    return redirect(changes[-1])
+    return redirect(change)
 
 
 @action(Role.DEVELOPER)

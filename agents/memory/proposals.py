@@ -27,12 +27,6 @@ def open_change(repository: Repository, title: str) -> Change | None:
     return repository.changes.filter(title=title, state=Change.State.PROPOSED, tickets=None).first()
 
 
-def propose_entry(*, repository: Repository, actor: Membership, path: str, heading: str, text: str) -> Change:
-    """Offer to append a section to a file such as .ai/decisions.md, and return the change that awaits review."""
-    entry = Entry(FOLDER + path.removeprefix(FOLDER), heading, text, [str(actor)])
-    return propose_entries(repository=repository, actor=actor, entries=[entry])
-
-
 def propose_entries(*, repository: Repository, actor: Membership, entries: Sequence[Entry]) -> Change:
     """Entries gather in one change until it is reviewed, because two that append to one file would conflict."""
     actor.require(Role.DEVELOPER)

@@ -34,7 +34,7 @@ from quality.workspace.syncing import Party, compare_contracts
 
 
 def source_at(repository: Repository, commit: str) -> Committed:
-    return Committed(repository.name, Mirror(repository).tree(commit), commit)
+    return Committed(repository.name, Mirror(repository).tree(commit), commit, repository.path_rules.restricts)
 
 
 def _fetched(job: RunningJob, repository: Repository) -> Base:
@@ -66,7 +66,6 @@ def offer_scaffold(job: RunningJob, repository: Repository, tools: Sequence[Tool
         today=timezone.localdate(job.row.created_at),
         tools=tools,
         developer=str(job.actor),
-        is_restricted=repository.path_rules.restricts,
     )
     tree, said = base.tree().with_files(planned.files), list(planned.skipped)
     if planned.files:

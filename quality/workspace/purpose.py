@@ -1,13 +1,12 @@
 """What a repository says about itself."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
 
 from markdown_it import MarkdownIt
 
 from quad.text import one_line
-from quality.workspace.sources import Source
 from quality.workspace.texts import text_of
 
 LONGEST_PURPOSE = 600
@@ -30,11 +29,11 @@ def _paragraphs(readme: str) -> Iterator[str]:
             yield one_line("".join(child.content or " " for child in spoken))
 
 
-def purpose_of(source: Source, is_restricted: Callable[[str], bool]) -> str:
+def purpose_of(files: Mapping[str, bytes]) -> str:
     """A manifest's description, or else the README's first paragraph."""
     for path, pattern in _DESCRIPTIONS.items():
-        if not is_restricted(path) and (found := re.search(pattern, text_of(source, path))):
+        if found := re.search(pattern, text_of(files, path)):
             return one_line(found[1])[:LONGEST_PURPOSE]
-    readme = next((path for path in source if re.fullmatch(r"(?i)readme(?:\.(?:md|rst|txt))?", path)), "")
-    paragraphs = _paragraphs("" if is_restricted(readme) else text_of(source, readme)[:20_000])
+    readme = next((path for path in files if re.fullmatch(r"(?i)readme(?:\.(?:md|rst|txt))?", path)), "")
+    paragraphs = _paragraphs(text_of(files, readme)[:20_000])
     return next((text for text in paragraphs if len(text.split()) >= FEWEST_WORDS and len(text) <= LONGEST_PURPOSE), "")

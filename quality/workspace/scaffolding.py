@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
@@ -35,13 +35,13 @@ class Scaffold:
     skipped: list[str] = field(default_factory=list)  # Each says why.
 
 
-def _facts(survey: Survey, is_restricted: Callable[[str], bool]) -> dict[str, Any]:
-    source, codemap = survey.source, survey.codemap.without(is_restricted)
+def _facts(survey: Survey) -> dict[str, Any]:
+    source, codemap = survey.source, survey.codemap
     folders = [fact for fact in codemap.section(Section.ARCHITECTURE) if not fact.group]
     return {
         "files": FILES,
-        "purpose": purpose_of(source, is_restricted),
-        "entry_points": [path for path in survey.entry_points if not is_restricted(path)],
+        "purpose": purpose_of(source.unrestricted_files),
+        "entry_points": survey.entry_points,
         "folders": sorted(
             sorted(folders, key=lambda fact: fact.name.count("/"))[:MOST_FOLDERS], key=lambda fact: fact.name
         ),
@@ -62,18 +62,8 @@ def ignoring(source: Source, name: str) -> dict[str, bytes]:
     return {".gitignore": appended(source, ".gitignore", f"# One developer's own settings for .ai/\n/{name}")}
 
 
-def scaffold(
-    source: Source,
-    *,
-    today: date,
-    tools: Sequence[Tool] | None = None,
-    developer: str = "",
-    is_restricted: Callable[[str], bool] = lambda path: False,
-) -> Scaffold:
-    """Only what is missing is added. With no `tools` chosen, the bridges are for those that the repository uses.
-
-    The prose quotes nothing from the files that `is_restricted` accepts, since any model may come to read it.
-    """
+def scaffold(source: Source, *, today: date, tools: Sequence[Tool] | None = None, developer: str = "") -> Scaffold:
+    """Only what is missing is added. With no `tools` chosen, the bridges are for those that the repository uses."""
     if obstacle := source.obstacle_to(f"{SESSIONS}log.md"):
         raise Conflict(f"The .ai/ folder cannot be written, because {obstacle}.")
     result, survey = Scaffold(), Survey(source)
@@ -84,7 +74,7 @@ def scaffold(
         return not obstacle
 
     wanted = [path for path in FILES if is_free(path) and is_blank(source, path) and path != ANALYSIS]
-    facts = _facts(survey, is_restricted) if wanted else {}
+    facts = _facts(survey) if wanted else {}
     for path in wanted:
         result.files[path] = render_file(posixpath.basename(path), **facts).encode()
     if not source.obstacle_to(ANALYSIS) and block_in(text_of(source, ANALYSIS)) is None:

@@ -3,7 +3,7 @@
 import os
 import subprocess
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Literal
@@ -33,8 +33,8 @@ class Source(Mapping[str, bytes], ABC):
         """The output, or None if git fails, as it does outside a repository."""
 
     @property
-    def files(self) -> Mapping[str, bytes]:
-        """The same, in the form that reads many files fastest."""
+    def unrestricted_files(self) -> Mapping[str, bytes]:
+        """Those that every provider may see. Only the server knows a repository's path rules."""
         return self
 
     @property
@@ -61,8 +61,8 @@ class Source(Mapping[str, bytes], ABC):
 
 
 class Committed(Source):
-    def __init__(self, name: str, tree: Tree, commit: str) -> None:
-        self.name, self.tree, self.commit = name, tree, commit
+    def __init__(self, name: str, tree: Tree, commit: str, restricts: Callable[[str], bool] = lambda _: False) -> None:
+        self.name, self.tree, self.commit, self._restricts = name, tree, commit, restricts
 
     @cached_property
     def _folders(self) -> set[str]:
@@ -78,9 +78,9 @@ class Committed(Source):
         done = run_git(self.tree.folder, *arguments, env={"GIT_LITERAL_PATHSPECS": "0"}, check=False)
         return None if done.returncode else done.stdout
 
-    @property
-    def files(self) -> Tree:
-        return self.tree
+    @cached_property
+    def unrestricted_files(self) -> Tree:
+        return self.tree.with_files(dict.fromkeys(filter(self._restricts, self.tree)))
 
     def __getitem__(self, path: str) -> bytes:
         return self.tree[path]

@@ -75,18 +75,21 @@ class Area:
 
 
 class Survey:
+    """It knows nothing of restricted files, since any model may come to read what is written from it."""
+
     def __init__(self, source: Source) -> None:
         self.source = source
         # What scaffolding writes is left out, or the analysis would be stale as soon as it was written.
         own = (*BRIDGES, LOCAL, MANIFEST, ".gitignore")
-        kinds = {path: classify(path) for path in sorted(source) if path not in own and not path.startswith(FOLDER)}
+        self._files = source.unrestricted_files
+        kinds = {path: classify(path) for path in sorted(self._files) if not (path in own or path.startswith(FOLDER))}
         self.kinds: Mapping[str, PathKind] = {
             path: kind for path, kind in kinds.items() if not re.search("(?:^|/)(?:node_modules|__pycache__)/", path)
         }
 
     @cached_property
     def codemap(self) -> CodeMap:
-        return build_map(self.source.files)
+        return build_map(self._files)
 
     def _of_kind(self, kind: PathKind) -> list[str]:
         return [path for path, found in self.kinds.items() if found is kind]
@@ -109,13 +112,13 @@ class Survey:
         """A library that only the tests use says nothing of how the product is written."""
         if tool.group not in _PRODUCT_GROUPS or posixpath.basename(tool.path) != "package.json":
             return False
-        lines, package = text_of(self.source, tool.path).split("\n"), self._package(tool.path)
+        lines, package = text_of(self._files, tool.path).split("\n"), self._package(tool.path)
         name = next(iter(re.findall(r'"([^"]+)"', "".join(lines[tool.line - 1 : tool.line]))), "")
         return name in (package.get("devDependencies") or ()) and name not in (package.get("dependencies") or ())
 
     def _package(self, path: str) -> dict[str, Any]:
         with suppress(ValueError, RecursionError):
-            if isinstance(package := json.loads(text_of(self.source, path)), dict):
+            if isinstance(package := json.loads(text_of(self._files, path)), dict):
                 return package
         return {}
 
@@ -189,7 +192,7 @@ class Survey:
         """None for a manifest that cannot be parsed."""
 
         def read(path: str) -> list[Groups]:
-            return [dependencies_in(path, text_of(self.source, path))]
+            return [dependencies_in(path, text_of(self._files, path))]
 
         found = {path: next(iter(attempt(read, [path])), None) for path in self.manifests[:MOST_MANIFESTS]}
         return {path: groups for path, groups in found.items() if groups != {}}
@@ -217,7 +220,7 @@ class Survey:
 
     def _commands_in(self, folder: str) -> Iterator[tuple[str, str]]:
         for name, sign, command in _TEST_COMMANDS:
-            if (path := posixpath.join(folder, name)) in self.kinds and re.search(sign, text_of(self.source, path)):
+            if (path := posixpath.join(folder, name)) in self.kinds and re.search(sign, text_of(self._files, path)):
                 yield command, path
         yield from attempt(self._scripts_in, [posixpath.join(folder, "package.json")])
 

@@ -1,7 +1,7 @@
 import pytest
 from django.utils import timezone
 
-from agents.memory.proposals import propose_entry
+from agents.memory.proposals import propose_entries
 from agents.memory.remembering import propose_decisions, propose_pattern
 from agents.memory.upkeep import source_at
 from agents.review.tasks import start_rebase
@@ -10,15 +10,15 @@ from gitops.models import Change
 from quad.errors import Conflict, Forbidden, InvalidInput
 from quality.lessons.models import Lesson
 from quality.workspace.checking import check
+from quality.workspace.entries import Entry
 from tests.support.jobs import result_of
 from tests.support.replies import APPROVE
 
 
 @pytest.fixture
 def propose(repository, teammate):
-    def propose(text="Money is in cents.", **changed):
-        usual = {"repository": repository, "actor": teammate, "path": ".ai/decisions.md", "heading": "Money"}
-        return propose_entry(**usual | changed, text=text)
+    def propose(text="Money is in cents.", *, heading="Money", path=".ai/decisions.md", actor=teammate):
+        return propose_entries(repository=repository, actor=actor, entries=[Entry(path, heading, text, [str(actor)])])
 
     return propose
 
@@ -47,7 +47,7 @@ def test_a_rebased_entry_is_still_a_developers_to_approve(remembering, propose, 
 
 
 def test_a_repository_with_no_folder_gets_the_one_file(propose):
-    assert tree_of(propose(path="rules.md"))[".ai/rules.md"] == b"# Rules\n\n## Money\n\nMoney is in cents.\n"
+    assert tree_of(propose(path=".ai/rules.md"))[".ai/rules.md"] == b"# Rules\n\n## Money\n\nMoney is in cents.\n"
 
 
 def test_refusals(propose, viewer):
@@ -89,3 +89,14 @@ def test_a_pattern_from_a_restricted_file_is_refused(repository, acme, teammate)
     fields = {"problem": "A leak", "origin": "fix", "standing": "pattern", "derived_from": [".env"]}
     with pytest.raises(Conflict, match=r"written from \.env"):
         propose_pattern(lesson=acme.lessons.create(**fields), repository=repository, actor=teammate)
+
+
+@pytest.mark.parametrize("path", [".ai/decisions.md", ".ai/model.md"])
+def test_one_answer_to_several_questions_is_kept_once_for_each(repository, teammate, propose, merge, path):
+    merge(propose("Yes", heading="Is tax included?", path=path))
+    long = "Of all the things " * 8
+    questions = ["Is tax included?", "Abroad too?", f"{long}at home?", f"{long}abroad?"]
+    entries = [Entry(path, question, "Yes", ["Ada"]) for question in questions * 2]
+    text = tree_of(propose_entries(repository=repository, actor=teammate, entries=entries))[path].decode()
+    assert [text.count(question) for question in questions] == [1, 1, 1, 1]
+    assert text.count("\nYes\n") == 4

@@ -1,3 +1,5 @@
+import json
+import re
 from datetime import timedelta
 
 import pytest
@@ -133,3 +135,23 @@ def test_a_rewritten_decision_is_found_in_the_mirror(remembering, remote, teamma
         remote.commit({".ai/decisions.md": f"## Money\n\nIn {unit}.\n"})
     [finding] = result_of(start_check(repository=remembering, by=teammate))["findings"]
     assert finding["kind"] == "rewritten"
+
+
+@pytest.mark.parametrize("rule", ["never_send", "local_only"])
+def test_no_fact_comes_from_a_restricted_file(scaffold, repository, remote, merge, teammate, rule):
+    package = {
+        "description": "saffron",
+        "dependencies": {"saffron": "1", "express": "4"},
+        "scripts": {"test": "saffron"},
+    }
+    hidden = {"package.json": json.dumps(package), "saffron/main.py": "", "shop/blend.py": "import spices.mill\n"}
+    remote.commit(hidden | {"spices/mill.py": "SPEED = 1\n"})
+    setattr(repository, rule, "\n".join(hidden))
+    repository.save()
+    change = change_of(scaffold())
+    written = b"".join(bytes(file.content) for file in change.files.all()).decode()
+    assert "`spices/`: 1 file" in written
+    assert not re.search("saffron|Express|imports from `spices", written)
+    merge(change)
+    assert result_of(start_check(repository=repository, by=teammate)) == {"findings": []}
+    assert result_of(start_refresh(repository=repository, actor=teammate)) == {"message_id": None}
