@@ -1,5 +1,7 @@
 """Saving a draft: as a commit that its author approves by making it, or as the next revision of a change."""
 
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, replace
 
 from django.db import transaction
@@ -18,8 +20,8 @@ from gitops.mirror import Mirror
 from gitops.models import Approval, Change
 from gitops.repositories import sync_repository
 from gitops.trees import Tree
-from quad.errors import Conflict, InvalidInput, QuadError
-from quad.jobs.running import RunningJob
+from quad.errors import Conflict, InvalidInput
+from quad.jobs.running import RunningJob, Stopped
 from quad.models import Membership, Role
 from quad.text import one_line, require_within_text_limit
 from quality.evidence.services import start_validation
@@ -46,6 +48,11 @@ def _require_ready(draft: EditorDraft) -> None:
         raise Conflict("Your draft has no changes yet. Edit a file first.", code="no_change")
     if unresolved := list(draft.files.filter(has_conflict=True).values_list("path", flat=True)):
         raise Conflict(f"Resolve the conflict markers in {', '.join(unresolved)} first.", code="unresolved")
+    if action := draft.actions.filter(made_an_empty_file=True).first():
+        raise Conflict(
+            f"“{action}” has yet to write {action.preview_path}. Wait for it, or stop it, and then try again.",
+            code="action_pending",
+        )
 
 
 def _ticket_named(draft: EditorDraft, actor: Membership, key: str) -> Ticket | None:
@@ -92,13 +99,23 @@ def _require_no_alarm(base: Base, tree: Tree) -> None:
 def _submit(job: RunningJob, draft: EditorDraft, options: CommitOptions) -> Change:
     subject, _, body = options.message.strip().partition("\n")
     with holding(draft):
+        _require_ready(draft)
         base, tree = base_of(draft), tree_of_draft(draft)
     if not options.despite_findings:
         _require_no_alarm(base, tree)
     written = Draft(tree, explanation=body.strip(), commit_message=options.message.strip())
-    change = submit_change(base, written, subject, actor=job.actor, by_hand=True, writing=job.writing)
-    with holding(draft):
+    with ExitStack() as until_recorded:
+
+        @contextmanager
+        def writing() -> Iterator[None]:
+            """The transaction stays open for `saved_as`, without which a rerun would not find the change."""
+            until_recorded.enter_context(holding(draft))
+            until_recorded.enter_context(job.writing())
+            yield
+
+        change = submit_change(base, written, subject, actor=job.actor, by_hand=True, writing=writing)
         draft.saved_as = change
+        draft.save(update_fields=["saved_as"])
     return change
 
 
@@ -110,10 +127,11 @@ def _message(change: Change, ticket: Ticket | None, actor: Membership) -> str:
 
 def _withdraw(change: Change, draft: EditorDraft) -> None:
     """Its edits are still in the draft, so it must not await a review."""
-    reason = "It was saved in the editor, but could not be pushed."
+    reason = "It was saved in the editor, but was not pushed."
     Change.objects.filter(pk=change.pk).update(state=Change.State.SUPERSEDED, state_reason=reason)
     with holding(draft):
-        draft.saved_as = None
+        if draft.saved_as == change:  # A worker that took the job over may have saved it again.
+            draft.saved_as = None
 
 
 def _go_on_from(change: Change, draft: EditorDraft, actor: Membership, ticket: Ticket | None) -> None:
@@ -159,10 +177,10 @@ def commit_draft(job: RunningJob, draft: EditorDraft, options: CommitOptions) ->
     require_may_commit(draft, actor, options)
     destination = _destination(draft, options.new_branch)
     change = _submit(job, draft, options)
-    job.report(f"Pushing to {destination.branch}")
     try:
+        job.report(f"Pushing to {destination.branch}")
         commit_and_push(change=change, actor=actor, destination=destination, message=_message(change, ticket, actor))
-    except QuadError:
+    except (Exception, Stopped):
         if change.state == Change.State.PROPOSED:  # Otherwise nobody knows yet whether it landed.
             _withdraw(change, draft)
         raise

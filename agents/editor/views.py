@@ -1,5 +1,6 @@
 """The editor's page, on a branch or on a change that is under review."""
 
+from collections.abc import Sequence
 from urllib.parse import urlencode
 from uuid import UUID
 
@@ -34,7 +35,9 @@ def address_of(draft: EditorDraft) -> str:
     return f"{reverse('agents:editor', args=[slug, draft.repository.name])}?{urlencode({'branch': draft.branch})}"
 
 
-def _editor_page(request: HttpRequest, member: Membership, draft: EditorDraft, ticket_key: str = "") -> HttpResponse:
+def _editor_page(
+    request: HttpRequest, member: Membership, draft: EditorDraft, ticket_key: str = "", conflicts: Sequence[str] = ()
+) -> HttpResponse:
     repository, slug = draft.repository, member.organization.slug
     context: dict[str, object] = {"repository": repository, "change": draft.change, "monaco_version": monaco.VERSION}
     if not monaco.is_installed():
@@ -49,6 +52,7 @@ def _editor_page(request: HttpRequest, member: Membership, draft: EditorDraft, t
         "monacoUrl": reverse("monaco", args=["vs"]),
         "reviewUrl": draft.change and draft.change.get_absolute_url(),
         "ticket": ticket_key,
+        "conflicts": conflicts,
         "state": standing_of(draft),
     }
     context |= {
@@ -68,9 +72,9 @@ def editor(request: HttpRequest, member: Membership, repository: str) -> HttpRes
     if ticket and not branch and ticket.repository == found and found.head_commit:
         branch = base_for(ticket).branch
     draft = draft_on(member, found, branch)
-    if Mirror(found).find_tree(draft.base_commit) is None:  # It was pushed away, and this mirror never had it.
-        catch_up(draft)
-    return _editor_page(request, member, draft, ticket.key if ticket else "")
+    is_lost = Mirror(found).find_tree(draft.base_commit) is None  # It was pushed away, and this mirror never had it.
+    conflicts = catch_up(draft) if is_lost else []
+    return _editor_page(request, member, draft, ticket.key if ticket else "", conflicts)
 
 
 @form_page(Role.DEVELOPER)

@@ -2,6 +2,8 @@ import re
 
 from playwright.sync_api import expect
 
+from agents.editor.drafts import draft_above
+from agents.editor.views import address_of
 from agents.pipelines.work import Draft
 from agents.review.submitting import submit_change
 from gitops.changes import Base
@@ -135,3 +137,20 @@ def test_edit_on_the_review_page_opens_the_diff_and_saves_a_revision(open_editor
 
     expect(page.get_by_text("Edited by Teammate.")).to_be_visible()
     expect(page.get_by_role("region", name="Changed files")).to_contain_text("FLAT_RATE = 6")
+
+
+def test_a_conflict_without_markers_is_named_on_the_newer_revisions_page(open_editor, repository, teammate):
+    base = Base.head_of(repository)
+    first = submit_change(base, Draft(base.tree().with_files({"README.md": b"# Store\n"})), "Rename", actor=teammate)
+    editor = open_editor(url=address_of(draft := draft_above(teammate, first)))
+    editor.replace("Store", "Mine")
+    assert editor.draft == draft
+    second = submit_change(
+        base, Draft(base.tree().with_files({"README.md": None})), "Go", actor=teammate, previous=first
+    )
+
+    editor.reload().page.get_by_role("button", name="Update my draft").click()
+
+    expect(editor.page).to_have_url(re.compile(str(second.pk)))
+    expect(editor.wait_until_ready().messages).to_contain_text("Both sides changed README.md")
+    expect(editor.reload().messages).not_to_contain_text("Both sides changed")

@@ -2,6 +2,7 @@
 
 import { ask, confirm, pick } from "./dialogs.js";
 import { byId } from "./elements.js";
+import { ofThisDraft } from "./memory.js";
 import { hideMessage, showFailure, showMessage } from "./messages.js";
 import { config, followJob } from "./server.js";
 import { IS_REVISING } from "./stage.js";
@@ -65,8 +66,21 @@ export class Branches {
   async update() {
     const { conflicts, url } = await this.buffers.alter("update");
     const hasOtherPage = new URL(url, location).pathname !== location.pathname;
-    if (hasOtherPage) return location.replace(url);
-    if (!conflicts.length) return void showMessage("Your draft is up to date, with your edits.", { tone: "ok" });
+    if (hasOtherPage) {
+      ofThisDraft.write("conflicts", conflicts);
+      location.replace(url);
+    } else if (conflicts.length) await this.#showConflicts(conflicts);
+    else showMessage("Your draft is up to date, with your edits.", { tone: "ok" });
+  }
+
+  // Those of an update that led to this page, or that the server made in order to show it.
+  async showEarlierConflicts() {
+    const conflicts = [...new Set([...ofThisDraft.read("conflicts", []), ...config.conflicts])];
+    ofThisDraft.write("conflicts", null);
+    if (conflicts.length) await this.#showConflicts(conflicts);
+  }
+
+  async #showConflicts(conflicts) {
     const text = `Both sides changed ${conflicts.join(", ")}. Settle each place that is marked with <<<<<<<; a file with no marks is as you had it.`;
     showMessage(text, { tone: "warn", key: "commit" });
     const model = await this.tabs.open(conflicts[0], { asDiff: false });

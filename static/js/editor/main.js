@@ -53,6 +53,7 @@ async function start() {
   await Promise.all([parts.tree.reload(), openFirstFile(parts, query)]);
   showStatus(parts);
   parts.branches.notice();
+  await parts.branches.showEarlierConflicts().catch(showFailure);
   window.workbench = createWorkbench(parts); // For a browser's console, and for tests.
   await actions?.install(window.workbench);
 }

@@ -3,7 +3,10 @@
 import pytest
 
 from agents.actions.models import DraftAction
+from agents.editor.committing import CommitOptions
 from agents.editor.drafts import draft_on, read_file, read_text, write_text
+from agents.editor.tasks import start_commit
+from quad.errors import Conflict
 from quad.jobs.models import Job
 from quad.jobs.services import cancel_job
 from tests.agents.actions.shop import CART, DOCUMENTED, TEST_FILE, TESTS, fenced
@@ -119,3 +122,13 @@ def test_a_place_that_will_not_do_is_refused_at_once(script):
 
 def test_a_colleague_cannot_act_on_the_draft(client_as, maintainer, draft):
     assert Script(client_as(maintainer), draft).start("explain")["code"] == "not_found"
+
+
+def test_the_empty_file_of_a_pending_action_is_not_committed(script, draft, teammate):
+    write_text(draft, "notes.txt", "Mine\n")
+    started, options = script.start("generate-tests"), CommitOptions("Add notes", "notes")
+    with pytest.raises(Conflict, match=r"has yet to write tests/test_cart\.py"):
+        start_commit(draft=draft, actor=teammate, options=options)
+    cancel_job(job=Job.objects.get(pk=started["job_id"]), actor=teammate)
+    script.finish(started)
+    assert start_commit(draft=draft, actor=teammate, options=options).is_working

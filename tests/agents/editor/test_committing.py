@@ -2,11 +2,12 @@ import pytest
 
 from agents.editor import committing
 from agents.editor.drafts import write_text
+from agents.editor.models import EditorDraft
 from gitops.git import GitError
 from gitops.mirror import Mirror
 from gitops.models import Change, PullRequest
 from gitops.repositories import sync_repository
-from quad.jobs.services import resume_job
+from quad.jobs.services import cancel_job, resume_job
 from quad.models import Job
 from quality.evidence.services import evidence_for
 from tests.support.jobs import finish
@@ -221,3 +222,32 @@ def test_edits_follow_a_change_that_was_approved_meanwhile_to_its_branch(review_
 
     assert remote.read("README.md", branch) == b"# Store\n"
     assert FIX.encode() in remote.read("shop/shipping.py", branch)
+
+
+def test_a_change_is_stored_only_together_with_the_drafts_record_of_it(desk, monkeypatch):
+    def fail_to_record(draft, **options):
+        if draft.saved_as:
+            raise OSError("The line went dead.")
+        save(draft, **options)
+
+    save = EditorDraft.save
+    desk.edit("README.md", "Shop", "Store")
+    monkeypatch.setattr(EditorDraft, "save", fail_to_record)
+
+    assert desk.job("commit", message="Rename", new_branch="store").state == "failed"
+    assert not Change.objects.exists()
+
+
+def test_a_cancelled_commit_leaves_nothing_to_approve(desk, remote, teammate, monkeypatch):
+    def submit_and_cancel(job, *arguments):
+        change = submit(job, *arguments)
+        cancel_job(job=job.row, actor=teammate)
+        return change
+
+    submit = committing._submit
+    monkeypatch.setattr(committing, "_submit", submit_and_cancel)
+    desk.edit("README.md", "Shop", "Store")
+
+    assert desk.job("commit", message="Rename", new_branch="store").state == "cancelled"
+    assert (desk.statuses, Change.objects.get().state) == ({"README.md": "modified"}, "superseded")
+    assert list(remote.branches()) == ["main"]
