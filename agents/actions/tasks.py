@@ -1,7 +1,11 @@
 """The jobs of the actions. One with a `draft` works for the editor; one without, for the API."""
 
 from dataclasses import replace
+from datetime import timedelta
 from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
 
 from agents.actions.acting import Act, Outcome
 from agents.actions.catalog import ACTIONS
@@ -21,12 +25,14 @@ from gitops.access import access_change, access_repository
 from gitops.changes import Base, tree_of
 from gitops.mirror import Mirror
 from gitops.models import Repository
-from quad.errors import NotFound
-from quad.jobs.models import Queue
-from quad.jobs.registry import job_kind
+from quad.errors import Conflict, NotFound
+from quad.jobs.models import Job, JobEvent, Queue
+from quad.jobs.registry import every, job_kind
 from quad.jobs.running import RunningJob
 from quad.text import storable_json
 from quality.evidence.services import prove
+
+KEEP_COMPLETIONS_CODE = timedelta(days=1)
 
 
 def branch_base(repository: Repository, branch: str) -> Base:
@@ -93,9 +99,19 @@ def editor_action_job(job: RunningJob) -> dict[str, Any]:
 
 @job_kind("agents.complete", Queue.INTERACTIVE)
 def completion_job(job: RunningJob) -> dict[str, Any]:
-    asked = job.arguments
+    if not (asked := job.arguments):
+        raise Conflict("The code around this completion is no longer kept. Ask for it again.")
     work = _work_on(job, Base.head_of(access_repository(job.actor, asked["repository"])))
     return _with_cost(work, {"completion": complete(work, asked["path"], asked["before"], asked["after"])})
+
+
+@every(timedelta(hours=6))
+@transaction.atomic
+def remove_old_completions_code() -> None:
+    """The jobs stay, with their operations and cost."""
+    old = Job.objects.filter(kind=completion_job.name, finished_at__lt=timezone.now() - KEEP_COMPLETIONS_CODE)
+    JobEvent.objects.filter(job__in=old.exclude(arguments={})).delete()
+    old.exclude(arguments={}).update(arguments={}, result=None)
 
 
 @job_kind("agents.commit_message", Queue.INTERACTIVE)

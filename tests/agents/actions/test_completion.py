@@ -1,7 +1,12 @@
+from datetime import timedelta
+
 import pytest
+from django.utils import timezone
 
 from agents.actions.code.sources import Source
 from agents.actions.completion import completion_in, window_around
+from agents.actions.tasks import remove_old_completions_code
+from quad.models import Job
 
 
 @pytest.mark.parametrize(
@@ -40,3 +45,15 @@ def test_a_long_file_is_shown_by_its_head_and_the_cursors_surroundings():
 
 def test_columns_count_as_the_editor_does():
     assert Source("a.py", "a\n'😀' + b").offset(2, 5) == len("a\n'😀'")
+
+
+def test_an_old_completion_loses_its_code_and_keeps_its_cost(act, model):
+    model.reply("complete", lambda call: "sum(prices)")
+    for column in (11, 12):
+        act("complete", line=5, column=column)
+    new, old = jobs = Job.objects.filter(kind="agents.complete")
+    operations = list(old.run.operations.values())
+    jobs.filter(pk=old.pk).update(finished_at=timezone.now() - timedelta(days=2))
+    remove_old_completions_code()
+    assert list(jobs.values_list("arguments", "result")) == [(new.arguments, new.result), ({}, None)]
+    assert list(old.run.operations.values()) == operations != []
