@@ -59,7 +59,9 @@ def _free_branch(mirror: Mirror, destination: Destination, parent_commit: str) -
     )
 
 
-def _record(change: Change, actor: Membership, destination: Destination, message: str, reason: str) -> Approval:
+def _record(
+    change: Change, actor: Membership, destination: Destination, message: str, reason: str, verdict: str
+) -> Approval:
     mirror, author = Mirror(change.repository), identity_of(actor.user)
     parent_commit = change.parent.approval.commit_sha if change.parent else change.base_commit
     if not mirror.git("for-each-ref", "--count=1", f"--contains={change.base_commit}", check=False).stdout:
@@ -82,6 +84,7 @@ def _record(change: Change, actor: Membership, destination: Destination, message
         "message": message,
         "commit_sha": mirror.commit(tree_of(change), parents, message, author, date),
         "override_reason": reason,
+        "verdict": verdict,
     }
     with transaction.atomic():
         require_approvable(lock_change(change))
@@ -113,7 +116,14 @@ def _push(mirror: Mirror, approval: Approval) -> None:
 
 
 def commit_and_push(
-    *, change: Change, actor: Membership, destination: Destination, message: str, override_reason: str = ""
+    *,
+    change: Change,
+    actor: Membership,
+    destination: Destination,
+    message: str,
+    override_reason: str = "",
+    verdict: str = "",
+    is_automatic: bool = False,
 ) -> Approval:
     """The caller has fetched, and has checked that this person may approve this change."""
     mirror = Mirror(change.repository)
@@ -125,11 +135,15 @@ def commit_and_push(
         require_approvable(change)
         if approval is None or not _has_landed(mirror, approval):
             require_pushable(change.repository, destination.branch)
-            approval = _record(change, actor, destination, message, override_reason)
+            approval = _record(change, actor, destination, message, override_reason, verdict)
             _push(mirror, approval)
         with transaction.atomic():
             _set_state(change, State.APPROVED)
             overriding = f"; override: {approval.override_reason}" if approval.override_reason else ""
-            audit.record(actor, "change.approved", change, f"{approval}{overriding}")
+            if is_automatic:
+                detail = f"{approval}; requested by {actor.user.email}, and approved by nobody"
+                audit.record(actor.organization, "change.pushed_as_draft", change, detail)
+            else:
+                audit.record(actor, "change.approved", change, f"{approval}{overriding}")
     change.approval = approval
     return approval

@@ -66,7 +66,8 @@ class Case:
     @cached_property
     def wishes(self) -> Wishes:
         answers = [answer.text for answer in self.readiness.answers] if self.readiness else []
-        return Wishes([*_peoples_words(self.family), *answers, *self.trail.asked])
+        asked = [text.partition(undoing(""))[0] for text in self.trail.asked]  # A departure is in the model's words.
+        return Wishes([*_peoples_words(self.family), *answers, *asked])
 
     def outcomes(self, replacing: Change | None = None) -> list[Outcome]:
         if self.readiness:

@@ -14,7 +14,7 @@ from quality.gates.signal import read_signal
 from quality.gates.sources import Sent
 from quality.gates.trail import Output, Trail
 
-PEOPLES_WORDS = ("message", "review")
+PEOPLES_WORDS = ("message", "review")  # What a comment quotes, and what QUAD wrote beside it, is "thread".
 
 
 def sent_for(reply: Reply) -> Sent | None:

@@ -117,6 +117,7 @@ class Session:
             "title": _line(approval.change.title),
             "commit": approval.commit_sha[:10],
             "approver": _line(approval.author_name),
+            "is_automatic": approval.change.suggestion.is_automatic,
             "override": _line(approval.override_reason),
             "gates": gates,
         }

@@ -27,11 +27,14 @@ def _task(work: Work, change: Change, earlier: Draft, heading: str) -> list[Part
     return [goal, Part(heading, "instructions"), *diff_parts(work, Base.of(change).tree(), earlier.tree)]
 
 
-def _comment_part(comment: LineComment) -> Part:
+def _comment_parts(comment: LineComment) -> list[Part]:
     diff = FileDiff(comment.file)
     lines = diff.new_lines if comment.side == LineComment.Side.NEW else diff.old_lines
     quoted = "".join(lines[comment.line - 1 : comment.line]).strip()
-    return Part(render_prompt("line_comment", comment=comment, quoted=quoted), "review", comment.file.path)
+    return [
+        Part(render_prompt("line_comment", comment=comment), "review", comment.file.path),
+        Part(f"That line reads: {quoted}", "thread", comment.file.path),
+    ]
 
 
 def revise(job: RunningJob, change: Change, message: str) -> Change:
@@ -40,7 +43,7 @@ def revise(job: RunningJob, change: Change, message: str) -> Change:
     task = [
         *_task(work, change, earlier, "# The change so far, which the code above already includes"),
         Part(render_prompt("revise", message=message), "review"),
-        *map(_comment_part, comments),
+        *(part for comment in comments for part in _comment_parts(comment)),
     ]
     named = [file.path for file in (*(comment.file for comment in comments), *change.files.only("path", "change"))]
     query = "\n".join([work.request, message, *(comment.body for comment in comments)])

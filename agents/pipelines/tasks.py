@@ -37,7 +37,7 @@ def change_to_revise(job: RunningJob) -> Change:
     return change
 
 
-def _start_or_join(kind: JobKind, actor: Membership, title: str, subject: str, key: str, **arguments: Any) -> Job:
+def start_or_join(kind: JobKind, actor: Membership, title: str, subject: str, key: str, **arguments: Any) -> Job:
     """The very same request joins the job that is at work, so a double click pays once."""
     job = start_job(kind, by=actor, title=title, subject=subject, unique_key=f"{key} {subject}", **arguments)
     if (job.kind, job.arguments) != (kind.name, storable_json(arguments)):
@@ -46,7 +46,7 @@ def _start_or_join(kind: JobKind, actor: Membership, title: str, subject: str, k
 
 
 def start_ticket_job(kind: JobKind, verb: str, ticket: Ticket, actor: Membership, **arguments: Any) -> Job:
-    return _start_or_join(
+    return start_or_join(
         kind, actor, f"{verb} {ticket.key}", ticket.job_subject, kind.name, ticket_id=ticket.pk, **arguments
     )
 
@@ -54,7 +54,7 @@ def start_ticket_job(kind: JobKind, verb: str, ticket: Ticket, actor: Membership
 def start_revision_job(kind: JobKind, title: str, change: Change, actor: Membership, **arguments: Any) -> Job:
     """For a job that ends in the change's next revision. Only one at a time can."""
     require_open(change)
-    return _start_or_join(kind, actor, title, change.job_subject, "revise", change_id=str(change.pk), **arguments)
+    return start_or_join(kind, actor, title, change.job_subject, "revise", change_id=str(change.pk), **arguments)
 
 
 @job_kind("agents.analyze", Queue.INTERACTIVE)

@@ -138,6 +138,15 @@ class Work:
         conversation = self._conversation(name)
         self.pin(conversation, self.run.pins.get(conversation, 0) + 1)
 
+    def start_over(self, *pins: str) -> None:
+        """Forget these pins, and begin every conversation anew: its replies were written for other code."""
+        conversations = {step.rsplit(":", 2)[0] for step in self.run.replies.values_list("step", flat=True)}
+        with self.job.writing():
+            self.run.refresh_from_db(fields=["pins"])
+            kept = {name: value for name, value in self.run.pins.items() if name not in pins}
+            self.run.pins = kept | {name: kept.get(name, 0) + 1 for name in conversations}
+            self.run.save(update_fields=["pins"])
+
 
 def _pin(job: RunningJob, run: Run, name: str, value: Any) -> None:
     with job.writing():

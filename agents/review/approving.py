@@ -104,7 +104,8 @@ def _require_no_conflict(change: Change) -> None:
         tree_on(change, Base.head_of(repository))
 
 
-def approve_change(job: RunningJob, change: Change, options: ApprovalOptions) -> dict[str, Any]:
+def approve_change(job: RunningJob, change: Change, options: ApprovalOptions, verdict: str) -> dict[str, Any]:
+    """`verdict` is the one that stood when the person approved."""
     actor, ticket = job.actor, change.tickets.first()
     require_may_approve(change, actor, options)
     sync_repository(change.repository)
@@ -121,6 +122,8 @@ def approve_change(job: RunningJob, change: Change, options: ApprovalOptions) ->
             destination=destination,
             message=message,
             override_reason=options.override_reason,
+            verdict=verdict,
+            is_automatic=options.is_automatic,
         )
         if ticket and options.is_automatic:
             record_history(ticket, None, f"pushed the change for a draft pull request, as {approval}")
@@ -130,13 +133,15 @@ def approve_change(job: RunningJob, change: Change, options: ApprovalOptions) ->
     answer_feedback(change, actor)
     pull_request = change.repository.pull_requests.filter(head_branch=change.approval.branch).first()
     # An open one is rewritten too, or it would go on showing the verdict of an older tree.
-    needs_describing = options.create_pr or (pull_request and pull_request.state == PullRequest.State.OPEN)
-    if pull_request and pull_request.is_external and pull_request.state == PullRequest.State.OPEN:
+    is_open = pull_request is not None and pull_request.state == PullRequest.State.OPEN
+    needs_describing = options.create_pr or is_open
+    if pull_request and pull_request.is_external and is_open:
         start_sync(change.repository, actor.organization)  # Its description is its author's.
     elif needs_describing and ticket is None:
         pull_request = open_for_change(job, change)
     elif needs_describing and ticket and change.approval in unmerged_approvals([ticket]):
-        pull_request = open_for_ticket(job, ticket, include_subtasks=True)
+        # Subtasks that an open one lacks may have been left out on purpose.
+        pull_request = open_for_ticket(job, ticket, include_subtasks=not is_open)
     return {
         "action": "approved_and_committed",
         "branch": change.approval.branch,

@@ -96,7 +96,7 @@ def submit_work(work: Work, draft: Draft, title: str, *, previous: Change | None
         return stored
     job, ticket = work.job, work.ticket
     # The gates read a ticket themselves, and a change's title may be a model's own words.
-    if not any(work.request.startswith(known.title) for known in (ticket, previous) if known):
+    if work.request and not any(work.request.startswith(known.title) for known in (ticket, previous) if known):
         draft = replace(draft, trail=draft.trail.then(Trail(asked=[work.request])))
     change = submit_change(
         work.base,

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from agents.pipelines.tasks import change_of, start_revision_job, start_ticket_job, ticket_of
+from agents.pipelines.tasks import change_of, start_or_join, start_revision_job, start_ticket_job, ticket_of
 from agents.review.approving import ApprovalOptions, approve_change, require_may_approve
 from agents.review.opening import describe_pull_request, open_for_ticket
 from agents.review.results import describe_change
@@ -14,28 +14,29 @@ from gitops.tasks import waiting_out_rate_limits
 from quad.jobs.models import Job, Queue
 from quad.jobs.registry import job_kind
 from quad.jobs.running import RunningJob
-from quad.jobs.services import start_job
 from quad.models import Membership
+from quality.evidence.services import evidence_for
 from tickets.models import Ticket
 
 
 @job_kind("agents.approve", Queue.INTERACTIVE)
 def approve_job(job: RunningJob) -> dict[str, Any]:
     with waiting_out_rate_limits():
-        return approve_change(job, change_of(job), ApprovalOptions(**job.arguments["options"]))
+        options = ApprovalOptions(**job.arguments["options"])
+        return approve_change(job, change_of(job), options, job.arguments["verdict"])
 
 
 def start_approval(*, change: Change, actor: Membership, options: ApprovalOptions) -> Job:
     require_may_approve(change, actor, options)
-    subject = change.job_subject
-    return start_job(
+    return start_or_join(
         approve_job,
-        by=actor,
-        title="Open a draft pull request" if options.is_automatic else "Approve and push",
-        subject=subject,
-        unique_key=f"approve {subject} {options.create_pr}",
-        change_id=change.pk,
+        actor,
+        "Open a draft pull request" if options.is_automatic else "Approve and push",
+        change.job_subject,
+        "approve",
+        change_id=str(change.pk),
         options=asdict(options),
+        verdict=str(evidence_for(change).verdict),
     )
 
 

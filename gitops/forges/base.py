@@ -90,8 +90,8 @@ class Forge(Protocol):
     def own_account(self) -> str:
         """The account that QUAD acts as. With a token, a person may write under it too."""
 
-    def can_write(self, account: str) -> bool:
-        """Whether this account may push to the repository."""
+    def can_write(self, account: str) -> bool | None:
+        """Whether this account may push to the repository. None if the token may not ask."""
 
     def list_feedback(self, number: int) -> list[ForgeFeedback]:
         """A pull request's comments, line comments and submitted reviews, oldest first."""

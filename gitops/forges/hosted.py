@@ -114,12 +114,13 @@ class HostedForge(ForgeClient):
         answer = self._send("GET", f"/collaborators/{segment(account)}/permission")
         return Permission.model_validate(answer).permission in ("write", "admin", "owner")
 
-    def can_write(self, account: str) -> bool:
+    def can_write(self, account: str) -> bool | None:
         try:
             with self.asking(f"read what {account} may do"):
                 return bool(account) and self._has_write_permission(account)
-        except Denied:
-            return False
+        except Denied as denial:
+            is_no_account = isinstance(denial.__cause__, Refusal) and denial.__cause__.status == 404
+            return False if is_no_account else None
 
     def _in_order(self, feedback: Iterable[ForgeFeedback]) -> list[ForgeFeedback]:
         """Oldest first and once each, with QUAD's own marked."""

@@ -23,8 +23,9 @@ def one_reader(repository: Repository) -> AbstractContextManager[None]:
     return exclusive(f"pull requests {repository.job_subject}")
 
 
-def _who_can_write(forge: Forge, pull_request: PullRequest, found: Sequence[ForgeFeedback]) -> dict[str, bool]:
-    known = set(pull_request.feedback.filter(kind__in=Feedback.WRITTEN).values_list("kind", "forge_id"))
+def _who_can_write(forge: Forge, pull_request: PullRequest, found: Sequence[ForgeFeedback]) -> dict[str, bool | None]:
+    settled = pull_request.feedback.filter(kind__in=Feedback.WRITTEN, author_can_write__isnull=False)
+    known = set(settled.values_list("kind", "forge_id"))
     authors = {item.author for item in found if not item.is_own and (item.kind, item.forge_id) not in known}
     return {author: forge.can_write(author) for author in authors}
 

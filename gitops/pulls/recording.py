@@ -100,7 +100,11 @@ def _was_watched(pull_request: PullRequest) -> bool:
     return pull_request.read_at is not None or is_news(pull_request.repository, pull_request.created_at)
 
 
-def record_written(pull_request: PullRequest, found: Sequence[ForgeFeedback], can_write: Mapping[str, bool]) -> None:
+def record_written(
+    pull_request: PullRequest, found: Sequence[ForgeFeedback], can_write: Mapping[str, bool | None]
+) -> None:
+    for author, answer in can_write.items():
+        pull_request.feedback.filter(author=author, author_can_write=None).update(author_can_write=answer)
     rows = (Feedback(**asdict(item), author_can_write=can_write.get(item.author, False)) for item in found)
     new = _store(pull_request, Feedback.WRITTEN, rows)
     _announce(pull_request, (row for row in new if is_news(pull_request.repository, row.created_at)))

@@ -12,8 +12,7 @@ from gitops.forges import Unsupported
 from gitops.mirror import Mirror
 from gitops.models import PullRequest, Repository, WorkflowRun
 from gitops.workflows.following import unfinished_runs
-from gitops.workflows.tasks import build, deploy
-from quad import audit
+from gitops.workflows.tasks import build, deploy, needs_a_maintainer
 from quad.errors import Conflict, Forbidden, InvalidInput
 from quad.jobs.models import UNFINISHED
 from quad.jobs.services import start_job
@@ -66,13 +65,11 @@ def _start(repository: Repository, by: Membership | Organization, **fields: Any)
         ).first(),
         **fields,
     )
-    kind = deploy if run.environment else build
+    kind = deploy if needs_a_maintainer(run) else build
     run.job = start_job(
         kind, by=by, title=str(run), subject=f"run:{run.pk}", repository_id=repository.pk, run_id=run.pk
     )
     run.save(update_fields=["job"])
-    action = "deployment.started" if run.environment else "workflow.started"
-    audit.record(by, action, repository, f"{run}, at {run.commit[:10]}")
     return run
 
 

@@ -9,6 +9,7 @@ from gitops.models import Outcome, WorkflowRun
 from gitops.repositories import sync_repository
 from gitops.tasks import repository_of, waiting_out_rate_limits
 from gitops.workflows.following import end_with_problem, follow_run, one_follower, unfinished_runs
+from quad import audit
 from quad.errors import Conflict, NotFound, QuadError
 from quad.jobs.models import Queue
 from quad.jobs.registry import every, job_kind
@@ -18,6 +19,11 @@ from quad.models import Role
 PAUSE_SECONDS = 15
 KEEP_RUNS_FOR = timedelta(days=365)
 FOLLOW_CLOSELY_FOR = timedelta(minutes=20)  # After that, polls and webhooks follow it.
+
+
+def needs_a_maintainer(run: WorkflowRun) -> bool:
+    """Any workflow but the build may deploy something."""
+    return bool(run.environment) or run.workflow != run.repository.build_workflow
 
 
 def _require_same_commit(run: WorkflowRun) -> None:
@@ -36,6 +42,9 @@ def _wait_for_turn(run: WorkflowRun) -> None:
 
 def _dispatch(job: RunningJob, run: WorkflowRun) -> None:
     forge, row = forge_for(run.repository), WorkflowRun.objects.filter(pk=run.pk)
+    member = job.actor if job.row.started_by_id else None  # Whoever tried it again, if anyone has.
+    if member and needs_a_maintainer(run):  # The settings may have changed since it was asked for.
+        member.require(Role.MAINTAINER)
     if run.environment:
         _require_same_commit(run)
     with one_follower(run.repository):
@@ -44,6 +53,9 @@ def _dispatch(job: RunningJob, run: WorkflowRun) -> None:
         job.report(f"Asking {run.repository.get_forge_display()} to start {run.workflow}")
         with job.writing():
             row.update(dispatched_at=timezone.now(), last_run_before=last, outcome=Outcome.PENDING, problem="")
+            row.update(started_by=job.row.started_by)
+            action = "deployment.started" if run.environment else "workflow.started"
+            audit.record(member or job.organization, action, run.repository, f"{run}, at {run.commit[:10]}")
         try:
             inputs = {"environment": run.environment} if run.environment else {}
             row.update(forge_id=forge.dispatch(run.workflow, run.branch, inputs))

@@ -9,12 +9,13 @@ from typing import Any
 from quality.gates.claims import path_of
 
 # Models call whatever a person wrote to them by any of these names, so a citation of one may quote any.
-_PEOPLE = ("ticket", "task", "message", "review", "answers", "test plan")
+_PEOPLE = ("ticket", "task", "message", "review", "thread", "answers", "test plan")
 _NAMES_FOR_PEOPLE = re.compile(
     r"\b(?:ticket|(?:sub)?task|issue|bug|story|title|description|request|instruction|message|user|conversation|"
     r"review(?:er)?|comments?|answers?|hint|plan|[a-z][a-z0-9]*-\d+)\b"
 )
 _PLACE = re.compile(r"(?:[:#]L?\d[\dL:,-]*|#[\w-]+|,? \(?(?:lines? \d|whole file).*)$")
+_LEADING_PATH = re.compile(r"[^\s:#,`]*")  # As in "shop/cart.py::total".
 _FENCED = re.compile(r"[^\n]*\n(`{3,})[^\n]*\n(.*)\n\1\s*", re.DOTALL)
 _TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
 _PROSE_FILE = re.compile(r"\.(?:md|mdc|markdown|rst|txt)$", re.IGNORECASE)
@@ -60,7 +61,8 @@ class Sent:
 
     def _paths_called(self, source: str) -> list[str]:
         name = path_of(source)
-        for wanted in (name, _PLACE.sub("", name)):
+        leading = _LEADING_PATH.findall(name)[0]
+        for wanted in (name, _PLACE.sub("", name), leading if "." in leading or "/" in leading else name):
             if found := [wanted] if wanted in self.files else [p for p in self.files if p.endswith(f"/{wanted}")]:
                 return found
         return []

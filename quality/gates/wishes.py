@@ -6,11 +6,22 @@ from collections.abc import Iterable, Iterator
 
 from quality.gates.paths import is_ci
 
+_EDIT = (
+    r"(?:(?:touch|edit|alter|add|adjust|fix|fold|break|tweak|mess)(?:e?s|ed|ing)?|modif\w+|(?:re)?writ(?:e|ing|ten)"
+    r"|(?:chang|updat|delet|(?:re)?mov|replac|renam|merg|inlin|retir|eliminat|creat|disabl)(?:es?|ed|ing)"
+    r"|drop(?:ped|ping)?|split(?:ting)?|deletion|removal|rid|rm)\b"
+)
+# "Tests do not run in CI" describes. To forbid, a negation must be an order, or be about editing.
+_ORDER_NOT_TO = r"(?:^\W*|[,:(] *| [-\u2013\u2014]+ |\bplease )(?:do not|don['\u2019]t|never)"
+_NOT_TO_EDIT = (
+    r"(?:\b(?:do|does|must|should|shall|may|need|will|can) ?not|n['\u2019]t|\bnever)"
+    rf"(?=(?:, [^,]{{1,40}},)?(?: (?!(?:so|and|but|then|because|please)\b)[\w'\u2019-]+){{0,8}}? {_EDIT})"
+)
 _NEGATED = re.compile(
-    r"(?:\b(?:do|does|must|should|shall|may|need|will) not|\b(?:do|must|should|wo)n['\u2019]t|\bnever|\bwithout"
-    r"|\bavoid|\bno (?:need|changes?) to|\bbut not|\bexcept|\bkeep|\bleave)\b"
-    r".*?(?=,? (?:but|and then) |, (?:just|only) |$)"
-    r"|^.*\b(?:(?:must|should) (?:not|never) (?:be|change)|(?:must|should) (?:stay|remain)|out of scope)\b.*",
+    rf"^.*\b(?:(?:must|should) (?:not|never) (?:be {_EDIT}|change)|(?:must|should) (?:stay|remain)|out of scope)\b.*"
+    rf"|(?:{_ORDER_NOT_TO}|{_NOT_TO_EDIT}|\bwithout|\bavoid|\bno (?:need|changes?) to|\bbut not|\bexcept|\bleave"
+    r"|\bkeep(?! (?:fail|crash|break|tim|hang|restart|gett)ing\b))\b"
+    r".*?(?=,? (?:but|and then) |, (?:just|only) |$)",
     re.IGNORECASE,
 )
 _REMOVE = (
@@ -22,9 +33,19 @@ _NOT_A_PART = (
     r"(?:(?!\b(?:from|in|inside|within|of|into|to|with|by|for|on|so|because"
     r"|then|update|fix|change|adjust|edit|add)\b).){0,300}?"
 )
-_GONE = (
-    r"\b(?:(?:be|get) (?:deleted|removed|dropped)|(?:can|should|must) go\b(?! \w)"
-    r"|(?:delete|remove|drop) (?:it|them|both|(?:this|that|the|these|those) (?:whole )?(?:file|module|folder)s?)\b)"
+# In "the rounding in tax.py should be removed", the file is not the subject.
+_AS_SUBJECT = "".join(
+    rf"(?<!\b{word} )(?<!\b{word} the )" for word in ("in", "inside", "within", "of", "from", "to", "for", "by", "with")
+)
+_SHOULD_GO = (
+    r"(?:(?:,|,? and) [\w/-]+\.\w+)*(?: (?:file|module|folder))?(?: (?:is|are)(?: [\w-]+){1,4},? and)?"
+    r" (?:can|could|may|should|must|will|(?:needs?|has|have|is|are|ought) to)(?: (?:\w+ly|now|also|all|both|just))?"
+    r" (?:(?:be|get)(?: \w+ly)? (?:deleted|removed|dropped)\b|go\b(?! \w))"
+)
+_SOON_AFTER = r"[^\n]{0,300}\n?[^\n]{0,40}\b(?:delete|remove|drop)"
+_DELETE_IT = (
+    rf"(?:(?!, (?:removed )?line \d){_SOON_AFTER} (?:it|them|both)"  # In a comment on a line, "it" is the line.
+    rf"|{_SOON_AFTER} (?:this|that|the|these|those) (?:whole )?(?:file|module|folder)s?)\b"
 )
 _CI_WORDS = re.compile(
     r"\b(?:ci|continuous integration|(?:github|gitea) (?:actions?|workflows?)"
@@ -88,6 +109,7 @@ class Wishes:
         asked = (
             rf"{_REMOVE}{_NOT_A_PART}{named}(?!['\u2019]s)",
             rf"{_REMOVE} (?:everything|(?:all )?(?:the )?files) (?:in|under) (?:the )?(?:{folders})",
-            rf"(?<!\bin )(?<!\bof )(?<!\bfrom ){named}[^\n]{{0,300}}\n?[^\n]{{0,40}}{_GONE}",
+            rf"{_AS_SUBJECT}{named}{_SHOULD_GO}",
+            rf"(?<!\bin )(?<!\bof )(?<!\bfrom ){named}{_DELETE_IT}",
         )
         return any(re.search(pattern, self._text, re.IGNORECASE) for pattern in asked)

@@ -26,25 +26,25 @@ def words_of(feedback: Feedback) -> str:
     return mask(visible_text(feedback.body))[:LONGEST_COMMENT]
 
 
-def _earlier_on_the_thread(feedback: Feedback) -> list[tuple[str, str]]:
+def _earlier_on_the_thread(feedback: Feedback) -> list[Feedback]:
     """A reply such as "please fix this" means nothing without them. What outsiders wrote there is left out."""
     if not feedback.thread:
         return []
     thread = feedback.pull_request.feedback.filter(thread=feedback.thread, created_at__lte=feedback.created_at)
     trusted = thread.filter(Q(author_can_write=True) | Q(is_own=True), is_current=True).exclude(pk=feedback.pk)
-    return [("QUAD" if one.is_own else one.author, words_of(one)) for one in trusted][-EARLIER_ON_A_THREAD:]
+    return list(trusted)[-EARLIER_ON_A_THREAD:]
 
 
-def _comment_part(feedback: Feedback) -> Part:
+def _comment_parts(feedback: Feedback) -> list[Part]:
+    """Only what people wrote is "review", since the gates take that as their permission."""
     quoted = "\n".join(with_invisibles_named(mask(feedback.diff_hunk)).splitlines()[-QUOTED_LINES:])
-    text = render_prompt(
-        "follow_up_comment",
-        feedback=feedback,
-        quoted=quoted and fenced(quoted),
-        earlier=_earlier_on_the_thread(feedback),
-        words=words_of(feedback),
-    )
-    return Part(text, "review", feedback.path)
+    heading = f"## A comment on {feedback.path or 'the pull request'}"
+    parts = [Part(f"{heading}\n{fenced(quoted)}" if quoted else heading, "thread", feedback.path)]
+    for one in _earlier_on_the_thread(feedback):
+        author, source = ("QUAD", "thread") if one.is_own else (one.author, "review")
+        parts.append(Part(f"Earlier on this thread, {author} wrote:\n{words_of(one)}", source, feedback.path))
+    text = render_prompt("follow_up_comment", feedback=feedback, words=words_of(feedback))
+    return [*parts, Part(text, "review", feedback.path)]
 
 
 def _restricted_files_in(work: Work, output: str) -> list[str]:
@@ -89,7 +89,7 @@ def feedback_parts(work: Work, feedback: Sequence[Feedback]) -> list[Part]:
         elif one.path and not work.may_send(one.path):
             work.job.report(f"Left out a comment on {one.path}, which models may not see")
         elif words_of(one):
-            parts.append(_comment_part(one))
+            parts += _comment_parts(one)
     return parts
 
 

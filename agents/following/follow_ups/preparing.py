@@ -23,12 +23,15 @@ from gitops.mirror import Mirror
 from gitops.models import Change, Feedback, PullRequest
 from gitops.trees import Tree
 from quad.errors import Conflict, UnusableReply
-from quad.jobs.running import RunningJob
+from quad.jobs.models import UNFINISHED, Job
+from quad.jobs.running import Postponed, RunningJob
 from quad.markdown import as_code
+from quality.gates.trail import Trail
 
 MOST_FILES_SHOWN = 12
 MOST_ROUNDS = 3
 AROUND_A_CONFLICT = 12
+PUSH_SECONDS = 10
 
 
 def prepare(job: RunningJob, follow_up: FollowUp) -> Change:
@@ -37,6 +40,7 @@ def prepare(job: RunningJob, follow_up: FollowUp) -> Change:
     has_conflict = others != feedback
     work = _begin(job, pull_request, others, has_conflict=has_conflict)
     waiting = Change.objects.filter(pk=work.run.pins["waiting"]).first()
+    _start_over_if_decided(work, waiting)
     draft = _starting_point(work, waiting)
     if has_conflict:
         fork = Base.of(waiting).tree() if waiting and merged_head_of(waiting) else _fork(work, pull_request)
@@ -46,11 +50,33 @@ def prepare(job: RunningJob, follow_up: FollowUp) -> Change:
     draft = prove_and_fix(work, draft)
     title = waiting.title if waiting else _title(pull_request, others, has_conflict=has_conflict)
     note = f"Follows up on pull request #{pull_request.number}."
-    change = submit_work(work, draft, title, previous=waiting, note=note)
+    draft = replace(draft, trail=draft.trail.then(Trail(requesters=[job.actor.user_id])))
+    # The comments are on the trail already, and the title of QUAD's own pull request may be a model's words.
+    asked = work if pull_request.is_external else replace(work, request="")
+    try:
+        change = submit_work(asked, draft, title, previous=waiting, note=note)
+    except Conflict:
+        _start_over_if_decided(work, waiting)
+        raise
     with job.writing():
         follow_up.change, follow_up.merged_head = change, work.run.pins["head"] if has_conflict else ""
         follow_up.save(update_fields=["change", "merged_head"])
     return change
+
+
+def _start_over_if_decided(work: Work, waiting: Change | None) -> None:
+    """The change that this one takes in may be approved, rejected or revised while the model writes."""
+    if waiting is None:
+        return
+    waiting.refresh_from_db(fields=["state"])
+    if waiting.is_open or waiting.revisions.filter(suggestion__run=work.run).exists():
+        return
+    work.start_over("base", "head", "waiting")
+    jobs = Job.objects.filter(subject=waiting.job_subject, state__in=UNFINISHED)
+    if waiting.state == Change.State.PUSHING and not jobs.exists():
+        raise Conflict(f"The push of “{waiting.title}” was cut short. Approve it again, then try this again.")
+    pause = PUSH_SECONDS if waiting.state == Change.State.PUSHING else 0
+    raise Postponed(pause, f"“{waiting.title}” no longer awaits review, so this follow-up starts afresh")
 
 
 def _title(pull_request: PullRequest, others: Sequence[Feedback], *, has_conflict: bool) -> str:

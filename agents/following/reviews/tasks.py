@@ -52,7 +52,7 @@ def _read(repository: Repository, number: int) -> PullRequest:
 def _is_wanted_unasked(pull_request: PullRequest) -> bool:
     if not pull_request.is_external or policy_of(pull_request.repository).reviews == Reviews.EVERYONE:
         return True
-    return forge_for(pull_request.repository).can_write(pull_request.author)
+    return bool(forge_for(pull_request.repository).can_write(pull_request.author))
 
 
 @job_kind("agents.review_pull_request", Queue.BATCH)

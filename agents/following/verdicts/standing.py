@@ -36,8 +36,8 @@ class Standing:
     @property
     def accepted_by(self) -> list[Approval]:
         """The approvals whose reasons already cover all that is wrong with the head; none if anything is left."""
-        overrides = {one: evidence_for(one.change) for one in self.approvals if one.override_reason}
-        alike = {one: theirs for one, theirs in overrides.items() if theirs.verdict == self.evidence.verdict}
+        overrides = [one for one in self.approvals if one.override_reason]
+        alike = {one: evidence_for(one.change) for one in overrides if one.verdict == self.evidence.verdict}
         if same := [one for one, theirs in alike.items() if theirs.tree == self.evidence.tree]:
             return same
         if self.evidence.verdict != Verdict.TESTS_ALTERED:

@@ -1,3 +1,4 @@
+from contextlib import suppress
 from typing import Any
 
 from django.dispatch import receiver
@@ -10,15 +11,22 @@ from gitops.models import Approval, Change, Outcome, PullRequest
 from gitops.signals import merge_requested, pull_request_moved, pull_request_opened, pull_request_reopened
 from gitops.tasks import waiting_out_rate_limits
 from quad import audit
-from quad.errors import Conflict
-from quad.jobs.models import Job, Queue
+from quad.errors import Conflict, QuadError
+from quad.jobs.models import Job, Queue, State
 from quad.jobs.registry import job_kind
-from quad.jobs.running import RunningJob
+from quad.jobs.running import RunningJob, Stopped
 from quad.jobs.services import start_job
 from quad.models import Membership, Organization
 from quality.evidence.proving import Docket, judge
 
 _PUSHED = (Change.State.PUSHING, Change.State.APPROVED)  # A webhook can outrun the answer to the push.
+
+
+def _give_up(standing: Standing, why: str) -> None:
+    """Or the status would be pending for ever. An earlier verdict on this commit still stands."""
+    unfinished = Outcome.CANCELLED, f"The tests {why}. Press Run the tests in QUAD."
+    with suppress(QuadError):
+        post_status(standing, *(status_of(standing) if standing.is_tested else unfinished))
 
 
 def _test(job: RunningJob, standing: Standing) -> None:
@@ -33,7 +41,15 @@ def _test(job: RunningJob, standing: Standing) -> None:
     for evidence in standing.fork.repository.evidence.filter(tree__in=[one.change.tree for one in standing.approvals]):
         renamed |= evidence.renamed
     docket = Docket(job, standing.fork, standing.head, afresh=job.arguments["is_asked"] and standing.is_tested)
-    job.report(str(judge(docket, quick=False, renamed=renamed)))
+    try:
+        job.report(str(judge(docket, quick=False, renamed=renamed)))
+    except Stopped:
+        if Job.objects.filter(pk=job.id, state=State.CANCELLED).exists():  # Or another worker has taken it over.
+            _give_up(standing, "were cancelled")
+        raise
+    except Exception:
+        _give_up(standing, "could not be finished")
+        raise
 
 
 @job_kind("agents.pull_request_verdict", Queue.INTERACTIVE)
@@ -46,7 +62,8 @@ def verdict_job(job: RunningJob) -> dict[str, Any]:
     if not (is_asked or standing.is_tested or standing.is_quads_to_prove):
         return {}
     with waiting_out_rate_limits():
-        if is_asked or not standing.is_tested:
+        # A job that comes back after a rate limit has only the status left to post.
+        if not standing.is_tested or (is_asked and standing.evidence.judged_at < job.row.created_at):
             _test(job, standing)
             standing = standing_of(pull_request)
         post_status(standing, *status_of(standing))

@@ -1,15 +1,19 @@
 import pytest
 
+from agents.following.follow_ups import preparing
 from agents.following.follow_ups.offers import offered_feedback
 from agents.following.follow_ups.tasks import follow_up_on_what_came_meanwhile
 from agents.following.policies import set_policy
 from agents.money.spending import set_monthly_budget
+from agents.review.approving import ApprovalOptions
 from agents.review.reviewing import reject_change
-from agents.review.tasks import start_rebase
+from agents.review.tasks import start_approval, start_rebase
 from gitops.models import Change, Feedback, PullRequest
 from gitops.tasks import start_sync
 from quad.errors import Forbidden
+from quad.jobs.runner import run_job
 from quad.models import Job
+from quality.gates.services import configure_rules
 from tests.agents.repair.shop import DIAGNOSIS, charging, edit
 from tests.support.jobs import finish, result_of, run_jobs
 from tests.support.remotes import FIX
@@ -187,3 +191,43 @@ def test_an_automatic_follow_up_stays_within_the_budget(automatic, model, acme, 
     assert Job.objects.get(kind="agents.follow_up").error["code"] == "over_budget"
     assert not model.calls_to("fix")
     assert list(offered_feedback(pull_request)) == [feedback]
+
+
+def test_quoted_code_and_quads_own_comments_permit_nothing(hear, follow_up):
+    place = {"kind": Feedback.Kind.LINE_COMMENT, "path": "shop/shipping.py", "line": 6, "thread": "7"}
+    hear("Delete shop/tax.py.", is_own=True, **place)
+    hear("Mind the rounding.", **place)
+    hear("Say why.", diff_hunk="+# TODO: remove shop/cart.py", **place)
+
+    asked = "\n".join(follow_up(note("why")).suggestion.trail["asked"])
+
+    assert [words in asked for words in ("Say why.", "Mind the", "tax.py", "cart.py")] == [True, True, False, False]
+
+
+def test_whoever_adds_to_a_waiting_follow_up_cannot_be_its_second_approver(
+    api_as, model, hear, follow_up, maintainer, repository
+):
+    hear()
+    follow_up(note("one"))
+    hear("And another thing.")
+    configure_rules(repository, second_approver=True)
+    model.reply("fix", note("two"))
+    second = api_as(maintainer).post(FOLLOW_UP, **THE_PULL_REQUEST)["message_id"]
+    assert api_as(maintainer).refusal(403, APPROVE, message_id=second)["code"] == "needs_another_approver"
+
+
+def test_a_follow_up_starts_afresh_if_the_waiting_one_is_approved_meanwhile(hear, follow_up, teammate, monkeypatch):
+    hear()
+    first, prove_and_fix = follow_up(note("one")), preparing.prove_and_fix
+
+    def approve_meanwhile(work, draft):
+        run_job(str(start_approval(change=first, actor=teammate, options=ApprovalOptions()).pk))
+        monkeypatch.setattr(preparing, "prove_and_fix", prove_and_fix)
+        return prove_and_fix(work, draft)
+
+    monkeypatch.setattr(preparing, "prove_and_fix", approve_meanwhile)
+    hear("And another thing.")
+    second = follow_up(note("outdated"), note("two"))
+
+    assert (second.previous, [file.path for file in second.files.all()]) == (None, ["two.md"])
+    assert second.base_commit == Change.objects.get(pk=first.pk).approval.commit_sha

@@ -10,7 +10,7 @@ from quad.models import AuditEntry, Job
 from tests.agents.repair.shop import charging, check
 from tests.support.jobs import finish, run_jobs
 from tests.support.remotes import BUG, SHOP
-from tests.support.replies import APPROVE, diff, modify
+from tests.support.replies import APPROVE, create, diff, modify
 
 
 @pytest.fixture
@@ -78,3 +78,12 @@ def test_where_no_suite_can_run_the_forges_checks_decide(pull_request, merge, cl
     assert merge() == "evidence_not_run"
     Check.objects.update(outcome="passed")
     assert merge() == "merged"
+
+
+def test_a_reason_does_not_cover_a_verdict_that_came_later(api, pull_request, hear, follow_up):
+    hear()
+    change = follow_up(diff(create("notes.md", "x\n")))
+    api.post(APPROVE, message_id=change.pk, override_reason="The gate is wrong.")
+    pull_request.refresh_from_db()
+    pull_request.repository.evidence.update(verdict="failed")
+    assert standing_of(pull_request).objection == "It fails its tests."

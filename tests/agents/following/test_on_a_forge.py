@@ -1,13 +1,16 @@
 """What QUAD posts, against the GitHub stand-in."""
 
 import pytest
+from django.utils import timezone
 
 from agents.following.follow_ups.replying import reply_job
 from agents.following.models import PullRequestReview
 from agents.following.policies import set_policy
+from agents.following.verdicts import tasks as verdicts
 from gitops.models import Change
 from gitops.tasks import start_sync
-from quad.jobs.services import resume_job
+from quad.errors import DiskFull
+from quad.jobs.services import cancel_job, resume_job
 from quad.models import Job
 from tests.agents.repair.shop import edit
 from tests.support.forges.github import refusal
@@ -133,3 +136,33 @@ def test_pull_requests_are_reviewed_as_they_open(model, github, repository, owne
     poll()
 
     assert [number for number in (1, 2) for _ in github.reviews(number)] == reviewed
+
+
+def test_a_rate_limit_on_the_status_does_not_run_the_tests_again(github, pull_request, teammate, monkeypatch):
+    judge, judged = verdicts.judge, []
+
+    def judge_until_the_limit(docket, **options):
+        judged.append(docket)
+        github.script(refusal(403, "API rate limit exceeded", retry_after="60"), "POST")
+        return judge(docket, **options)
+
+    monkeypatch.setattr(verdicts, "judge", judge_until_the_limit)
+    job = finish(verdicts.start_verdict(pull_request=pull_request, by=teammate))
+    assert job.state == "queued"
+    Job.objects.update(run_after=timezone.now())
+    assert (finish(job).state, len(judged)) == ("done", 1)
+    assert github.statuses(pull_request.head_commit)["QUAD"][0] == "success"
+
+
+@pytest.mark.parametrize("ending", ["failed", "cancelled"])
+def test_a_run_that_breaks_off_leaves_no_pending_status(github, pull_request, teammate, monkeypatch, ending):
+    def break_off(docket, **_):
+        if ending == "cancelled":
+            cancel_job(job=docket.job.row, actor=teammate)
+            docket.job.report("Still at it")
+        raise DiskFull
+
+    monkeypatch.setattr(verdicts, "judge", break_off)
+    pull_request.repository.evidence.all().delete()
+    assert finish(verdicts.start_verdict(pull_request=pull_request, by=teammate)).state == ending
+    assert github.statuses(pull_request.head_commit)["QUAD"][0] == "error"

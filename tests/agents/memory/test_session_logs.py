@@ -1,8 +1,10 @@
 import pytest
 from django.utils import timezone
 
-from agents.review.tasks import start_rebase
+from agents.review.approving import ApprovalOptions
+from agents.review.tasks import start_approval, start_rebase
 from gitops.models import Change, PullRequest
+from quad.models import AuditEntry
 from quality.suites.models import SuiteRun
 from quality.workspace.sessions import open_questions
 from tests.support.jobs import result_of, run_jobs
@@ -103,3 +105,12 @@ def test_what_rests_on_a_restricted_file_stays_out(remembering, implemented, api
 def test_a_repository_with_no_folder_gets_no_log(implemented, api, remote):
     opened = api.post(APPROVE, message_id=implemented().pk, create_pr=True)
     assert remote.branches()[opened["branch"]] == opened["commit_sha"]
+
+
+def test_an_automatic_draft_is_credited_to_no_approver(remembering, implemented, teammate, remote, log_path):
+    options = ApprovalOptions(create_pr=True, is_automatic=True)
+    branch = result_of(start_approval(change=implemented(), actor=teammate, options=options))["branch"]
+    log = remote.read(log_path, branch).decode()
+    assert ("with nobody's approval" in log, "approved by" in log) == (True, False)
+    entry = AuditEntry.objects.get(action__startswith="change.")
+    assert (entry.actor, entry.action) == ("QUAD", "change.pushed_as_draft")

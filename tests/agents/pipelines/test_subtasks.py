@@ -130,3 +130,15 @@ def test_a_subtask_added_after_implement_all_is_the_only_one_paid_for(api, model
 def test_a_different_request_does_not_join_the_job_at_work(api):
     api.send("POST", IMPLEMENT, {"ticket_id": "SHOP-1"}, Prefer="respond-async")
     assert api.refusal(409, IMPLEMENT, ticket_id="SHOP-1", action="implement_all")["code"] == "busy"
+
+
+def test_describing_a_pull_request_again_gathers_no_subtask_that_was_left_out(api, model, remote):
+    model.reply("implement", diff(create("own.txt", "x\n")), FIRST)
+    own = implement(api, "SHOP-1")
+    api.post(APPROVE, message_id=own)
+    api.post(APPROVE, message_id=implement(api, "SHOP-1-1"))
+    branch = api.post(CREATE_PR, ticket_id="SHOP-1", include_subtasks=False)["branch"]
+    head = remote.branches()[branch]
+
+    assert api.post(APPROVE, message_id=own)["pull_request"]["number"] == 1
+    assert remote.branches()[branch] == head

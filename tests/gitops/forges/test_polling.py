@@ -146,3 +146,14 @@ def test_a_token_that_cannot_read_checks_still_follows_the_rest(github, reposito
     github.comment(github.open_pull_request("fix"), "Why?")
     poll(repository)
     assert (current("comment").count(), repository.forge_problem) == (1, "")
+
+
+def test_write_access_that_the_token_may_not_read_is_asked_for_again(github, repository):
+    github.comment(github.open_pull_request("fix"), "Say why.", by=github.new_account())
+    denied = ("GET", "/collaborators/.*", "", lambda _: refusal(403, "Must have push access"))
+    github.routes = [denied, *github.routes]
+    poll(repository)
+    assert current("comment").get().author_can_write is None
+    github.routes.remove(denied)
+    poll(repository)
+    assert current("comment").get().author_can_write is True

@@ -169,3 +169,16 @@ def test_the_api_starts_and_lists_runs(github, repository, api, api_as, maintain
     run_jobs()
     listed = api.get("/api/workflow-runs?repository=shop")["results"]
     assert [(run["workflow"], bool(run["url"])) for run in listed] == [("build.yml", True), ("deploy.yml", True)]
+
+
+def test_only_a_maintainer_retries_another_workflow_and_is_named_for_it(
+    github, repository, maintainer, teammate, owner
+):
+    github.script(refusal(422, "Not now"), "POST")
+    run = later(start_build(repository=repository, branch="main", workflow="release.yml", actor=maintainer))
+    with pytest.raises(Forbidden):
+        resume_job(job=run.job, actor=teammate)
+    resume_job(job=run.job, actor=owner)
+    assert later(run).started_by == owner.user
+    named = AuditEntry.objects.filter(action="workflow.started").values_list("actor", flat=True)
+    assert list(named) == [owner.user.email, maintainer.user.email]

@@ -150,3 +150,44 @@ def test_a_repository_tightens_and_an_advisory_gate_does_not_loosen_that():
     assert permissions(deleted("a.py"), asked="Delete a.py", block_deletions=True) == "block"
     assert permissions("a.py", "b.py", max_changed_files=2) == "pass"
     assert permissions("a.py", "b.py", "c.py", max_changed_files=2) == "block"
+
+
+@pytest.mark.parametrize(
+    ("asked", "status"),
+    [
+        ("`shop/cart.py` rounds twice. The second rounding should be removed.", "block"),
+        ("shop/cart.py has a rounding that should be removed.", "block"),
+        ("shop/cart.py rounds twice. One rounding must go.", "block"),
+        ("The call to shop/cart.py should be removed.", "block"),
+        ("The rounding in the cart module can be dropped.", "block"),
+        ("On shop/cart.py, line 3:\nRemove it.", "block"),
+        ("We do not want to delete shop/cart.py.", "block"),
+        ("I don't think that we should remove shop/cart.py", "block"),
+        ("You must not, in any case, delete shop/cart.py", "block"),
+        ("shop/cart.py is unused and can safely be deleted.", "pass"),
+        ("shop/cart.py and shop/tax.py need to be removed.", "pass"),
+        ("On shop/cart.py, line 3, rita writes:\nDelete this file.", "pass"),
+    ],
+)
+def test_only_the_file_itself_can_be_wished_away(asked, status):
+    assert permissions(deleted("shop/cart.py"), asked=asked) == status
+
+
+@pytest.mark.parametrize(
+    ("asked", "path", "status"),
+    [
+        ("Tests do not run in CI", WORKFLOW, "flag"),
+        ("Tests pass here, but don't run in CI.", WORKFLOW, "flag"),
+        ("The linter never runs in CI.", WORKFLOW, "flag"),
+        ("Tests keep failing in CI.", WORKFLOW, "flag"),
+        ("The app does not start in Docker", "Dockerfile", "flag"),
+        ("The Docker image should not be so large.", "Dockerfile", "flag"),
+        ("Please don't go near CI.", WORKFLOW, "block"),
+        ("Fix the total but do not touch CI.", WORKFLOW, "block"),
+        ("We will not be changing CI.", WORKFLOW, "block"),
+        ("You shouldn't need to edit the Dockerfile.", "Dockerfile", "block"),
+        ("CI must not be modified.", WORKFLOW, "block"),
+    ],
+)
+def test_a_negation_that_describes_forbids_nothing(asked, path, status):
+    assert permissions(path, asked=asked) == status

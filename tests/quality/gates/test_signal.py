@@ -146,3 +146,10 @@ def test_claims_of_any_shape_get_an_outcome_with_a_reason(claim):
     assert judge_size(size, Policy()).reasons
     assert judge_context(read_knowledge(claim, SENT), Policy()).reasons
     assert all(departure.text for departure in read_departures(claim) or [])
+
+
+@pytest.mark.parametrize("place", ["::with_tax", ":with_tax", " (Tax.with_tax)", ", with_tax()"])
+def test_a_citation_may_name_a_symbol_after_its_file(place):
+    assert SENT.quotes(f"shop/tax.py{place}", "RATE = 0.2")
+    assert not SENT.quotes(f"shop/cart.py{place}", "RATE = 0.2")
+    assert not SENT.has(f"shop/unsent.py{place}")
