@@ -48,8 +48,9 @@ def _require_same_list(matches: dict[Item, Origin]) -> None:
         item, origin = retitled[0]
         raise InvalidInput(
             f"{item.place} has the key {item.key}, which an earlier import gave to {quoted(origin.stated['title'])}, "
-            f"and {len(retitled):,} of the {len(numbered):,} rows with known keys have other titles. If this is another "
-            "list, give its keys a prefix, as in OPS-1. If it is the same, change at most half of the titles at a time."
+            f"and {len(retitled):,} of the {len(numbered):,} rows with known keys have other titles. "
+            "If this is another list, give its keys a prefix, as in OPS-1. "
+            "If it is the same, change at most half of the titles at a time."
         )
 
 
