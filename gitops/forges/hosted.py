@@ -115,12 +115,13 @@ class HostedForge(ForgeClient):
         return Permission.model_validate(answer).permission in ("write", "admin", "owner")
 
     def can_write(self, account: str) -> bool | None:
-        try:
-            with self.asking(f"read what {account} may do"):
+        with self.asking(f"read what {account} may do"):
+            try:
                 return bool(account) and self._has_write_permission(account)
-        except Denied as denial:
-            is_no_account = isinstance(denial.__cause__, Refusal) and denial.__cause__.status == 404
-            return False if is_no_account else None
+            except Refusal as refusal:
+                if not refusal.is_denial:
+                    raise
+                return None if refusal.status == 403 else False  # Otherwise there is no such account.
 
     def _in_order(self, feedback: Iterable[ForgeFeedback]) -> list[ForgeFeedback]:
         """Oldest first and once each, with QUAD's own marked."""
