@@ -87,7 +87,8 @@ def test_requesting_changes_sends_the_comments_and_builds_on_the_change(change, 
     press(change, "revise", message="Nearly there.")
 
     prompt = model.calls_to("fix")[0].prompt
-    assert f"line 6 ({FIX.strip()}):\nExplain the boundary." in prompt
+    assert "line 6:\nExplain the boundary." in prompt
+    assert f"That line reads: {FIX.strip()}" in prompt
     assert "Nearly there." in prompt
     assert (latest().revision, latest().base_tree) == (2, change.base_tree)
     assert b"# Fifty counts." in tree_of(latest())["shop/shipping.py"]
