@@ -63,7 +63,8 @@ def faults_of(page, name, axe):
             yield f"no sign of focus on {element}"
 
 
-def test_every_page_is_accessible_and_its_links_lead_somewhere(whole_pages, site, owner, client_as, axe):
+def test_every_page_is_accessible_and_its_links_lead_somewhere(whole_pages, request, owner, client_as, axe):
+    site = request.getfixturevalue("site")  # Only now, since `things` cannot be made beside Playwright's event loop.
     faults, links = set(), {}
     for name, url in {"sign_in": "/sign-in", **whole_pages}.items():
         page = site.open(url, None if name == "sign_in" else owner)
