@@ -3,6 +3,8 @@
 Do it for each release that adds a migration. The backups that are here stay as they are.
 """
 
+import sys
+import zipfile
 from pathlib import Path
 
 from django.apps import apps
@@ -21,6 +23,16 @@ from tests.test_every_url import things  # noqa: F401
 FOLDER = Path(__file__).parent
 
 
+def leave_out_pythons_place(file):
+    """The tracebacks in test logs name it."""
+    with zipfile.ZipFile(file) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    members["database.sql"] = members["database.sql"].replace(sys.base_prefix.encode() + b"/lib/", b"/usr/lib/")
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+
+
 def test_write_the_next_format(transactional_db, things, acme, api, ticket, maintainer, client_as):  # noqa: F811
     sample, client = load_sample_project(acme), client_as(maintainer)
     for key in sample.tickets.values_list("key", flat=True):
@@ -35,6 +47,7 @@ def test_write_the_next_format(transactional_db, things, acme, api, ticket, main
     require_right_key()
 
     write_backup(file := FOLDER / f"{len(list(FOLDER.glob('*.zip'))) + 1}.zip")
+    leave_out_pythons_place(file)
     own = [model for model in apps.get_models() if model._meta.app_label in OWN_APPS]
     print(f"Of {len(own)} models, these have no row:", *(one.__name__ for one in own if not one._base_manager.exists()))
     assert file.exists()
