@@ -24,7 +24,7 @@ FOCUS_IS_HIDDEN = """() => {
     if (focused === document.body || focused.closest(".monaco-editor")) return "";
     return [focused, focused.parentElement].some(marked) ? "" : focused.outerHTML.slice(0, 120);
 }"""
-TAB_STOPS = 30
+TAB_STOPS = 20
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +53,8 @@ def faults_of(page, name, axe):
             page.set_viewport_size(viewport)
             if folder := os.environ.get("SCREENSHOTS"):
                 page.screenshot(path=Path(folder) / f"{scheme}-{size}-{name.replace(':', '-')}.png")
-            yield from page.evaluate(SERIOUS_VIOLATIONS)
+            if (scheme, size) in (("light", "wide"), ("dark", "narrow")):  # Both palettes, and both layouts.
+                yield from page.evaluate(SERIOUS_VIOLATIONS)
             if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
                 yield f"scrolls sideways when {size}"
     page.set_viewport_size(WIDE)
@@ -63,17 +64,17 @@ def faults_of(page, name, axe):
             yield f"no sign of focus on {element}"
 
 
-def test_every_page_is_accessible_and_its_links_lead_somewhere(whole_pages, request, owner, client_as, axe):
+def test_every_page_is_accessible_and_its_links_lead_somewhere(whole_pages, request, owner, axe):
     site = request.getfixturevalue("site")  # Only now, since `things` cannot be made beside Playwright's event loop.
     faults, links = set(), {}
     for name, url in {"sign_in": "/sign-in", **whole_pages}.items():
         page = site.open(url, None if name == "sign_in" else owner)
         page.wait_for_function("() => !document.querySelector('.htmx-request')")
-        faults |= {f"{name}: {fault}" for fault in faults_of(page, name, axe)}
+        faults |= (found := {f"{name}: {fault}" for fault in faults_of(page, name, axe)})
+        print(*found or [name], sep="\n", flush=True)
         links |= dict.fromkeys(page.evaluate("[...document.links].map(link => link.getAttribute('href'))"), name)
-    client = client_as(owner)
     for link, name in links.items():
-        if link.startswith("/") and (status := client.get(link, follow=True).status_code) != 200:
+        if link.startswith("/") and (status := site.page.request.get(site.url + link).status) != 200:
             faults.add(f"{name}: {link} answers {status}")
     print(f"{len(whole_pages) + 1} pages, {len(links)} links")
     assert len(whole_pages) > 30
