@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from agents.editor.drafts import draft_above
@@ -10,6 +11,8 @@ from gitops.changes import Base
 from gitops.models import PullRequest
 from gitops.repositories import sync_repository
 from tests.support.remotes import BUG, FIX, SHOP
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_ticket_is_finished_from_the_first_edit_to_the_pull_request(open_editor, ticket, remote):

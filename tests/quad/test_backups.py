@@ -11,6 +11,8 @@ from tests.support.remotes import FIX
 from tests.support.replies import APPROVE
 from tests.support.team import EMAIL, MODEL_KEY, team_on
 
+pytestmark = pytest.mark.slow
+
 KEPT_TABLES = ("tickets_ticket", "gitops_change", "gitops_changefile", "agents_operation", "quad_membership")
 
 

@@ -1,11 +1,14 @@
 """Machines that share nothing but PostgreSQL and the key."""
 
+import pytest
 from django.db import connection
 
 from tests.support.instance import Instance
 from tests.support.remotes import FIX
 from tests.support.replies import APPROVE
 from tests.support.team import team_on
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_change_generated_on_one_machine_is_approved_on_another(transactional_db):

@@ -2,6 +2,7 @@
 
 import threading
 
+import pytest
 from playwright.sync_api import expect
 
 from agents.editor.drafts import read_text
@@ -66,6 +67,7 @@ def test_a_ticket_is_finished_without_a_checkout(open_editor, model, remote, rep
     assert [call.operation for call in model.calls] == ["complete", "document", "generate_tests", "commit_message"]
 
 
+@pytest.mark.slow
 def test_tab_still_indents_and_a_completion_can_be_declined(open_editor, model, repository):
     model.reply("complete", "print(1)", Stall())
     editor = open_editor("shop/cart.py")
@@ -89,6 +91,7 @@ def test_tab_still_indents_and_a_completion_can_be_declined(open_editor, model, 
     expect(editor.messages).to_be_empty()
 
 
+@pytest.mark.slow
 def test_tests_stream_into_their_file_and_stop_leaves_none(open_editor, model, repository):
     model.reply("generate_tests", Says(fenced(TESTS * 40), fault="stall"))
     editor = open_editor("shop/cart.py")
@@ -105,6 +108,7 @@ def test_tests_stream_into_their_file_and_stop_leaves_none(open_editor, model, r
     assert not editor.draft.files.exists()
 
 
+@pytest.mark.slow
 def test_typing_during_an_action_is_kept_and_the_action_can_be_undone(open_editor, model, repository):
     has_typed = threading.Event()
     model.reply("document", lambda call: has_typed.wait(120) and "The sum, with tax.")
@@ -121,6 +125,7 @@ def test_typing_during_an_action_is_kept_and_the_action_can_be_undone(open_edito
     assert read_text(editor.draft, "shop/cart.py") == CART.replace("return False", "return False  # Mine")
 
 
+@pytest.mark.slow
 def test_explaining_naming_implementing_and_custom_actions(open_editor, model, remote, request):
     remote.commit({".ai/prompts/find-bugs.md": "Any bugs in {{ symbol }}?"})
     request.getfixturevalue("repository")

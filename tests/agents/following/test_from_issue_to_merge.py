@@ -20,7 +20,7 @@ PATIENCE_SECONDS = 300
 NO_NEGATIVES = f"    if total < 0:\n        return 0\n{FIX}"
 
 
-@pytest.mark.parametrize("way", ["webhook", "polling"])
+@pytest.mark.parametrize("way", ["webhook", pytest.param("polling", marks=pytest.mark.slow)])
 def test_an_issue_becomes_a_merged_pull_request_and_a_closed_ticket(
     way, live_server, gitea_server, connect_hosted, tmp_path, api, model, owner, maintainer, client_as
 ):
