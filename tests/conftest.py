@@ -1,5 +1,7 @@
 """The cast of every test: Acme, with one member for each role and the shop repository, and an outsider."""
 
+import gc
+
 import pytest
 from asgiref.sync import sync_to_async
 from django.conf import settings
@@ -15,6 +17,12 @@ from tests.support.remotes import SHOP, Remote
 from tickets.services import create_ticket
 
 pytest_plugins = ["tests.support.browser", "tests.support.editor", "tests.support.models"]
+
+
+def pytest_collection_finish():
+    """litellm and the tests make a heap so large that walking it at each collection would slow every test."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session")
