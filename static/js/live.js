@@ -7,6 +7,7 @@ import { announce } from "./app.js";
 
 const PAUSE_MS = 300;
 const streams = new Map();
+const asSent = new WeakMap();
 let refreshing = false;
 let outdated = false;
 
@@ -16,6 +17,10 @@ function isBeingEdited(region) {
 }
 
 function replace(region, fresh) {
+  // A region with no news is left alone, since someone may just have opened a form in it.
+  const html = fresh.outerHTML.replace(/name="csrfmiddlewaretoken" value="\w+"/g, "");
+  if (asSent.get(region) === html) return;
+  asSent.set(fresh, html);
   for (const fold of region.querySelectorAll("details[id][data-toggled]")) {
     const twin = fresh.querySelector(`#${CSS.escape(fold.id)}`);
     if (twin) Object.assign(twin, { open: fold.open }).dataset.toggled = "";
