@@ -20,6 +20,7 @@ from gitops.diff_view import Remark, diff_context
 from gitops.models import Change, LineComment
 from quad.errors import InvalidInput, QuadError
 from quad.forms import errors_shown_on
+from quad.jobs.models import WORKING
 from quad.jobs.services import jobs_about
 from quad.models import Membership, Role
 from quad.pages import action, form_page, page, redirect_back, submitted
@@ -81,7 +82,10 @@ def _review_page(request: HttpRequest, member: Membership, change: Change, **con
         )
         for found in findings
     ]
-    job = jobs_about(member.organization, change.job_subject).filter(kind__startswith="agents.").first()
+    jobs = jobs_about(member.organization, change.job_subject)
+    # Read before the evidence: if a test run ends while this page is being made, the page must still hear of it.
+    working = list(jobs.filter(state__in=WORKING).prefetch_related(None).values_list("pk", flat=True))
+    job = jobs.filter(kind__startswith="agents.").first()
     can_edit = change.is_open and member.is_developer and not (job and job.is_unfinished)
     origin = change.suggestion
     shown = {
@@ -91,6 +95,7 @@ def _review_page(request: HttpRequest, member: Membership, change: Change, **con
         "findings": findings,
         "comment_count": len(comments),
         "job": job,
+        "working": working,
         "can_edit": can_edit,
         "base_has_moved": base_has_moved(change),
         "successor": change.revisions.first(),
