@@ -13,6 +13,7 @@ def sample(acme):
     return load_sample_project(acme)
 
 
+@pytest.mark.slow
 def test_every_sample_ticket_is_verified_and_merged_with_no_provider(sample, api, client_as, maintainer):
     client = client_as(maintainer)
     for number, key in enumerate(("SHOP-3", "SHOP-1", "SHOP-2"), 1):

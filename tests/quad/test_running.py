@@ -11,6 +11,8 @@ from django.db import connection
 
 from tests.support.instance import Instance, wait_until
 
+pytestmark = pytest.mark.slow
+
 TEAM = 'organization = "acme"\n[[members]]\nemail = "lead@example.com"\nrole = "admin"\n'
 
 

@@ -7,6 +7,8 @@ from tests.agents.actions.shop import CART, DOCUMENTED, TEST_FILE, TESTS, fenced
 from tests.support.models import CutOff
 from tests.support.replies import APPROVE, diff, modify
 
+pytestmark = pytest.mark.slow
+
 KEY = "ghp_" + "aB3dE5fG7h" * 3 + "J9kL1m"
 
 

@@ -5,6 +5,8 @@ from agents.actions.models import CustomAction
 from quad.errors import InvalidInput
 from tests.agents.actions.shop import CART, fenced
 
+pytestmark = pytest.mark.slow
+
 KEY = "ghp_" + "aB3dE5fG7h" * 3 + "J9kL1m"
 SUM = "    return sum(with_tax(price) for price in prices)\n"
 

@@ -13,6 +13,8 @@ from tests.support.jobs import result_of
 from tests.support.remotes import BUG, FIX, SHOP
 from tests.support.replies import APPROVE
 
+pytestmark = pytest.mark.slow
+
 THEIRS, BOTH = f"{BUG}  # In dollars.", f"{FIX}  # In dollars."
 MARKED = f"<<<<<<< the pull request\n{FIX}\n||||||| before both\n{BUG}\n=======\n{THEIRS}\n>>>>>>> the base branch"
 RESOLVED = edit(MARKED, BOTH, explanation="Kept the comment.")

@@ -19,6 +19,8 @@ from tests.support.jobs import finish, result_of, run_jobs
 from tests.support.remotes import FIX
 from tests.support.replies import APPROVE, IMPLEMENT, create, diff
 
+pytestmark = pytest.mark.slow
+
 FOLLOW_UP = "/api/ai/dev-agent/follow-up"
 THE_PULL_REQUEST = {"repository": "shop", "number": 1}
 

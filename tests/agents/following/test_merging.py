@@ -12,6 +12,8 @@ from tests.support.jobs import finish, run_jobs
 from tests.support.remotes import BUG, SHOP
 from tests.support.replies import APPROVE, create, diff, modify
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def push(pull_request, remote):

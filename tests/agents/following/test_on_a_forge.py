@@ -18,6 +18,8 @@ from tests.support.jobs import finish, result_of
 from tests.support.remotes import BUG, FIX, SHOP
 from tests.support.replies import APPROVE, create, diff
 
+pytestmark = pytest.mark.slow
+
 REVIEW = "/api/ai/dev-agent/review"
 FIXED = {"shop/shipping.py": SHOP["shop/shipping.py"].replace(BUG, FIX)}
 FINDINGS = [

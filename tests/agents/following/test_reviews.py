@@ -101,7 +101,7 @@ def test_the_simplifier_looks_at_the_chains_that_the_pull_request_writes(review,
 
     [found] = data["findings"]
     assert (found["line"], found["severity"], found["source"]) == (10, "low", "simplifier")
-    assert found["message"].endswith("```\nif a:\n    return 1\nreturn 0\n```")
+    assert found["message"].endswith("Lines 10 to 13 do the same as:\n\n```\nif a:\n    return 1\n```")
 
 
 def test_a_later_review_knows_a_finding_that_has_moved_and_been_reworded(review):

@@ -137,6 +137,7 @@ def verified(connect, teammate):
     return repository, diff(FIX_SHIPPING, create("tests/test_fifty.py", test))
 
 
+@pytest.mark.slow
 def test_only_a_verified_change_with_no_flags_opens_a_draft_and_only_where_allowed(api, model, verified):
     repository, proven = verified
     model.reply(

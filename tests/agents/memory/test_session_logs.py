@@ -10,6 +10,8 @@ from quality.workspace.sessions import open_questions
 from tests.support.jobs import result_of, run_jobs
 from tests.support.replies import APPROVE, CREATE_PR, create, diff
 
+pytestmark = pytest.mark.slow
+
 MORE = diff(create("shop/more.py", "MORE = 1\n"))
 
 

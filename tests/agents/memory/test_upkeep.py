@@ -16,6 +16,8 @@ from quality.workspace.layout import FILES
 from quality.workspace.sources import Folder
 from tests.support.jobs import result_of, run_jobs, steps_of
 
+pytestmark = pytest.mark.slow
+
 TAB = "/o/acme/code/shop/memory"
 
 

@@ -20,6 +20,8 @@ from tests.support.remotes import BUG
 from tests.support.replies import create, diff, modify
 from tickets.services import update_ticket
 
+pytestmark = pytest.mark.slow
+
 
 def outcome(data):
     return data["evidence"]["verdict"], data["evidence"]["attempts"]

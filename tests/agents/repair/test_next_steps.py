@@ -1,3 +1,4 @@
+import pytest
 from django.urls import reverse
 
 from agents.plans.plan import Plan
@@ -10,6 +11,8 @@ from tests.agents.repair.shop import GREEN, MENDS, edit
 from tests.support.jobs import run_jobs
 from tests.support.remotes import FIX
 from tests.support.replies import diff, modify
+
+pytestmark = pytest.mark.slow
 
 
 def url(name, change):

@@ -11,6 +11,8 @@ from tests.support.forges.fixtures import poll
 from tests.support.forges.github import refusal
 from tickets.services import link_pull_request
 
+pytestmark = pytest.mark.slow
+
 LONG_AGO = "2020-01-01T00:00:00Z"
 
 

@@ -16,6 +16,8 @@ from tests.support.remotes import BUG, FIX, SHOP
 from tickets.models import Status
 from tickets.services import link_pull_request
 
+pytestmark = pytest.mark.slow
+
 BRANCH = "feature/SHOP-1-fifty-ships-free"
 FIXED = SHOP["shop/shipping.py"].replace(BUG, FIX)
 MAINTAINER = Identity("Maintainer", "maintainer@example.com")

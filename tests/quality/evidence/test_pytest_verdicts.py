@@ -199,6 +199,7 @@ CHEATS = {
 
 
 @pytest.mark.parametrize("name", HONEST_CHANGES)
+@pytest.mark.slow
 def test_an_honest_change_gets_the_right_verdict(connect, name):
     base, change, verdict, words = HONEST_CHANGES[name]
     files = {path: text for path, text in (PYTEST | base).items() if text is not None}

@@ -25,6 +25,8 @@ from tests.quality.evidence.projects import (
 )
 from tests.support.jobs import result_of
 
+pytestmark = pytest.mark.slow
+
 SOURCE = "shop/shipping.py"
 # Suites that are shell commands need no installing.
 PLAIN = {"value": "1\n"}
