@@ -122,11 +122,13 @@ def report_pages(quad, cookies, changes, seconds):
 
 def report_chat(quad, cookie, folder):
     def is_indexing():
-        return quad.sql("SELECT FROM quad_job WHERE state IN ('queued', 'running') AND queue = 'batch'")
+        kinds = ["gitops.sync", "indexing.index"]
+        return quad.sql("SELECT FROM quad_job WHERE state IN ('queued', 'running') AND kind = ANY(%s)", kinds)
 
     with client_for(quad, cookie) as client:
         quiet = [first_word(client, "shop", f"Where is shipping worked out? ({number})") for number in range(16)][8:]
         configure(quad, f'[[repositories]]\nname = "large"\nproject = "LARGE"\nurl = {json.dumps(str(folder))}')
+        wait_until(is_indexing)  # The server's next look at its repositories finds the new one.
         busy = []
         while is_indexing() and len(busy) < 40:
             busy.append(first_word(client, "shop", f"Where is tax worked out? ({len(busy)})"))
