@@ -11,7 +11,8 @@ from agents.gateway.privacy import is_never_sent, local_only_paths
 from agents.gateway.prompt import Part, Prompt
 from gitops.models import Repository
 from indexing.tokens import count_tokens
-from quad.masking import mask, reread_stored_secrets
+from quad.masking import mask
+from quad.stored_secrets import reread_stored_secrets
 from quad.text import storable
 
 SEPARATOR = "\n\n"

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 
 from gitops.models import Repository
 from quad.encryption import Secret
-from quad.masking import StreamMasker, find_secrets, has_placeholder, mask, reread_stored_secrets, restore
+from quad.masking import StreamMasker, find_secrets, has_placeholder, mask, restore
+from quad.stored_secrets import reread_stored_secrets
 from tests.support.factories import RepositoryFactory
 from tests.support.providers.planted import KEY_LINES, PLANTED, PRIVATE_KEY
 
