@@ -121,8 +121,8 @@ class Forge(Protocol):
 
     # Issues
 
-    def list_issues(self, labels: Sequence[str] = (), changed_since: datetime | None = None) -> list[ForgeIssue]:
-        """Open and closed, oldest first, without pull requests. With labels, those that have any of them."""
+    def list_issues(self, changed_since: datetime | None = None) -> list[ForgeIssue]:
+        """Open and closed, oldest first, without pull requests."""
 
     def list_comments(self, number: int) -> list[ForgeFeedback]:
         """An issue's comments, oldest first."""

@@ -122,15 +122,10 @@ class Gitea(HostedForge):
                 raise self.merge_refused(number, "the repository allows no merge style")
             for pause in (0, *SETTLING):
                 time.sleep(pause)
-                found = self.get_pull_request(
-                    number
-                )  # This also has Gitea start a check for conflicts that it had put off.
-                if found.head_commit != head_commit:
-                    raise head_moved(number)
+                # Asking also has Gitea start a check for conflicts that it had put off.
+                found = self._merged_or_mergeable(number, head_commit)
                 if found.state == State.MERGED:
                     return found
-                if found.obstacle:
-                    raise self.merge_refused(number, found.obstacle)
                 if self._try_merge(number, head_commit, style, merged_by):
                     return self.get_pull_request(number)
             raise self.merge_refused(number, "it conflicts with its base branch, or is still being checked for that")

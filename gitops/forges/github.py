@@ -84,13 +84,9 @@ class GitHub(GitHubClient, HostedForge):
             self._send("PATCH", f"/pulls/{number}", {"title": mask(title), "body": fit_body(body)})
 
     def merge(self, number: int, head_commit: str, merged_by: Identity) -> ForgePullRequest:
-        found = self.get_pull_request(number)
-        if found.head_commit != head_commit:
-            raise head_moved(number)
+        found = self._merged_or_mergeable(number, head_commit)
         if found.state == State.MERGED:
             return found
-        if found.obstacle:
-            raise self.merge_refused(number, found.obstacle)
         with self.asking(f"merge #{number}"):
             commit = self._merge_by_an_allowed_method(number, head_commit, merged_by)
         return replace(found, state=State.MERGED, merge_commit=commit)

@@ -19,7 +19,7 @@ from gitops.forges.answers import (
     StatusAnswer,
     WorkflowAnswer,
 )
-from gitops.forges.base import OWN_STATUS, Denied
+from gitops.forges.base import OWN_STATUS, Denied, head_moved
 from gitops.forges.client import TIMEOUT_SECONDS, ForgeClient, Query
 from gitops.forges.refusals import Refusal
 from gitops.forges.values import (
@@ -96,6 +96,14 @@ class HostedForge(ForgeClient):
                 ended = self._list(self.pull_request_answer, "/pulls", state="closed", **self.latest_change_first)
                 found += takewhile(lambda answer: (answer.updated_at or changed_since) >= changed_since, ended)
             return newest_first(found)
+
+    def _merged_or_mergeable(self, number: int, head_commit: str) -> ForgePullRequest:
+        found = self.get_pull_request(number)
+        if found.head_commit != head_commit:
+            raise head_moved(number)
+        if found.state != State.MERGED and found.obstacle:
+            raise self.merge_refused(number, found.obstacle)
+        return found
 
     # People and what they write
 
@@ -198,15 +206,12 @@ class HostedForge(ForgeClient):
 
     # Issues
 
-    def list_issues(self, labels: Sequence[str] = (), changed_since: datetime | None = None) -> list[ForgeIssue]:
+    def list_issues(self, changed_since: datetime | None = None) -> list[ForgeIssue]:
         since = {"since": f"{changed_since.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"} if changed_since else {}
         with self.asking("list issues"):
             answers = self._list(IssueAnswer, "/issues", state="all", **self.issues_only, **since)
             found = {answer.number: answer.describe() for answer in answers if answer.pull_request is None}
-        # The forges' own filters want every label, and Gitea's lets everything through for a label that it lacks.
-        wanted = {label.casefold() for label in labels}
-        issues = (found[number] for number in sorted(found))
-        return [issue for issue in issues if not wanted or wanted & {label.casefold() for label in issue.labels}]
+        return [found[number] for number in sorted(found)]
 
     # Workflows
 

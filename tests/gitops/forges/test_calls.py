@@ -96,15 +96,13 @@ def test_the_latest_of_each_status_is_read(hosted, forge):
     assert forge.check_log(found["lint"].forge_id, found["lint"].url) == ""
 
 
-def test_issues_are_listed_by_any_label_and_without_pull_requests(hosted, forge, head):
+def test_issues_are_listed_without_pull_requests(hosted, forge, head):
     hosted.open_issue("One", "Its text", ["Bug"])
     hosted.open_pull_request("fix")
     hosted.close(hosted.open_issue("Two", labels=["quad"]))
     hosted.open_issue("Three")
     found = [(issue.number, issue.body, issue.is_open, issue.labels) for issue in forge.list_issues()]
     assert found == [(1, "Its text", True, ("Bug",)), (3, "", False, ("quad",)), (4, "", True, ())]
-    assert [issue.title for issue in forge.list_issues(["bug", "quad"])] == ["One", "Two"]
-    assert forge.list_issues(["unknown"]) == []
     assert forge.list_issues(changed_since=timezone.now() + timedelta(hours=1)) == []
     forge.comment(1, "A pull request is open")
     assert [(found.body, found.is_own) for found in forge.list_comments(1)] == [("A pull request is open", True)]
