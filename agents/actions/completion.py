@@ -4,12 +4,13 @@ import os
 import re
 
 from agents.actions.acting import require_sendable, toolchain_of
-from agents.actions.code.sources import Source, code_in, indent_of
+from agents.actions.code.sources import Source, code_in
 from agents.gateway.activities import Activity
 from agents.gateway.prompt import Part, Prompt
 from agents.pipelines.briefing import fenced
 from agents.pipelines.work import Work
 from agents.prompts import render_prompt
+from gitops.edits import indent_of
 from quad.masking import has_placeholder, mask
 
 CURSOR = "<CURSOR>"

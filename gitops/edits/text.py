@@ -70,6 +70,10 @@ def split_lines(text: str) -> list[str]:
     return (_LF_LINE if "\n" in text else _CR_LINE).findall(text)
 
 
+def indent_of(line: str) -> str:
+    return line[: len(line) - len(line.lstrip(" \t"))]
+
+
 def refuse_unknown_letters(text: str, *, known: str) -> None:
     if unknown := [char for char in set(text) - set(known) if not char.isascii()]:
         raise EditRefused(

@@ -51,11 +51,19 @@ LANGUAGES = (
     Language("markdown", (".md", ".markdown"), "tree_sitter_markdown", ("markdown",)),
 )
 
+SCRIPTS = ("javascript", "typescript", "tsx")
+
+_TITLES = {"javascript": "JavaScript", "typescript": "TypeScript", "tsx": "TypeScript", "cpp": "C/C++", "csharp": "C#"}
+_TITLES |= {"php": "PHP", "sql": "SQL"}
 _BY_EXTENSION = {extension: language for language in LANGUAGES for extension in language.extensions}
 
 
 def language_for(path: str) -> Language | None:
     return _BY_EXTENSION.get(posixpath.splitext(path)[1].lower())
+
+
+def language_title(name: str) -> str:
+    return _TITLES.get(name, name.title())
 
 
 def parse(language: Language, source: bytes) -> tree_sitter.Tree:

@@ -15,7 +15,7 @@ from indexing.codemap.extractors.manifests import reader_for
 from indexing.codemap.extractors.toolchain import OTHERS, SCRIPTS
 from indexing.codemap.facts import Fact, Section
 from indexing.codemap.reading import attempt
-from indexing.languages import language_for
+from indexing.languages import language_for, language_title
 from indexing.paths import PathKind, classify
 from quality.workspace.bridges import BRIDGES
 from quality.workspace.dependencies import Groups, dependencies_in
@@ -26,8 +26,6 @@ from quality.workspace.texts import text_of
 MOST_MANIFESTS = 20
 MOST_ENTRY_POINTS = 8
 
-_TITLES = {"javascript": "JavaScript", "typescript": "TypeScript", "tsx": "TypeScript", "cpp": "C/C++", "csharp": "C#"}
-_TITLES |= {"php": "PHP", "sql": "SQL", "markdown": ""}
 # Languages that QUAD does not parse.
 _BY_EXTENSION = {".html": "HTML", ".css": "CSS", ".scss": "Sass", ".sh": "Shell", ".vue": "Vue", ".svelte": "Svelte"}
 _BY_EXTENSION |= {".swift": "Swift", ".scala": "Scala", ".dart": "Dart", ".ex": "Elixir", ".lua": "Lua"}
@@ -59,7 +57,7 @@ _TEST_COMMANDS = (
 
 def language_of(path: str) -> str:
     if language := language_for(path):
-        return _TITLES.get(language.name, language.name.title())
+        return "" if language.name == "markdown" else language_title(language.name)
     return _BY_EXTENSION.get(posixpath.splitext(path)[1].lower(), "")
 
 

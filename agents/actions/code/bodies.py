@@ -7,8 +7,9 @@ from tree_sitter import Node
 from agents.actions.code.comments import colon_of, docstring_of
 from agents.actions.code.definitions import Definition, definitions_named
 from agents.actions.code.imports import split_imports, with_imports
-from agents.actions.code.sources import SCRIPTS, Source, is_comment, last_row, require_valid_syntax, text_of, walk
+from agents.actions.code.sources import Source, is_comment, last_row, require_valid_syntax, text_of, walk
 from gitops.edits import EditRefused
+from indexing.languages import SCRIPTS
 from quad.errors import InvalidInput
 
 _PLACEHOLDER = re.compile(

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from tree_sitter import Node
 
 from agents.actions.code.definitions import Definition
-from agents.actions.code.sources import JVM, Source, indent_of, is_comment, last_row, text_of, unwrapped
-from gitops.edits import EditRefused
+from agents.actions.code.sources import JVM, Source, is_comment, last_row, text_of, unwrapped
+from gitops.edits import EditRefused, indent_of
 from quality.evidence.shapes import is_docstring
 
 

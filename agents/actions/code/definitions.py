@@ -6,7 +6,8 @@ from functools import cached_property
 
 from tree_sitter import Node, QueryCursor
 
-from agents.actions.code.sources import Source, indent_of, is_comment, last_row
+from agents.actions.code.sources import Source, is_comment, last_row
+from gitops.edits import indent_of
 from indexing.languages import Symbol
 from indexing.languages.outlines import CALLABLE_KINDS
 from quad.errors import InvalidInput

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
-from agents.actions.code.sources import JVM, SCRIPTS, Source, is_comment, last_row, text_of, walk
+from agents.actions.code.sources import JVM, Source, is_comment, last_row, text_of, walk
+from indexing.languages import SCRIPTS
 from quality.evidence.shapes import is_docstring
 
 _STATEMENTS = (

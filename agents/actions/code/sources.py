@@ -9,13 +9,12 @@ from itertools import pairwise
 
 from tree_sitter import Node
 
-from gitops.edits import EditRefused
-from indexing.languages import Language, Outline, language_for, outline, parse
+from gitops.edits import EditRefused, indent_of
+from indexing.languages import SCRIPTS, Language, Outline, language_for, outline, parse
 from quad.errors import InvalidInput
 from quality.validation.changed import ChangedText
 from quality.validation.syntax import find_syntax_errors
 
-SCRIPTS = ("javascript", "typescript", "tsx")
 JVM = ("java", "kotlin")
 
 
@@ -39,10 +38,6 @@ def last_row(node: Node) -> int:
     """Some grammars take the line's end into a node."""
     row, column = node.end_point
     return row if column or row == node.start_point[0] else row - 1
-
-
-def indent_of(line: str) -> str:
-    return line[: len(line) - len(line.lstrip(" \t"))]
 
 
 @dataclass(frozen=True)

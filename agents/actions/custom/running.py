@@ -3,7 +3,7 @@
 import posixpath
 
 from agents.actions.acting import Act, Outcome, require_sendable, toolchain_of
-from agents.actions.code.sources import Source, code_in, indent_of, require_valid_syntax, unwrapped
+from agents.actions.code.sources import Source, code_in, require_valid_syntax, unwrapped
 from agents.actions.custom.templates import Template, template_named
 from agents.actions.explaining import answer_in_words
 from agents.actions.models import Destination
@@ -14,7 +14,7 @@ from agents.gateway.prompt import Part
 from agents.gateway.routing import permit
 from agents.pipelines.work import Draft
 from agents.prompts import render_prompt
-from gitops.edits import EditRefused
+from gitops.edits import EditRefused, indent_of
 from gitops.trees import Tree
 from quad.errors import InvalidInput
 from quad.masking import mask

@@ -3,8 +3,9 @@
 import re
 from collections import Counter
 
-from agents.actions.code.sources import SCRIPTS, Source
+from agents.actions.code.sources import Source
 from gitops.edits import EditRefused
+from indexing.languages import SCRIPTS
 from quality.evidence.units import Kind, Unit, units_of
 
 # These match a test's tokens with a space between them, and with no brackets, comments or strings.

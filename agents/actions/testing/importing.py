@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from agents.actions.code.imports import PACKAGES, Statement, import_nodes, statements_in, with_imports
-from agents.actions.code.sources import JVM, SCRIPTS, Source, last_row, text_of, walk
+from agents.actions.code.sources import JVM, Source, last_row, text_of, walk
 from agents.actions.testing.places import Place
-from indexing.languages import Import, PathIndex, resolve_import
+from indexing.languages import SCRIPTS, Import, PathIndex, resolve_import
 
 _MOCK_NAMES = ("Mock", "MagicMock", "AsyncMock", "patch", "ANY")
 _SCRIPT_GLOBALS = ("afterAll", "afterEach", "beforeAll", "beforeEach", "describe", "expect", "it", "test", "vi")

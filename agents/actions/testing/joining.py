@@ -3,7 +3,8 @@
 from tree_sitter import Node
 
 from agents.actions.code.imports import split_imports, with_imports
-from agents.actions.code.sources import JVM, Source, indent_of, is_comment, last_row, text_of
+from agents.actions.code.sources import JVM, Source, is_comment, last_row, text_of
+from gitops.edits import indent_of
 
 _LEADS_INTO_THE_NEXT = ("attribute_item",)
 
@@ -12,7 +13,7 @@ def _squeezed(text: str) -> str:
     return "".join(text.split())
 
 
-def _new_rows(code: Source, container: Node, existing: Node | None) -> list[range]:
+def _new_rows(container: Node, existing: Node | None) -> list[range]:
     """The rows of each member that `existing` lacks, with the comments and attributes above it."""
     known = {_squeezed(text_of(node)) for node in existing.named_children} if existing else set()
     found: list[range] = []
@@ -64,14 +65,14 @@ def _into_the_class(existing: Source, body: Node, code: Source) -> Source:
     code, members = _in_a_class(code)
     margin = indent_of(existing.lines[body.start_point[0]])
     step = existing.indent_step
-    lines = _written(code, _new_rows(code, members, body), margin + step, step, gap=1)
+    lines = _written(code, _new_rows(members, body), margin + step, step, gap=1)
     kept = existing.data[: body.end_byte - 1].rstrip()
     return existing.with_bytes(len(kept), body.end_byte - 1, "\n".join(["", *lines[kept.endswith(b"{") :], margin]))
 
 
 def _at_the_end(existing: Source, code: Source) -> Source:
     gap = 2 if existing.language == "python" else 1
-    lines = _written(code, _new_rows(code, code.root, existing.root), "", existing.indent_step, gap)
+    lines = _written(code, _new_rows(code.root, existing.root), "", existing.indent_step, gap)
     last = existing.root.named_children[-1]
     if text_of(last).startswith("if __name__"):  # unittest.main() finds only what stands above it.
         row = last.start_point[0]

@@ -7,7 +7,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from agents.actions.code.sources import JVM, SCRIPTS, Source
+from agents.actions.code.sources import JVM, Source
+from indexing.languages import SCRIPTS
 from indexing.paths import PathKind, classify, is_test
 from quad.errors import InvalidInput
 from quality.suites import runners

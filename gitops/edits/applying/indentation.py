@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 from math import gcd
 
+from gitops.edits.text import indent_of
+
 Pairs = list[tuple[str, str]]  # Each quoted line's indent, with the real one.
 Shift = Callable[[str], str | None]
 
@@ -27,7 +29,7 @@ def reindent(old: Sequence[str], real: Sequence[str], new: Sequence[str]) -> lis
         return None
     shifted = []
     for line in new:
-        written = _indent(line)
+        written = indent_of(line)
         indent = shift(written) if line.strip() else written
         if indent is None or (_is_mixed(indent) and not _is_mixed(written) and not _is_mixed(pairs[0][1])):
             return None
@@ -77,8 +79,8 @@ def _may_be_placed_already(pairs: Pairs, new: Sequence[str]) -> bool:
     if not lines:
         return False
     quoted, actual = pairs[0]
-    if _indent(lines[0]) != quoted:
-        return _indent(lines[0]) == actual or len(pairs) == 1
+    if indent_of(lines[0]) != quoted:
+        return indent_of(lines[0]) == actual or len(pairs) == 1
     if quoted or len(pairs) > 1 or len(lines) == 1:
         return False
     rest = _indents(lines[1:])
@@ -95,8 +97,4 @@ def _pairs(old: Sequence[str], real: Sequence[str]) -> Pairs:
 
 
 def _indents(lines: Iterable[str]) -> list[str]:
-    return [_indent(line) for line in lines if line.strip()]
-
-
-def _indent(line: str) -> str:
-    return line[: len(line) - len(line.lstrip(" \t"))]
+    return [indent_of(line) for line in lines if line.strip()]

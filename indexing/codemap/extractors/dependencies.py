@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from indexing.codemap.extractors.syntax import SCRIPTS
 from indexing.codemap.reading import Codebase, attempt
-from indexing.languages import Import, resolve_import
+from indexing.languages import SCRIPTS, Import, resolve_import
 
 # The first group is the module; for a plain import in Python, the third is.
 _PATTERNS = {

@@ -9,19 +9,10 @@ from tree_sitter import Node
 
 from indexing.codemap.extractors.names import Name, Names, required_module
 from indexing.codemap.extractors.routes import METHODS, Mount, Piece, Route, endpoints
-from indexing.codemap.extractors.syntax import (
-    SCRIPTS,
-    Call,
-    Source,
-    children,
-    field,
-    field_text,
-    line_of,
-    spelled,
-    text,
-)
+from indexing.codemap.extractors.syntax import Call, Source, children, field, field_text, line_of, spelled, text
 from indexing.codemap.facts import Fact
 from indexing.codemap.reading import Codebase, attempt
+from indexing.languages import SCRIPTS
 
 _SIGN = rb"express|Router\(|fastify|\b(?:app|router|server)\s*\.(?:get|post|put|patch|delete|all|route|use)\("
 _MAKES_A_ROUTER = re.compile(r"(?:new )?(?:.*\W)?(?:_?express\d*|Router|[fF]astify|Hono)(?:\.default)?\)?\(")

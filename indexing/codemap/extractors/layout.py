@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from indexing.codemap.extractors.dependencies import imports_between
 from indexing.codemap.facts import Fact, Section
 from indexing.codemap.reading import Codebase, attempt
-from indexing.languages import Import, outline
+from indexing.languages import Import, language_title, outline
 
 MOST_FOLDERS = 40
 SMALLEST_TO_SPLIT = 8
@@ -16,8 +16,6 @@ MOST_KEY_FILES = 20
 MOST_ENTRY_POINTS = 6
 MOST_NAMES = 8
 
-_TITLES = {"javascript": "JavaScript", "typescript": "TypeScript", "tsx": "TypeScript", "cpp": "C/C++", "csharp": "C#"}
-_TITLES |= {"php": "PHP", "sql": "SQL"}
 _ENTRY_POINT = re.compile(
     r"(?:^|/)(?:manage\.py|__main__\.py|main\.(?:go|rs)|Program\.cs|\w+Application\.(?:java|kt))$"
     r"|^(?:[^/]+/)?(?:src/)?(?:(?:app|server|cli)\.(?:py|[cm]?[jt]s)|settings\.py|lib\.rs)$"
@@ -81,7 +79,7 @@ def _overview(codebase: Codebase) -> Iterator[Fact]:
     by_language = defaultdict(list)
     for path in codebase.code:
         language = codebase.languages[path]
-        by_language[_TITLES.get(language, language.title())].append(path)
+        by_language[language_title(language)].append(path)
     for title, paths in sorted(by_language.items(), key=lambda item: (-len(item[1]).bit_length(), item[0])):
         yield Fact(Section.ARCHITECTURE, title, paths[0], 1, (_roughly(len(paths)),), "Languages")
     places = defaultdict(list)

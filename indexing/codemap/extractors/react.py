@@ -9,7 +9,6 @@ from tree_sitter import Node
 from indexing.codemap.extractors.express import routers_in
 from indexing.codemap.extractors.routes import METHODS
 from indexing.codemap.extractors.syntax import (
-    SCRIPTS,
     Call,
     Source,
     children,
@@ -22,6 +21,7 @@ from indexing.codemap.extractors.syntax import (
 )
 from indexing.codemap.facts import Fact, Section
 from indexing.codemap.reading import Codebase, attempt
+from indexing.languages import SCRIPTS
 
 _SIGN = rb"react|/>|</\w*>|use[A-Z]|fetch\(|axios|\.(?:get|post|put|patch|delete)(?:<.{1,80}>)?\(\s*[`'\"](?:/|http|\$)"
 _FUNCTIONS = ("function_declaration", "function_expression", "arrow_function")

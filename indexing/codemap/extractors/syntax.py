@@ -8,7 +8,6 @@ from tree_sitter import Node, Query, QueryCursor
 
 from indexing.languages import Language, language_for, parse
 
-SCRIPTS = ("javascript", "typescript", "tsx")
 _QUOTED = re.compile(r"""\w{0,2}("{3}|'{3}|["'`])(.*)\1""", re.DOTALL)
 
 

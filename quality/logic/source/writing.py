@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
+from gitops.edits import indent_of
 from quality.logic.expressions import TRUE, Expression, Junction
 from quality.logic.source.dialects import BLOCKS, COMMENTS, Dialect
 from quality.logic.source.nodes import descendants, parts_of, statements_of, text_of
@@ -37,8 +38,7 @@ class Kept:
 
 
 def indentation_at(source: bytes, offset: int) -> str:
-    line = source[source.rfind(b"\n", 0, offset) + 1 : offset].decode()
-    return line[: len(line) - len(line.lstrip(" \t"))]
+    return indent_of(source[source.rfind(b"\n", 0, offset) + 1 : offset].decode())
 
 
 def edited(source: bytes, start: int, end: int, edits: Sequence[Edit]) -> str:
