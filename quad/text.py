@@ -1,4 +1,4 @@
-"""Makes outside text safe to store."""
+"""Makes outside text safe to store, and words counts."""
 
 import re
 from typing import Any
@@ -32,6 +32,10 @@ def one_line(text: str) -> str:
     if text.isprintable():  # Most text is, and this is several times as fast.
         return " ".join(text.split())
     return " ".join(re.sub(r"[\x00-\x1f\x7f]", " ", storable(text)).split())
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
 
 
 def require_within_text_limit(text: str, what: str) -> None:

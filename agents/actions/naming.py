@@ -14,7 +14,7 @@ from agents.prompts import render_prompt
 from gitops.edits import EditRefused, find_json_object
 from indexing.rename import Rename, apply_rename, plan_rename
 from quad.masking import mask
-from quad.text import one_line
+from quad.text import counted, one_line
 from quality.validation.grep import codebase_of
 
 MOST_NAMES = 5
@@ -86,7 +86,7 @@ def rename(act: Act) -> Outcome:
     chosen = [match for match in plan.matches if match.is_default]
     files = apply_rename(codebase, chosen, plan.moves)
     tree = act.tree.with_files(files, {new: old for old, new in plan.moves.items()})
-    summary = f"Renamed {definition} to {act.name} in {len(chosen)} place{'s' * (len(chosen) != 1)}."
+    summary = f"Renamed {definition} to {act.name} in {counted(len(chosen), 'place')}."
     left = list(dict.fromkeys(f"{match.path}:{match.line}" for match in plan.matches if not match.is_default))
     if left:
         summary += f" The old name was left at {', '.join(left[:5])}{f' and {len(left) - 5} more' * (len(left) > 5)}."

@@ -23,6 +23,7 @@ from indexing.context import select_context
 from indexing.search import search
 from indexing.tokens import count_tokens
 from quad.masking import mask
+from quad.text import counted
 from quality.workspace.reading import is_memory
 from tickets.models import Ticket
 
@@ -106,7 +107,7 @@ def _joined(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
 
 def _size_in_words(code: Sequence[Part]) -> str:
     tokens, files = sum(count_tokens(part.text) for part in code), len({part.path for part in code})
-    return f"{tokens:,} tokens of code from {files} file{'s' * (files != 1)}"
+    return f"{tokens:,} tokens of code from {counted(files, 'file')}"
 
 
 def code_parts(work: Work, tree: Tree, named: Iterable[str] = (), query: str = "") -> tuple[list[Part], int]:

@@ -22,6 +22,7 @@ from gitops.models import Repository
 from gitops.trees import Tree
 from quad.errors import UnusableReply
 from quad.masking import mask
+from quad.text import counted
 from quality.suites.services import describe_suites
 from quality.validation.checks import validate_change
 
@@ -124,6 +125,6 @@ def write_code(
             work.start_afresh(name)
             raise NothingChanged(f"The model's reply changes nothing, so there is nothing to review.{said}")
         count = len(tree.differences(draft.tree, find_renames=True))
-        work.job.report(f"Applied the edits to {count} file{'s' * (count != 1)}")
+        work.job.report(f"Applied the edits to {counted(count, 'file')}")
         trail = trail_of(work, activity, prompt, reply, tree, draft)
         return replace(draft, seen=frozenset(prompt.paths), is_recorded=reply.is_recorded, trail=trail)

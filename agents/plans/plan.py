@@ -7,6 +7,7 @@ from pydantic import Field, OnErrorOmit
 
 from agents.repair.forgiving import Forgiving, IgnoringCase, Line, OneOrMore, text_as
 from gitops.edits import EditRefused, find_json_object
+from quad.text import counted
 
 MOST_ROWS = 50
 LONGEST_BUDGET_SECONDS = 86_400
@@ -65,7 +66,7 @@ class Plan(Forgiving):
     @property
     def summary(self) -> str:
         criteria, tests = len(self.criteria), len(self.tests)
-        return f"{criteria} {'criterion' if criteria == 1 else 'criteria'} and {tests} test{'s' * (tests != 1)}"
+        return f"{criteria} {'criterion' if criteria == 1 else 'criteria'} and {counted(tests, 'test')}"
 
     def tests_of(self, criterion_number: int) -> list[PlannedTest]:
         return [test for test in self.tests if criterion_number in test.covers]

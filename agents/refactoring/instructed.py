@@ -22,6 +22,7 @@ from agents.review.results import describe_change
 from agents.review.submitting import submit_work
 from indexing.paths import classify
 from quad.errors import Conflict, TooLarge
+from quad.text import counted
 
 MAP_TOKENS = 800
 # Other makers' models count up to a fifth more tokens, and a refused reply needs room to be answered.
@@ -46,7 +47,7 @@ def refactor(work: Refactoring) -> dict[str, Any]:
     base = work.base.tree()
     found = survey(work.repository, base, work.request)
     files = [file for file in found.files if work.may_send(file.path)]
-    work.job.report(f"Found {len(found.files)} affected file{'s' * (len(found.files) != 1)} with no model")
+    work.job.report(f"Found {counted(len(found.files), 'affected file')} with no model")
     _require_workable(files)
 
     draft = prove_and_fix(work, _write(work, files))

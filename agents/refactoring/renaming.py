@@ -12,6 +12,7 @@ from agents.review.submitting import submit_work
 from gitops.changes import files_between
 from indexing.paths import classify
 from indexing.rename import Match, Place, Rename, RenamePlan, apply_rename, plan_rename
+from quad.text import counted
 from quality.evidence.services import prove
 from quality.validation.grep import codebase_of
 
@@ -47,7 +48,7 @@ def rename(work: Work, request: Rename, ticks: Ticks) -> dict[str, Any]:
     files = apply_rename(codebase, chosen, plan.moves)
     tree = base.with_files(files, {new: old for old, new in plan.moves.items()})
     count = len(files_between(base, tree))  # Refuses too large a change before any test runs.
-    extent = f"{len(chosen)} place{'s' * (len(chosen) != 1)} in {count} file{'s' * (count != 1)}"
+    extent = f"{counted(len(chosen), 'place')} in {counted(count, 'file')}"
     work.job.report(f"Rewrote {extent} with no model")
 
     prove(work.job, work.base, tree, renamed=_renamed_words(plan, request.new))

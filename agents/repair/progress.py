@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from agents.pipelines.work import Draft
+from quad.text import counted
 from quality.evidence.models import Evidence, Verdict
 from quality.metrics.models import Attempt
 
@@ -33,7 +34,7 @@ def reason_to_stop(results: Sequence[Evidence], most_fixes: int) -> str:
     if not last.is_fixable:
         return "The change alters how its tests run, and a fix could only undo that."
     if len(earlier) >= most_fixes:
-        return f"The limit of {most_fixes} fix attempt{'s' * (most_fixes != 1)} was reached (QUAD_MAX_FIX_ATTEMPTS)."
+        return f"The limit of {counted(most_fixes, 'fix attempt')} was reached (QUAD_MAX_FIX_ATTEMPTS)."
     # The first fix may repeat the failure, because the second has a stronger model and more context.
     if len(earlier) > 1 and _symptoms(last) in map(_symptoms, earlier):
         return "The same failure came back, so another attempt is unlikely to help."

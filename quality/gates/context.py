@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from quad.text import counted
 from quality.gates.claims import Value, list_of, mapping_of, text_of, texts_of
 from quality.gates.policy import Policy
-from quality.gates.reports import Outcome, Reason, Status, counted, listed
+from quality.gates.reports import Outcome, Reason, Status, listed
 from quality.gates.sources import Sent
 
 MOST_QUESTIONS = 6

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from gitops.path_rules import matches
+from quad.text import counted
 from quality.gates.paths import is_ci, is_configuration, is_deployment, is_memory
 from quality.gates.policy import Policy, Tightening
-from quality.gates.reports import Outcome, Reason, Status, counted, listed
+from quality.gates.reports import Outcome, Reason, Status, listed
 from quality.gates.wishes import Wishes
 
 

@@ -56,10 +56,6 @@ def not_assessed(name: str, reason: str) -> Outcome:
     return Outcome(name, Status.NOT_ASSESSED, [reason])
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
-
-
 def listed(names: Sequence[str]) -> str:
     more = f" and {len(names) - MOST_LISTED} more" if len(names) > MOST_LISTED else ""
     return ", ".join(names[:MOST_LISTED]) + more

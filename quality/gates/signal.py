@@ -6,9 +6,10 @@ from enum import StrEnum
 from statistics import fmean
 from typing import Any
 
+from quad.text import counted
 from quality.gates.claims import Value, list_of, mapping_of, percent_of, text_of, word_of
 from quality.gates.policy import Policy
-from quality.gates.reports import Outcome, Reason, Status, counted, not_assessed
+from quality.gates.reports import Outcome, Reason, Status, not_assessed
 from quality.gates.sources import Sent
 
 SHORTEST_QUOTATION = 3  # In letters and digits. Less than that is found in any text.

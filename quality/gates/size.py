@@ -6,9 +6,10 @@ from enum import StrEnum
 from typing import Any
 
 from indexing.paths import is_test
+from quad.text import counted
 from quality.gates.claims import Value, list_of, mapping_of, path_of, texts_of, word_of
 from quality.gates.policy import Policy
-from quality.gates.reports import Outcome, Reason, Status, counted, not_assessed
+from quality.gates.reports import Outcome, Reason, Status, not_assessed
 
 _NOT_LAYERS = {"test", "tests", "testing", "doc", "docs", "documentation"}  # Any layer's work brings these.
 

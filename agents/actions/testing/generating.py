@@ -21,6 +21,7 @@ from gitops.trees import Tree
 from indexing.languages import PathIndex
 from indexing.services import ensure_indexed, is_searchable
 from quad.jobs.models import Queue
+from quad.text import counted
 from quality.evidence.models import Evidence, Verdict
 from quality.evidence.services import evidence_for_trees
 from quality.suites.services import suites_of
@@ -136,5 +137,5 @@ def generate_tests(act: Act) -> Outcome:
 
     names = new_tests(before, read_source(draft.tree, place.path))
     verdict, tone = _how_it_went(evidence_for_trees(repository, act.tree.sha, draft.tree.sha))
-    summary = f"Wrote {len(names)} test{'s' * (len(names) != 1)} in {place.path}. {verdict}"
+    summary = f"Wrote {counted(len(names), 'test')} in {place.path}. {verdict}"
     return Outcome(summary, {"path": place.path, "framework": place.framework, "tests": names}, draft, title, tone)

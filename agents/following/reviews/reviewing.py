@@ -23,7 +23,7 @@ from gitops.pull_heads import fork_point, head_tree
 from gitops.trees import Tree
 from quad.jobs.running import RunningJob
 from quad.masking import mask
-from quad.text import one_line, storable, storable_json
+from quad.text import counted, one_line, storable, storable_json
 
 LONGEST_DESCRIPTION = 6000
 LONGEST_SUMMARY = 1500
@@ -124,7 +124,7 @@ def _read_part(
     """The model's answer, and the local-only files that it rests on."""
     pieces, everything = diff.parts[number - 1], list(diff.files)
     paths = list(dict.fromkeys(piece.path for piece in pieces))
-    work.job.report(f"Reading part {number} of {len(diff.parts)}: {len(paths)} file{'s' * (len(paths) != 1)}")
+    work.job.report(f"Reading part {number} of {len(diff.parts)}: {counted(len(paths), 'file')}")
     introduction = render_prompt(
         "review_task",
         title=without_invisibles(pull_request.title),

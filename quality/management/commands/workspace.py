@@ -8,6 +8,7 @@ from django.core.management import BaseCommand, CommandParser
 from django.utils import timezone
 
 from quad.errors import InvalidInput, QuadError
+from quad.text import counted
 from quality.workspace import onboarding
 from quality.workspace.analysis import refreshed
 from quality.workspace.bridges import TOOLS, USUAL_TOOL, Tool, tool_called, tools_in
@@ -63,7 +64,7 @@ class Command(BaseCommand):
         except OSError as error:
             raise QuadError(f"{error.filename or folder} cannot be read or written: {error.strerror}.") from None
         if findings:
-            self._say(f"{len(findings)} finding{'s' * (len(findings) != 1)}.")
+            self._say(f"{counted(len(findings), 'finding')}.")
             sys.exit(1)
 
     def _say(self, progress: str) -> None:
