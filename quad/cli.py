@@ -11,6 +11,7 @@ from django.db import OperationalError
 
 from quad.errors import QuadError
 from quad.home import Home, KeyChanged
+from quad.runtime.children import is_supervised
 from quad.runtime.postgres import EmbeddedDatabase
 
 NEED_NO_DATABASE = {"check", "collectstatic", "install_editor", "simplify", "spectacular", "test", "workspace"}
@@ -38,7 +39,7 @@ def _run(arguments: list[str]) -> None:
     command = arguments[0] if arguments else "help"
     only_asks_for_help = command in ("help", "version") or command.startswith("-") or {"-h", "--help"} & {*arguments}
     # The supervisor has prepared everything for the processes that it starts.
-    needs_database = not (only_asks_for_help or command in NEED_NO_DATABASE or "QUAD_SUPERVISED" in os.environ)
+    needs_database = not (only_asks_for_help or command in NEED_NO_DATABASE or is_supervised())
     home = Home.load()
     with ExitStack() as stack:
         if needs_database:

@@ -155,6 +155,7 @@ DATABASES = {"default": _database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 _LONGEST_JOB_SECONDS = 6 * 60 * 60
+WORKERS = {"interactive": _integer("INTERACTIVE_WORKERS", 4), "batch": _integer("BATCH_WORKERS", 4)}
 Q_CLUSTER = {
     "name": "quad",
     "orm": "default",
@@ -169,12 +170,10 @@ Q_CLUSTER = {
     "catch_up": False,
     "daemonize_workers": False,
     "log_level": "WARNING",
-    "ALT_CLUSTERS": {
-        "interactive": {"workers": _integer("INTERACTIVE_WORKERS", 4)},
-        "batch": {"workers": _integer("BATCH_WORKERS", 4)},
-    },
+    "ALT_CLUSTERS": {queue: {"workers": count} for queue, count in WORKERS.items()},
 }
-# Imported once in each cluster before it forks, so that workers share the memory and no job waits for the import.
+WORKER_WARM_SECONDS = _integer("WORKER_WARM_SECONDS", 10 * 60)
+# Imported once before the clusters fork, so that all workers share the memory and no job waits for the import.
 WORKER_PRELOAD = ["agents.gateway.client"]
 
 # --- Django

@@ -43,9 +43,19 @@ logging.getLogger("LiteLLM").disabled = True
 litellm.module_level_client = HTTPHandler(
     client=httpx.Client(transport=httpx.MockTransport(lambda _: httpx.Response(404)))
 )
-# These, and the two parts of litellm imported above, load before the workers fork, and not in each one's first call.
-tls_context()
-count_tokens("")
+
+
+def _warm_up() -> None:
+    """Load before the workers fork what each would load for itself in its first call. Nothing is sent anywhere."""
+    tls_context()
+    count_tokens("")
+    nobody = HTTPHandler(client=httpx.Client(transport=httpx.MockTransport(lambda _: httpx.Response(200))))
+    messages = [{"role": "user", "content": "Hello"}]
+    # The stream is left unread, since its end would start threads, and those do not survive a fork.
+    litellm.completion("hosted_vllm/none", messages, api_base="http://none.invalid", client=nobody, stream=True)
+
+
+_warm_up()
 
 POLL_SECONDS = 0.05
 LONGEST_STREAM_SECONDS = 60 * 60

@@ -17,6 +17,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from quad.errors import DiskFull, QuadError
+from quad.jobs import retirement
 from quad.jobs.models import Heartbeat, Job, State
 from quad.jobs.registry import KINDS
 from quad.jobs.running import Paused, Postponed, RunningJob, Stopped
@@ -36,8 +37,18 @@ def _this_worker() -> str:
     return os.environ.get("QUAD_WORKER_ID") or f"{os.uname().nodename[:40]}-{os.getpgrp()}"
 
 
+def cluster_name(worker: str, queue: str) -> str:
+    return f"{worker}-{queue}"
+
+
 def beat(queue: str) -> None:
-    Heartbeat.objects.update_or_create(worker=_this_worker(), defaults={"queue": queue, "seen_at": timezone.now()})
+    name = cluster_name(_this_worker(), queue)
+    Heartbeat.objects.update_or_create(worker=name, defaults={"queue": queue, "seen_at": timezone.now()})
+
+
+def answer_ping(queue: str) -> None:
+    beat(queue)
+    retirement.leave_if_unneeded()
 
 
 @contextmanager
@@ -132,6 +143,7 @@ def run_job(job_id: str) -> None:
     with _named_in_logs(job), _heartbeat(job), suppress(Stopped):
         logger.info("%s started in process %d, attempt %d", job.row.kind, os.getpid(), job.row.attempt)
         started, outcome = time.monotonic(), _outcome(job)
+        retirement.note_work(for_a_person=job.row.started_by_id is not None)
         with transaction.atomic():
             if job.claim.update(**outcome) and "question" in outcome:
                 notify_of_question(job.row, outcome["question"]["text"])

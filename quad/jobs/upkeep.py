@@ -1,6 +1,5 @@
 """Keeps the queues moving: health checks, schedules, and jobs whose worker died or whose time has come."""
 
-from collections.abc import Sequence
 from datetime import timedelta
 
 from django.db import transaction
@@ -12,7 +11,7 @@ from django_q.tasks import async_task
 from quad.errors import QuadError
 from quad.jobs.models import Heartbeat, Job, JobEvent, Queue, State
 from quad.jobs.registry import SCHEDULES
-from quad.jobs.runner import MOST_CRASHES, failure
+from quad.jobs.runner import MOST_CRASHES, cluster_name, failure
 from quad.jobs.services import dispatch
 from quad.jobs.wakeups import announce
 
@@ -32,16 +31,21 @@ def _has_tasks_waiting(queue: str) -> bool:
     return bool(OrmQ.objects.filter(key=queue, lock__lte=timezone.now()).exists())
 
 
-def ping_quiet_queues(workers: Sequence[str]) -> None:
-    recent = Heartbeat.objects.filter(worker__in=workers, seen_at__gt=timezone.now() - PING_AFTER)
+def _heartbeats_of(worker: str) -> QuerySet[Heartbeat]:
+    return Heartbeat.objects.filter(worker__in=[cluster_name(worker, queue) for queue in Queue.values])
+
+
+def ping_quiet_queues(worker: str) -> None:
+    recent = _heartbeats_of(worker).filter(seen_at__gt=timezone.now() - PING_AFTER)
     for queue in set(Queue.values) - set(recent.values_list("queue", flat=True)):
         if not _has_tasks_waiting(queue):
-            async_task("quad.jobs.runner.beat", queue, cluster=queue)
+            async_task("quad.jobs.runner.answer_ping", queue, cluster=queue)
 
 
-def seconds_since_heartbeat(worker: str) -> float | None:
-    heartbeat = Heartbeat.objects.filter(worker=worker).first()
-    return (timezone.now() - heartbeat.seen_at).total_seconds() if heartbeat else None
+def longest_silence(worker: str) -> float | None:
+    """In seconds; None until each of its clusters has answered once."""
+    seen = list(_heartbeats_of(worker).values_list("seen_at", flat=True))
+    return (timezone.now() - min(seen)).total_seconds() if len(seen) == len(Queue) else None
 
 
 def silent_queues() -> list[str]:
@@ -65,7 +69,7 @@ def _release(jobs: QuerySet[Job], *, crashed: bool) -> None:
 
 def release_jobs_of(worker: str, *, crashed: bool = True) -> None:
     _release(Job.objects.filter(worker=worker), crashed=crashed)
-    Heartbeat.objects.filter(worker=worker).delete()
+    _heartbeats_of(worker).delete()
 
 
 def sweep() -> None:

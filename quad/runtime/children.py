@@ -54,13 +54,21 @@ class Child:
         self.process.communicate()
 
 
+def is_supervised() -> bool:
+    return "QUAD_SUPERVISED" in os.environ
+
+
+def end_process_group() -> None:
+    os.killpg(0, signal.SIGKILL)
+
+
 def end_with_supervisor() -> None:
     """The supervisor holds the other end of standard input, which closes even when it is killed outright."""
 
     def watch() -> None:
         while os.read(0, 1):
             pass
-        os.killpg(0, signal.SIGKILL)
+        end_process_group()
 
-    if "QUAD_SUPERVISED" in os.environ:
+    if is_supervised():
         threading.Thread(target=watch, daemon=True).start()

@@ -1,4 +1,4 @@
-"""Keeps the database, the web server and the two clusters running until it is told to stop."""
+"""Keeps the database, the web server and the workers running until it is told to stop."""
 
 import logging
 import os
@@ -17,7 +17,6 @@ from quad.caches import keep_pruning_caches
 from quad.errors import QuadError
 from quad.home import KeyChanged
 from quad.jobs import upkeep
-from quad.jobs.models import Queue
 from quad.runtime.children import Child
 from quad.runtime.postgres import EmbeddedDatabase
 from quad.runtime.progress import step
@@ -41,7 +40,7 @@ class Supervisor:
         """With no listener, it runs the workers alone."""
         fds = [listener.fileno()] if listener else []
         self.web_servers = [Child("web", ["web", "--fd", str(fd)], env=web_env, fds=[fd]) for fd in fds]
-        self.clusters = [Child(queue, ["cluster"], env={"Q_CLUSTER_NAME": queue}) for queue in Queue.values]
+        self.workers = Child("workers", ["cluster"], env={"Q_CLUSTER_NAME": ""})
         self.stopping = threading.Event()
 
     def run(self, when_ready: Callable[[], None]) -> None:
@@ -50,7 +49,7 @@ class Supervisor:
         key_file = _key_file_stamp()
         upkeep.install_schedules()
         threading.Thread(target=keep_pruning_caches, daemon=True).start()
-        for child in (*self.web_servers, *self.clusters):
+        for child in (*self.web_servers, self.workers):
             child.start()
         try:
             with step("Starting the web server and the workers" if self.web_servers else "Starting the workers"):
@@ -68,10 +67,10 @@ class Supervisor:
     def _wait_until_ready(self) -> None:
         deadline = time.monotonic() + START_SECONDS
         while not self.stopping.wait(0.1):
-            upkeep.ping_quiet_queues([cluster.worker_id for cluster in self.clusters])
-            if all(upkeep.seconds_since_heartbeat(cluster.worker_id) is not None for cluster in self.clusters):
+            upkeep.ping_quiet_queues(self.workers.worker_id)
+            if upkeep.longest_silence(self.workers.worker_id) is not None:
                 return
-            for child in (*self.web_servers, *self.clusters):
+            for child in (*self.web_servers, self.workers):
                 if child.has_exited:
                     raise QuadError(f"The {child.name} process stopped while starting. Its reason is printed above.")
             if time.monotonic() > deadline:
@@ -82,11 +81,10 @@ class Supervisor:
             for web in self.web_servers:
                 if web.has_exited:
                     self._restart(web)
-            for cluster in self.clusters:
-                silence = upkeep.seconds_since_heartbeat(cluster.worker_id)
-                if cluster.has_exited or (cluster.age_seconds if silence is None else silence) > WEDGED_SECONDS:
-                    self._restart(cluster)
-            upkeep.ping_quiet_queues([cluster.worker_id for cluster in self.clusters])
+            silence = upkeep.longest_silence(self.workers.worker_id)
+            if self.workers.has_exited or (self.workers.age_seconds if silence is None else silence) > WEDGED_SECONDS:
+                self._restart(self.workers)
+            upkeep.ping_quiet_queues(self.workers.worker_id)
             upkeep.sweep()
         except DatabaseError as error:
             logger.warning("The database does not answer: %s", error)
@@ -110,12 +108,10 @@ class Supervisor:
 
     def _stop(self) -> None:
         # Jobs resume from their stored steps, so there is no need to wait for them.
-        for cluster in self.clusters:
-            cluster.stop()
+        self.workers.stop()
         for web in self.web_servers:
             web.stop(grace_seconds=5)
         try:
-            for cluster in self.clusters:
-                upkeep.release_jobs_of(cluster.worker_id, crashed=False)
+            upkeep.release_jobs_of(self.workers.worker_id, crashed=False)
         except DatabaseError:
             logger.warning("The database does not answer. Unfinished jobs will resume after the next start.")

@@ -32,6 +32,7 @@ from tickets.models import Status, Ticket  # noqa: E402
 TICKETS, OPERATIONS, PEOPLE, STREAMS = 100_000, 1_000_000, 20, 100
 PAUSE_SECONDS = (1, 3)
 CHANGES, RUNNING_JOBS = 5, 2
+WARM_SECONDS = 30  # Instead of ten minutes.
 
 
 def copy_rows(quad, model, count, **varying):
@@ -146,6 +147,7 @@ def main():
     options = parser.parse_args()
 
     quad = Instance()
+    quad.env["QUAD_WORKER_WARM_SECONDS"] = str(WARM_SECONDS)
     if not options.without_vectors:
         del quad.env["QUAD_EMBEDDING_MODEL"]
     with team_on(quad, model_timeout=3600) as team, quad.up(), ExitStack() as streams:
@@ -153,9 +155,10 @@ def main():
         members = (f'[[members]]\nemail = "person{n}@example.com"\nrole = "developer"\n' for n in range(1, PEOPLE))
         configure(quad, "".join(members))
         cookies = sign_in(quad)
+        report_memory(quad, "idle")
         for _ in range(CHANGES):
             team.propose()
-        report_memory(quad, "idle")
+        report_memory(quad, f"just after {CHANGES} tickets")
         fill(quad)
         print(f"{TICKETS:,} tickets, {OPERATIONS:,} operations, {len(cookies)} people, {STREAMS} streams")
 
@@ -169,7 +172,9 @@ def main():
             team.request(f"/api/jobs/{job_id}/cancel", {}).raise_for_status()
 
         report_chat(quad, cookies[0], options.folder.resolve())
-        report_memory(quad, "idle again after all that")
+        report_memory(quad, "just after all that")
+        time.sleep(WARM_SECONDS + 40)  # A worker leaves when the next health check reaches it.
+        report_memory(quad, "idle again")
         print(f"Load average: {os.getloadavg()[1]:.1f}")
 
 

@@ -10,6 +10,7 @@ import pytest
 from django.db import connection
 
 from tests.support.instance import Instance, wait_until
+from tests.support.team import team_on
 
 pytestmark = pytest.mark.slow
 
@@ -59,6 +60,17 @@ def test_up_serves_restarts_what_dies_and_stops_everything_on_ctrl_c(quad):
         quad.process.send_signal(signal.SIGINT)
         assert quad.process.wait(60) == 0
     wait_until(lambda: not quad.processes(), 30)
+
+
+def test_a_worker_that_nobody_needs_is_replaced_and_work_goes_on():
+    quad = Instance()
+    quad.env |= {"QUAD_LOG_LEVEL": "INFO", "QUAD_BATCH_WORKERS": "1", "QUAD_WORKER_WARM_SECONDS": "1"}
+    with team_on(quad) as team, quad.up():
+        team.propose()
+        worker = int(quad.wait_for(r"agents.implement started in process (\d+)"))
+        wait_until(lambda: worker not in quad.processes(), 60)
+        assert team.propose()
+    assert "CRITICAL" not in quad.log.read_text()
 
 
 def test_database_url_replaces_the_embedded_database(transactional_db, teammate):

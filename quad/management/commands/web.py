@@ -1,3 +1,4 @@
+import gc
 import socket
 from typing import Any
 
@@ -29,4 +30,6 @@ class Command(BaseCommand):
             server_header=False,
             timeout_graceful_shutdown=1,  # Event streams never end by themselves.
         )
+        config.load()
+        gc.freeze()  # Or a request now and then would wait while the collector walks through every module.
         uvicorn.Server(config).run(sockets=None if fd is None else [socket.socket(fileno=fd)])
