@@ -5,6 +5,7 @@ from uuid import UUID
 from gitops.models import Change, PullRequest, Repository
 from quad.errors import NotFound
 from quad.models import Membership
+from quad.shared_reads import shared_read
 
 
 def access_repository(member: Membership, name: str) -> Repository:
@@ -14,11 +15,13 @@ def access_repository(member: Membership, name: str) -> Repository:
     return repository
 
 
+@shared_read
 def access_change(member: Membership, change_id: UUID) -> Change:
-    changes = Change.objects.select_related("repository__organization", "created_by", "approval", "parent")
+    changes = Change.objects.select_related("repository", "created_by", "approval", "parent")
     change = changes.filter(repository__organization=member.organization, pk=change_id).first()
     if change is None:
         raise NotFound(f"Your organization has no change with the id {change_id}.")
+    change.repository.organization = member.organization
     return change
 
 

@@ -11,8 +11,9 @@ from quad.errors import InvalidInput, QuadError
 from quad.forms import errors_shown_on
 from quad.models import Membership, Role
 from quad.pages import action, form_page, page, redirect_back, submitted
+from quad.shared_reads import sharing_reads
 from tickets import services
-from tickets.access import access_ticket, showing
+from tickets.access import access_ticket
 from tickets.forms import FilterForm, TicketForm
 from tickets.models import Status, Ticket
 
@@ -66,11 +67,11 @@ def _detail_page(request: HttpRequest, ticket: Ticket, **context: Any) -> HttpRe
         "pull_requests": ticket.pull_requests.select_related("repository__organization"),
         "statuses": Status.choices,
     }
-    with showing(ticket):
-        return render(request, "tickets/detail.html", shown | context)
+    return render(request, "tickets/detail.html", shown | context)
 
 
 @page
+@sharing_reads()
 def detail(request: HttpRequest, member: Membership, key: str) -> HttpResponse:
     return _detail_page(request, access_ticket(member, key))
 

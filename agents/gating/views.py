@@ -33,6 +33,8 @@ def ticket_gates(request: HttpRequest, member: Membership, key: str) -> HttpResp
     readiness = Readiness.of(ticket)
     live = Change.objects.exclude(state__in=[Change.State.SUPERSEDED, Change.State.REJECTED])
     change = live.filter(tickets__in=[ticket] if ticket.parent_id else family_of(ticket)).first()
+    if change:
+        change.repository = ticket.repository
     gates = gates_before_code(readiness)
     context = {
         "ticket": ticket,

@@ -7,12 +7,13 @@ chain as stale.
 
 from collections.abc import Iterable
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
 from agents.following.follow_ups.lineage import follow_up_base
 from gitops.changes import Base
 from gitops.mirror import Mirror
 from gitops.models import Approval, Change, PullRequest
+from quad.shared_reads import shared_read
 from tickets.models import Ticket
 from tickets.services import family_of
 
@@ -27,14 +28,22 @@ def _is_in(pull_request: PullRequest, approval: Approval) -> bool:
     return pull_request.closed_at is not None and approval.approved_at < pull_request.closed_at
 
 
+@shared_read
+def _unmerged_approvals(tickets: tuple[Ticket, ...]) -> list[Approval]:
+    approvals = Approval.objects.filter(change__tickets__in=tickets, change__state=Change.State.APPROVED)
+    found = list(approvals.annotate(ticket_id=F("change__tickets")).order_by("approved_at"))
+    merged = PullRequest.objects.filter(tickets__in=tickets, state=PullRequest.State.MERGED)
+    merged = merged.annotate(ticket_id=F("tickets")).select_related("repository")
+    return [
+        approval
+        for approval in found
+        if not any(one.ticket_id == approval.ticket_id and _is_in(one, approval) for one in merged)
+    ]
+
+
 def unmerged_approvals(tickets: Iterable[Ticket]) -> list[Approval]:
     """Oldest first."""
-    found: list[Approval] = []
-    for ticket in tickets:
-        merged = ticket.pull_requests.filter(state=PullRequest.State.MERGED)
-        approvals = Approval.objects.filter(change__tickets=ticket, change__state=Change.State.APPROVED)
-        found += [approval for approval in approvals if not any(_is_in(one, approval) for one in merged)]
-    return sorted(found, key=lambda approval: approval.approved_at)
+    return _unmerged_approvals(tuple(tickets))
 
 
 def pending_changes(tickets: Iterable[Ticket]) -> QuerySet[Change]:
@@ -62,11 +71,16 @@ def pending_chain(top: Change | None) -> list[Change]:
     return [*pending_chain(top.parent), top]
 
 
+@shared_read
+def ticket_of(change: Change) -> Ticket | None:
+    return change.tickets.first()
+
+
 def current_base(change: Change) -> Base:
     """Where the change would start if it were made now."""
     if base := follow_up_base(change):
         return base
-    if ticket := change.tickets.first():
+    if ticket := ticket_of(change):
         ticket.repository = change.repository
         return base_for(ticket)
     is_on_a_feature = change.base_branch != change.repository.branch

@@ -18,7 +18,7 @@ from gitops.models import Change
 from quad.jobs.services import jobs_about
 from quad.models import Membership, Role
 from quad.pages import action, page
-from quality.evidence.services import evidence_for
+from quality.evidence.services import evidence_for_each
 from quality.gates.services import outcomes_of
 from tickets.access import access_ticket
 
@@ -33,8 +33,9 @@ def ticket_panel(request: HttpRequest, member: Membership, key: str) -> HttpResp
     subtasks = list(ticket.subtasks.all())
     family, steps = [ticket, *subtasks], max(len(subtasks), 1)
     jobs = list(jobs_about(member.organization, *(one.job_subject for one in family))[:RECENT])
-    changes = Change.objects.filter(tickets__in=family).exclude(state=Change.State.SUPERSEDED)
-    changes = changes.select_related("repository__organization", "approval").prefetch_related("gate_reports")
+    current = ticket.repository.changes.filter(tickets__in=family).exclude(state=Change.State.SUPERSEDED)
+    changes = list(current.prefetch_related("gate_reports")[:RECENT])
+    evidence = evidence_for_each(ticket.repository, changes)
     in_a_pull_request = set(ticket.pull_requests.filter(state="open").values_list("head_commit", flat=True))
     approvals = unmerged_approvals(family)
     sizes = {"input_tokens": settings.CONTEXT_BUDGET_TOKENS + OTHER_INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS}
@@ -44,7 +45,7 @@ def ticket_panel(request: HttpRequest, member: Membership, key: str) -> HttpResp
         "has_subtasks": bool(subtasks),
         "jobs": jobs,
         "is_busy": any(job.is_unfinished for job in jobs),
-        "changes": [(change, evidence_for(change), outcomes_of(change)) for change in changes[:RECENT]],
+        "changes": list(zip(changes, evidence, map(outcomes_of, changes), strict=True)),
         "open_questions": open_questions(ticket) if any(job.question for job in jobs) else [],
         "can_start_over": approvals and not ticket.parent,
         "has_pull_request": bool(in_a_pull_request),

@@ -22,8 +22,8 @@ def panel(request: HttpRequest, member: Membership, key: str) -> HttpResponse:
         "ticket": ticket,
         "stored": stored,
         "plan": stored and stored.plan,
-        "is_busy": jobs.exists(),
-        "has_changes": ticket.changes.exists(),
+        "is_busy": jobs.exists,
+        "has_changes": ticket.changes.exists,
     }
     return render(request, "agents/plans/panel.html", context)
 

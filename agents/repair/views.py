@@ -15,12 +15,14 @@ from agents.repair.corrections import correction_behind
 from agents.repair.diagnosis import Diagnosis
 from agents.repair.outdated import OutdatedDoc, outdated_docs
 from agents.repair.tasks import docs_job, start_docs_update, start_fix
+from agents.review.views import follow
 from gitops.access import access_change
 from gitops.changes import Base, tree_of
 from gitops.models import Change
 from quad.errors import Conflict, QuadError
 from quad.forms import errors_shown_on
-from quad.jobs.models import UNFINISHED, Job, State
+from quad.jobs.models import State
+from quad.jobs.services import every_job_about
 from quad.models import Membership, Role
 from quad.pages import action, form_page, page, submitted
 from quality.evidence.models import Evidence, Verdict
@@ -67,12 +69,12 @@ def _docs_to_offer(change: Change, member: Membership) -> list[OutdatedDoc]:
 def next_steps(request: HttpRequest, member: Membership, change_id: UUID) -> HttpResponse:
     change = access_change(member, change_id)
     evidence, loop, origin = evidence_for(change), _loop_of(change), change.suggestion.run
-    jobs = Job.objects.filter(organization=member.organization, subject=change.job_subject)
-    can_act = change.is_open and member.is_developer and not jobs.filter(state__in=UNFINISHED).exists()
-    docs_are_right = jobs.filter(kind=docs_job.name, state=State.DONE).exists()
+    jobs = every_job_about(member.organization, change.job_subject)
+    can_act = change.is_open and member.is_developer and not any(job.is_unfinished for job in jobs)
+    docs_are_right = any(job.kind == docs_job.name and job.state == State.DONE for job in jobs)
     docs_are_settled = docs_are_right or (origin is not None and origin.job.kind == docs_job.name)
     offers_docs = can_act and evidence.verdict in GREEN and not docs_are_settled
-    coverage = _coverage(change, evidence)
+    coverage, correction = _coverage(change, evidence), member.is_developer and correction_behind(change)
     context = {
         "change": change,
         "coverage": coverage,
@@ -83,27 +85,23 @@ def next_steps(request: HttpRequest, member: Membership, change_id: UUID) -> Htt
         "can_fix": can_act and evidence.verdict == Verdict.FAILED and evidence.is_fixable,
         "docs": _docs_to_offer(change, member) if offers_docs else [],
         "docs_are_right": docs_are_right and change.is_open,
-        "correction": member.is_developer and not change.lesson_occurrences.exists() and correction_behind(change),
+        "correction": correction if correction and not change.lesson_occurrences.exists() else None,
     }
     return render(request, "agents/repair/next_steps.html", context)
-
-
-def _follow(change: Change) -> HttpResponse:
-    return redirect(f"{change.get_absolute_url()}?follow")
 
 
 @action(Role.DEVELOPER)
 def fix(request: HttpRequest, member: Membership, change_id: UUID) -> HttpResponse:
     change = access_change(member, change_id)
     start_fix(change=change, actor=member, hint=request.POST.get("hint", ""))
-    return _follow(change)
+    return follow(change)
 
 
 @action(Role.DEVELOPER)
 def update_docs(request: HttpRequest, member: Membership, change_id: UUID) -> HttpResponse:
     change = access_change(member, change_id)
     start_docs_update(change=change, actor=member)
-    return _follow(change)
+    return follow(change)
 
 
 @form_page(Role.DEVELOPER)

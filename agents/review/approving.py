@@ -1,5 +1,6 @@
 """Approval: the one way in which a change reaches the remote."""
 
+import functools
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +15,7 @@ from gitops.approvals import Destination, commit_and_push, identity_of
 from gitops.branches import feature_branch, require_pushable
 from gitops.changes import Base
 from gitops.mirror import Mirror
-from gitops.models import Change, PullRequest
+from gitops.models import Change, PullRequest, Repository
 from gitops.repositories import sync_repository
 from gitops.tasks import start_sync
 from quad.errors import Conflict, Forbidden, InvalidInput
@@ -57,8 +58,13 @@ def _destination(change: Change, ticket: Ticket | None, options: ApprovalOptions
     return Destination(branch, is_chosen=True, may_exist=not options.create_branch)
 
 
+@functools.lru_cache(maxsize=256)
+def _subjects_up_to(repository: Repository, commit: str) -> list[str]:
+    return [earlier.subject for earlier in Mirror(repository).log(commit, 20)]
+
+
 def suggested_subject(change: Change, ticket: Ticket | None) -> str:
-    recent = [commit.subject for commit in Mirror(change.repository).log(change.base_commit, 20)]
+    recent = _subjects_up_to(change.repository, change.base_commit)
     key, ticket_type = (ticket.key, (ticket.parent or ticket).ticket_type) if ticket else ("", "")
     return styled_subject(change.commit_message.strip() or change.title, recent, key=key, ticket_type=ticket_type)
 

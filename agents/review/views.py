@@ -4,15 +4,17 @@ import re
 from typing import Any
 from uuid import UUID
 
+from django.db.models import Prefetch, prefetch_related_objects
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
 from agents.money.spending import spent_on_run
-from agents.pipelines.bases import base_has_moved, pending_chain
+from agents.pipelines.bases import base_has_moved, pending_chain, ticket_of
 from agents.pipelines.tasks import request_changes, start_regeneration
 from agents.review.approving import ApprovalOptions, needs_another_approver, suggested_subject, usual_destination
 from agents.review.forms import ApprovalForm, LineForm
+from agents.review.models import Suggestion
 from agents.review.reviewing import comment_on_line, drop_part, reject_change
 from agents.review.tasks import start_approval, start_rebase
 from gitops.access import access_change
@@ -20,10 +22,10 @@ from gitops.diff_view import Remark, diff_context
 from gitops.models import Change, LineComment
 from quad.errors import InvalidInput, QuadError
 from quad.forms import errors_shown_on
-from quad.jobs.models import WORKING
-from quad.jobs.services import jobs_about
+from quad.jobs.services import every_job_about
 from quad.models import Membership, Role
 from quad.pages import action, form_page, page, redirect_back, submitted
+from quad.shared_reads import sharing_reads
 from quality.evidence.services import evidence_for
 from quality.gates.overlaps import find_overlaps
 from quality.gates.services import outcomes_of
@@ -65,7 +67,7 @@ def _approval_form(change: Change, ticket: Ticket | None) -> ApprovalForm:
 def _gates(change: Change, ticket: Ticket | None, member: Membership) -> dict[str, Any]:
     """Overlaps are looked for afresh, since the other change may be newer than this one."""
     gates, own = outcomes_of(change), pending_chain(change)
-    paths = {path for pair in change.files.values_list("path", "old_path") for path in pair} if change.is_open else ()
+    paths = {path for file in change.files.all() for path in (file.path, file.old_path)} if change.is_open else ()
     return {
         "gates": gates,
         "blocked_gates": [gate.name for gate in gates if gate.blocks],
@@ -75,17 +77,17 @@ def _gates(change: Change, ticket: Ticket | None, member: Membership) -> dict[st
 
 
 def _review_page(request: HttpRequest, member: Membership, change: Change, **context: Any) -> HttpResponse:
-    ticket, findings, comments = change.tickets.first(), findings_for(change), _comment_remarks(change, member)
+    prefetch_related_objects([change], "files", Prefetch("suggestion", Suggestion.objects.select_related("run__job")))
+    ticket, findings, comments = ticket_of(change), findings_for(change), _comment_remarks(change, member)
     remarks = [
         Remark(
             found.path, found.line, found.title, found.message, found.side, "bad" if found.is_syntax_error else "warn"
         )
         for found in findings
     ]
-    jobs = jobs_about(member.organization, change.job_subject)
     # Read before the evidence: if a test run ends while this page is being made, the page must still hear of it.
-    working = list(jobs.filter(state__in=WORKING).prefetch_related(None).values_list("pk", flat=True))
-    job = jobs.filter(kind__startswith="agents.").first()
+    jobs = every_job_about(member.organization, change.job_subject)
+    job = next((job for job in jobs if job.kind.startswith("agents.")), None)
     can_edit = change.is_open and member.is_developer and not (job and job.is_unfinished)
     origin = change.suggestion
     shown = {
@@ -95,7 +97,7 @@ def _review_page(request: HttpRequest, member: Membership, change: Change, **con
         "findings": findings,
         "comment_count": len(comments),
         "job": job,
-        "working": working,
+        "working": [job.pk for job in jobs if job.is_working],
         "can_edit": can_edit,
         "base_has_moved": base_has_moved(change),
         "successor": change.revisions.first(),
@@ -112,6 +114,7 @@ def _review_page(request: HttpRequest, member: Membership, change: Change, **con
 
 
 @page
+@sharing_reads()
 def review(request: HttpRequest, member: Membership, change_id: UUID) -> HttpResponse:
     change = access_change(member, change_id)
     # Someone who asked for a new revision, and is waiting on this page, is taken to it.
@@ -120,7 +123,7 @@ def review(request: HttpRequest, member: Membership, change_id: UUID) -> HttpRes
     return _review_page(request, member, change)
 
 
-def _follow(change: Change) -> HttpResponse:
+def follow(change: Change) -> HttpResponse:
     return redirect(f"{change.get_absolute_url()}?follow")
 
 
@@ -152,21 +155,21 @@ def revise(request: HttpRequest, member: Membership, change_id: UUID) -> HttpRes
         request_changes(change=change, actor=member, message=message)
     except QuadError as error:
         return _review_page(request, member, change, message=message, message_problem=error.message)
-    return _follow(change)
+    return follow(change)
 
 
 @action(Role.DEVELOPER)
 def rebase(request: HttpRequest, member: Membership, change_id: UUID) -> HttpResponse:
     change = access_change(member, change_id)
     start_rebase(change=change, actor=member)
-    return _follow(change)
+    return follow(change)
 
 
 @action(Role.DEVELOPER)
 def regenerate(request: HttpRequest, member: Membership, change_id: UUID) -> HttpResponse:
     change = access_change(member, change_id)
     start_regeneration(change=change, actor=member)
-    return _follow(change)
+    return follow(change)
 
 
 @action(Role.DEVELOPER)

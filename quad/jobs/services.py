@@ -12,6 +12,7 @@ from quad.errors import Conflict
 from quad.jobs.models import UNFINISHED, Job, JobEvent, State
 from quad.jobs.registry import KINDS, JobKind
 from quad.jobs.wakeups import announce
+from quad.shared_reads import shared_read
 from quad.text import one_line, require_within_text_limit, storable, storable_json
 
 
@@ -104,3 +105,9 @@ def with_steps(jobs: QuerySet[Job]) -> QuerySet[Job]:
 def jobs_about(organization: Organization, *subjects: str) -> QuerySet[Job]:
     """Newest first."""
     return with_steps(Job.objects.filter(organization=organization, subject__in=subjects))
+
+
+@shared_read
+def every_job_about(organization: Organization, subject: str) -> list[Job]:
+    """For a subject that has few jobs, such as a change. Newest first."""
+    return list(jobs_about(organization, subject))

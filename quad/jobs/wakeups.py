@@ -17,7 +17,9 @@ logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
 CHANNEL = "quad_jobs"
-RECHECK_SECONDS = 2  # Covers a notification that was sent while the listener was connecting.
+RECONNECT_SECONDS = 2
+# Keeps proxies from closing a quiet stream. A notification that was missed needs no recheck: connecting wakes everyone.
+RECHECK_SECONDS = 15
 
 
 def announce(job_id: UUID) -> None:
@@ -44,7 +46,7 @@ class _Listener:
                         self._wake(notification.payload)
             except psycopg.Error as error:
                 logger.warning("Lost the connection that listens for job events: %s", error)
-                await asyncio.sleep(RECHECK_SECONDS)
+                await asyncio.sleep(RECONNECT_SECONDS)
 
     def _wake(self, job_id: str) -> None:
         for event in self.waiters.get(job_id, ()):

@@ -1,6 +1,6 @@
 """What the rest of QUAD asks about a change's tests."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 
 from django.db import transaction
@@ -14,6 +14,7 @@ from quad.jobs.models import Job
 from quad.jobs.running import RunningJob
 from quad.jobs.services import start_job
 from quad.models import Membership, Role
+from quad.shared_reads import shared_read
 from quality.evidence.alterations import find_alterations
 from quality.evidence.harness import Harness
 from quality.evidence.models import Evidence
@@ -39,10 +40,23 @@ def prove(
     return judge(Docket(job, base, tree), quick=quick, renamed=renamed)
 
 
+def _not_run_yet(repository: Repository, base_tree: str, tree: str) -> Evidence:
+    outcome = {"verdict": Verdict.NOT_RUN, "reason": "The tests have not been run on this revision yet."}
+    return Evidence(repository=repository, base_tree=base_tree, tree=tree, is_final=True, **outcome)
+
+
+@shared_read
 def evidence_for_trees(repository: Repository, base_tree: str, tree: str) -> Evidence:
-    key = {"repository": repository, "base_tree": base_tree, "tree": tree, "is_final": True}
-    reason = "The tests have not been run on this revision yet."
-    return Evidence.objects.filter(**key).first() or Evidence(**key, verdict=Verdict.NOT_RUN, reason=reason)
+    stored = Evidence.objects.filter(repository=repository, base_tree=base_tree, tree=tree, is_final=True)
+    return stored.first() or _not_run_yet(repository, base_tree, tree)
+
+
+def evidence_for_each(repository: Repository, changes: Sequence[Change]) -> list[Evidence]:
+    pairs = [(change.base_tree, change.tree) for change in changes]
+    bases, trees = [base for base, _ in pairs], [tree for _, tree in pairs]
+    stored = Evidence.objects.filter(repository=repository, base_tree__in=bases, tree__in=trees, is_final=True)
+    found = {(evidence.base_tree, evidence.tree): evidence for evidence in stored}
+    return [found.get(pair) or _not_run_yet(repository, *pair) for pair in pairs]
 
 
 def evidence_for(change: Change) -> Evidence:

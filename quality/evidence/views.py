@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, render
 from gitops.access import access_change
 from gitops.diff_view import FileView, diff_context
 from gitops.models import Change
-from quad.jobs.services import jobs_about
+from quad.jobs.services import every_job_about
 from quad.models import Membership, Role
 from quad.pages import action, page, redirect_back
 from quality.evidence import services, tasks
@@ -27,10 +27,12 @@ LOOKS = {
 
 def _side_by_side(request: HttpRequest, change: Change, paths: set[str]) -> list[FileView]:
     """Whichever layout, or single file, the page around it shows."""
+    if not paths:
+        return []
     request = copy.copy(request)
     request.GET = QueryDict("view=split")
     files = change.files.filter(path__in=paths) | change.files.filter(old_path__in=paths)
-    return diff_context(request, files)["file_views"] if paths else []
+    return diff_context(request, files)["file_views"]
 
 
 @page
@@ -38,7 +40,8 @@ def evidence(request: HttpRequest, member: Membership, change_id: UUID) -> HttpR
     change = access_change(member, change_id)
     found = services.evidence_for(change)
     steps = found.steps.select_related("run").defer("run__cases", "run__output") if found.pk else None
-    job = jobs_about(member.organization, change.job_subject).filter(kind=tasks.validate.name).first()
+    jobs = every_job_about(member.organization, change.job_subject)
+    job = next((job for job in jobs if job.kind == tasks.validate.name), None)
     tone, symbol = LOOKS[Verdict(found.verdict)]
     context = {
         "change": change,

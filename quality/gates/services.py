@@ -6,6 +6,7 @@ from typing import Any
 from gitops.models import Change, Repository
 from quad.errors import Conflict, Forbidden
 from quad.models import Membership, Organization, Role
+from quad.shared_reads import shared_read
 from quad.text import storable_json
 from quality.gates.models import GatePolicy, GateReport, RepositoryGates
 from quality.gates.policy import Policy
@@ -40,6 +41,7 @@ def store_outcomes(change: Change, outcomes: Iterable[Outcome]) -> None:
     )
 
 
+@shared_read
 def outcomes_of(change: Change) -> list[Outcome]:
     stored = {report.name: report.outcome for report in change.gate_reports.all()}
     return [stored.get(name) or not_assessed(name, "It was not run.") for name in NAMES]

@@ -6,6 +6,7 @@ from gitops.changes import OPEN, Base
 from gitops.mirror import Mirror
 from gitops.models import Change, PullRequest
 from quad.errors import Conflict
+from quad.shared_reads import shared_read
 
 
 def _starts_afresh(change: Change) -> bool:
@@ -13,6 +14,7 @@ def _starts_afresh(change: Change) -> bool:
     return Change.objects.filter(pk=change.pk, suggestion__run__job__kind="agents.implement").exists()
 
 
+@shared_read
 def follow_ups_in(change: Change) -> list[FollowUp]:
     """Those of an open pull request that this revision, or an earlier one, was written for. Oldest first."""
     revisions = [change]
