@@ -8,8 +8,9 @@ from django.utils import timezone
 
 from gitops.approvals import identity_of
 from gitops.branches import require_pushable
-from gitops.forges import ForgePullRequest, forge_for
+from gitops.forges import Denied, Forge, ForgePullRequest, forge_for
 from gitops.forges.base import head_moved
+from gitops.forges.descriptions import is_marked, marked, peoples_words, without_marks
 from gitops.merging import merge_trees
 from gitops.mirror import Mirror
 from gitops.models import PullRequest, Repository
@@ -47,43 +48,80 @@ def gather_commits(*, repository: Repository, commits: Sequence[str], branch: st
     return mirror.tree(tip)
 
 
+def _is_quads(repository: Repository, forge: Forge, found: ForgePullRequest) -> bool:
+    """After a lost answer only the marks can tell, because a token's account may be a person's too."""
+    if not repository.is_hosted or repository.pull_requests.filter(number=found.number, is_external=False).exists():
+        return True
+    try:
+        return is_marked(found.body) and found.author.lower() == forge.own_account().lower()
+    except Denied:  # Some tokens may not ask whose they are.
+        return True
+
+
+def _find(repository: Repository, forge: Forge, branch: str, head: str | None) -> ForgePullRequest | None:
+    earlier = forge.find_pull_requests(branch)
+    # A closed one is wanted only as the lost answer of an earlier try: QUAD's own, and not yet known to be closed.
+    given_up = set(repository.pull_requests.filter(state=State.CLOSED).values_list("number", flat=True))
+    same_head = [
+        known
+        for known in earlier
+        if known.head_commit == head
+        and known.number not in given_up
+        and (known.state != State.CLOSED or _is_quads(repository, forge, known))
+    ]
+    still_open = [known for known in earlier if known.state == State.OPEN]
+    return next(iter(still_open + same_head + (earlier if head is None else [])), None)
+
+
+def _rewrite(forge: Forge, found: ForgePullRequest, title: str, body: str) -> ForgePullRequest:
+    before, after = peoples_words(found.body)
+    if not (description := marked(body, before, after)):
+        return found
+    if found.state == State.OPEN:
+        forge.update_pull_request(found.number, title, description)
+    return replace(found, title=title, body=before + body + after)
+
+
 def open_pull_request(
     *, repository: Repository, branch: str, title: str, body: str, actor: Membership, draft: bool = False
 ) -> PullRequest:
-    """Safe to repeat: the branch's pull request is looked for, in any state, before one is made."""
+    """Safe to repeat: the branch's pull request is looked for, in any state, before one is made.
+
+    One that someone else opened is returned as it is, and stays theirs.
+    """
     forge, mirror = forge_for(repository), Mirror(repository)
     title, body = mask(one_line(title))[:250], mask(storable(body))
     with one_reader(repository):
         head = mirror.branch_head(branch)
-        earlier = forge.find_pull_requests(branch)
-        # One that QUAD already knew to be closed is not the lost answer of an earlier try, so a new one is wanted.
-        given_up = set(repository.pull_requests.filter(state=State.CLOSED).values_list("number", flat=True))
-        same_head = [known for known in earlier if known.head_commit == head and known.number not in given_up]
-        found = next(iter([known for known in earlier if known.state == State.OPEN] + same_head), None)
-        if found is None and head is None:
-            found = next(iter(earlier), None)
+        found, is_new = _find(repository, forge, branch, head), False
         if found is None:
             if head is None or mirror.contains(repository.head_commit, head):
                 raise Conflict(f"{branch} is gone, or holds nothing that {repository.branch} lacks.")
-            found = forge.create_pull_request(branch, title, body, draft)
-        elif found.state == State.OPEN:
-            forge.update_pull_request(found.number, title, body)
+            found = forge.create_pull_request(branch, title, description := marked(body), draft)
+            is_new = found.body == description  # If someone has just opened one, the forge answers with theirs.
+        is_own = is_new or _is_quads(repository, forge, found)
+        if is_own:
+            found = replace(found, title=title, body=body) if is_new else _rewrite(forge, found, title, body)
         fork = mirror.merge_base(repository.head_commit, head or repository.head_commit)
-        return _store(repository, replace(found, title=title, body=body), branch, fork, actor)
+        return _store(repository, found, branch, fork, actor if is_own else None)
 
 
 @transaction.atomic
-def _store(repository: Repository, found: ForgePullRequest, branch: str, fork: str, actor: Membership) -> PullRequest:
-    text = {"title": found.title, "body": found.body}
-    own = {"opened_by": actor.user, "is_external": False}
+def _store(
+    repository: Repository, found: ForgePullRequest, branch: str, fork: str, opener: Membership | None
+) -> PullRequest:
+    """There is no `opener` if it is someone else's."""
+    text = {"title": one_line(found.title)[:300], "body": without_marks(found.body)}
+    whose = {"opened_by": opener and opener.user, "is_external": opener is None}
     pull_request = repository.pull_requests.filter(number=found.number).first()
     if pull_request is None:
         place = {"head_branch": branch, "base_branch": repository.branch, "base_commit": fork}
-        pull_request = record_new(repository, found, is_draft=found.is_draft, **text, **own, **place)
-        audit.record(actor, "pull_request.opened", pull_request, found.title)
+        pull_request = record_new(repository, found, is_draft=found.is_draft, **text, **whose, **place)
+        if opener:
+            audit.record(opener, "pull_request.opened", pull_request, found.title)
         return pull_request
     # If the forge's answer to an earlier try was lost, a poll has taken it for someone else's.
-    PullRequest.objects.filter(pk=pull_request.pk).update(**text, **(own if pull_request.is_external else {}))
+    PullRequest.objects.filter(pk=pull_request.pk).update(**text, **(whose if pull_request.is_external else {}))
     record_state(pull_request, found)
     return pull_request
 

@@ -9,6 +9,7 @@ from django.utils import timezone
 from gitops import signals
 from gitops.forges import ForgeCheck, ForgeFeedback, ForgePullRequest
 from gitops.forges.base import OWN_STATUS
+from gitops.forges.descriptions import without_marks
 from gitops.forges.writing import CUT_NOTICE
 from gitops.models import Check, Feedback, Outcome, PullRequest, Repository
 from quad.text import one_line
@@ -36,8 +37,9 @@ def _copy(pull_request: PullRequest, found: ForgePullRequest) -> None:
         return
     pull_request.forge_url, pull_request.author = found.url, found.author
     pull_request.title = one_line(found.title)[:300] or pull_request.title
-    if not (pull_request.body and found.body.endswith(CUT_NOTICE)):
-        pull_request.body = found.body
+    body = without_marks(found.body)
+    if not (pull_request.body and body.endswith(CUT_NOTICE)):
+        pull_request.body = body
     pull_request.head_branch = found.head_branch[:250] or pull_request.head_branch
     pull_request.base_branch = found.base_branch[:250] or pull_request.base_branch
     pull_request.base_commit = found.base_commit or pull_request.base_commit

@@ -91,13 +91,6 @@ def test_a_ticket_follows_its_pull_request_closed_reopened_and_deleted(github, r
     assert (opened.title, len(opened.body), opened.is_external) == ("A fix", 70_000, False)
 
 
-def test_a_pull_request_whose_answer_was_lost_becomes_quads_own_again(github, repository, teammate):
-    github.open_pull_request("fix")
-    poll(repository)
-    opened = open_pull_request(repository=repository, branch="fix", title="A fix", body="", actor=teammate)
-    assert (opened.number, opened.is_external, opened.opened_by) == (1, False, teammate.user)
-
-
 def test_a_quiet_pull_request_costs_no_requests_until_it_is_due(github, repository):
     github.pulls[github.open_pull_request("fix")]["updated_at"] = LONG_AGO
     poll(repository)

@@ -5,6 +5,7 @@ import pytest
 from gitops.approvals import Destination, commit_and_push
 from gitops.changes import Base, Description, propose, store_change
 from gitops.forges import forge_for
+from gitops.forges.descriptions import without_marks
 from gitops.forges.writing import CUT_NOTICE
 from gitops.mirror import Identity
 from gitops.models import PullRequest, Repository
@@ -68,7 +69,7 @@ def test_a_change_is_opened_once_and_merged(hosted, repository, change, pull_req
     assert open_it("Free from fifty ✓", "😀" * 70_000) == pull_request
     on_the_forge = hosted.pull_request(pull_request.number)
     assert (on_the_forge["title"], on_the_forge["html_url"]) == ("Free from fifty ✓", pull_request.forge_url)
-    assert on_the_forge["body"].endswith("😀" + CUT_NOTICE)
+    assert without_marks(on_the_forge["body"]).endswith("😀" + CUT_NOTICE)
     assert forge_for(repository).create_pull_request(BRANCH, "Again", "").number == pull_request.number
 
     merged = result_of(merge_job(pull_request, maintainer))
