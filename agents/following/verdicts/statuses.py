@@ -2,7 +2,8 @@
 
 from agents.following.verdicts.standing import Standing
 from gitops.forges import forge_for
-from gitops.models import Outcome
+from gitops.forges.base import OWN_STATUS
+from gitops.models import Outcome, PullRequest
 from quad.addresses import absolute_url
 from quality.evidence.models import Verdict
 
@@ -27,3 +28,13 @@ def post_status(standing: Standing, outcome: Outcome, description: str) -> None:
     commit, repository = pull_request.head_commit, pull_request.repository
     if repository.is_hosted:
         forge_for(repository).post_status(commit, outcome, description, absolute_url(pull_request.get_absolute_url()))
+
+
+def end_overtaken_status(pull_request: PullRequest, commit: str) -> None:
+    """For a commit that is no longer the head. A verdict that it has been given stays."""
+    if not pull_request.repository.is_hosted:
+        return
+    forge = forge_for(pull_request.repository)
+    if any(check.name == OWN_STATUS and check.outcome == Outcome.PENDING for check in forge.list_checks(commit)):
+        url = absolute_url(pull_request.get_absolute_url())
+        forge.post_status(commit, Outcome.CANCELLED, "The pull request has a newer commit", url)
