@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+import unicodedata
 from collections.abc import Sequence
 from decimal import Decimal
 from difflib import get_close_matches
@@ -31,11 +32,25 @@ def _checked_by(validator: Any) -> AfterValidator:
     return AfterValidator(check)
 
 
+def _refuse_true_and_false(value: Any) -> Any:
+    """They would pass for 1 and 0, so that `max_files = false` would be the strictest limit, not none."""
+    if isinstance(value, bool):
+        raise ValueError("write a number here")
+    return value
+
+
+def _require_a_slug(name: str) -> str:
+    if not re.search("[A-Za-z0-9]", name):
+        raise ValueError("it needs a plain letter or digit (a-z, 0-9), from which its address is made")
+    return name
+
+
+Whole = Annotated[int, BeforeValidator(_refuse_true_and_false)]
 AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 Dollars = Annotated[Decimal, Field(ge=0, lt=10**8)]
-Count = Annotated[int, Field(ge=0, le=1000)]
-Percent = Annotated[int, Field(ge=0, le=100)]
-Seconds = Annotated[int, Field(gt=0, le=86_400)]
+Count = Annotated[Whole, Field(ge=0, le=1000)]
+Percent = Annotated[Whole, Field(ge=0, le=100)]
+Seconds = Annotated[Whole, Field(gt=0, le=86_400)]
 Text = Annotated[str, Field(max_length=1000, pattern=r"^[^\x00]*$")]
 
 
@@ -53,7 +68,7 @@ class ModelTable(_Table):
     tiers: list[Annotated[Tier, AnyCase]] | None = None
     input_usd_per_mtok: Dollars | None = None
     output_usd_per_mtok: Dollars | None = None
-    context_tokens: int | None = Field(None, gt=0, le=10**8)
+    context_tokens: Whole | None = Field(None, gt=0, le=10**8)
 
 
 class ProviderTable(_Table):
@@ -61,7 +76,7 @@ class ProviderTable(_Table):
     kind: Annotated[Kind, AnyCase]
     base_url: Text = ""
     api_key_env: Text = ""
-    priority: int | None = Field(None, ge=0, le=30_000)
+    priority: Whole | None = Field(None, ge=0, le=30_000)
     timeout_s: Seconds | None = None
     is_local: bool | None = None
     models: list[ModelTable] = []
@@ -106,7 +121,7 @@ class RepositoryTable(_Table):
     forge: Annotated[Repository.Forge, AnyCase] | None = None
     api_url: Text = ""
     token_env: Text = ""
-    app_id: Annotated[int, Field(gt=0, lt=2**63)] | Annotated[Text, Field(max_length=100)] = ""
+    app_id: Annotated[Whole, Field(gt=0, lt=2**63)] | Annotated[Text, Field(max_length=100)] = ""
     app_private_key_env: Text = ""
     webhook_secret_env: Text = ""
     never_send: list[Text] | None = None
@@ -116,7 +131,7 @@ class RepositoryTable(_Table):
 
 
 class Configuration(_Table):
-    organization: str = Field(max_length=100, pattern=r"^[^\x00]*[A-Za-z0-9][^\x00]*$")
+    organization: Annotated[Text, Field(max_length=100), AfterValidator(_require_a_slug)]
     monthly_budget_usd: Dollars | None = None
     gates: GatesTable | None = None
     members: list[MemberTable] = []
@@ -180,7 +195,22 @@ def _explain(text: str, fault: Any) -> str:
         problem = "this key is missing"
     elif fault["type"] == "list_type" and isinstance(fault["input"], dict):
         problem = "write this table's name in double brackets"
+    elif fault["type"] == "list_type":
+        problem = "write a list in square brackets, even for one value"
+    elif fault["type"] == "model_type" and isinstance(fault["input"], list):
+        problem = "write this table's name in single brackets"
     return f"line {line_of(text, place)}: {key}: {problem}" if key else problem
+
+
+def _advice(text: str, error: tomllib.TOMLDecodeError) -> str:
+    """The line itself is not repeated, since it may hold a secret that was pasted by mistake."""
+    place = re.search(r"at line (\d+), column (\d+)", str(error))
+    rest = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :] if place else ""
+    if rest.startswith("```"):
+        return "Remove the lines of ``` around it."
+    if rest and not rest[0].isascii() and unicodedata.category(rest[0]) in ("Zs", "Cf"):
+        return f"That is a {unicodedata.name(rest[0]).lower()}. Delete it, or type a plain space."
+    return "Text goes in straight double quotes, and a number is written bare, with no unit."
 
 
 def read_configuration(data: bytes) -> tuple[Configuration, str]:
@@ -192,6 +222,6 @@ def read_configuration(data: bytes) -> tuple[Configuration, str]:
     try:
         return Configuration.model_validate(tomllib.loads(text, parse_float=Decimal)), text
     except tomllib.TOMLDecodeError as error:
-        raise InvalidInput(f"This is not valid TOML: {error}. Text goes in straight double quotes.") from error
+        raise InvalidInput(f"This is not valid TOML: {error}. {_advice(text, error)}") from error
     except ValidationError as error:
         raise InvalidInput("\n".join(_explain(text, fault) for fault in error.errors())) from error
