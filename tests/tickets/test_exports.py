@@ -164,3 +164,8 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes(path, start, length
 @pytest.mark.parametrize("row", ["Fix login,Task,Resolved", "Summary,Task,Status", "Title,Task,Resolved"])
 def test_a_row_whose_cells_are_names_of_columns_is_still_a_ticket(row):
     assert titles(f"Title,Type,Status\n{row}\nNext,Bug,Done\n") == [row.partition(",")[0], "Next"]
+
+
+def test_quotes_in_a_title_survive_a_spreadsheets_tsv():
+    rows = [line.split("\t") for line in sample("github.tsv").decode().splitlines()]
+    assert described(SAVED["tabs"](rows)) == described(sample("github.tsv"))
