@@ -78,7 +78,7 @@ def action_job(job: RunningJob) -> dict[str, Any]:
     return describe_change(submit_work(work, draft, outcome.title)) | storable_json(_described(outcome))
 
 
-@job_kind("agents.editor_action", Queue.INTERACTIVE)
+@job_kind("agents.editor_action", Queue.INTERACTIVE, is_private=True)
 def editor_action_job(job: RunningJob) -> dict[str, Any]:
     """What it writes is kept until the editor asks for it, so that it never lands on top of unsaved typing."""
     pending, pointer = pending_action(job), Pointer(**job.arguments["pointer"])
@@ -97,7 +97,7 @@ def editor_action_job(job: RunningJob) -> dict[str, Any]:
     return _with_cost(work, _described(outcome) | {"tone": outcome.tone})
 
 
-@job_kind("agents.complete", Queue.INTERACTIVE)
+@job_kind("agents.complete", Queue.INTERACTIVE, is_private=True)
 def completion_job(job: RunningJob) -> dict[str, Any]:
     if not (asked := job.arguments):
         raise Conflict("The code around this completion is no longer kept. Ask for it again.")
@@ -114,7 +114,7 @@ def remove_old_completions_code() -> None:
     old.exclude(arguments={}).update(arguments={}, result=None)
 
 
-@job_kind("agents.commit_message", Queue.INTERACTIVE)
+@job_kind("agents.commit_message", Queue.INTERACTIVE, is_private=True)
 def commit_message_job(job: RunningJob) -> dict[str, Any]:
     """For a draft, a change, or what a branch has that the repository's own lacks."""
     if draft_id := job.arguments.get("draft_id"):

@@ -45,7 +45,7 @@ def _start(kind: JobKind, title: str, draft: EditorDraft, actor: Membership, key
     return start_job(kind, by=actor, title=title, subject=subject, unique_key=unique_key, **ids, **arguments)
 
 
-@job_kind("agents.editor.commit", Queue.INTERACTIVE)
+@job_kind("agents.editor.commit", Queue.INTERACTIVE, is_private=True)
 def commit_job(job: RunningJob) -> dict[str, Any]:
     draft = _draft_of(job)
     change = commit_draft(job, draft, CommitOptions(**job.arguments["options"]))
@@ -68,7 +68,7 @@ def start_commit(*, draft: EditorDraft, actor: Membership, options: CommitOption
     return _start(commit_job, "Commit and push", draft, actor, "commit", options=asdict(options))
 
 
-@job_kind("agents.editor.open_pull_request", Queue.INTERACTIVE)
+@job_kind("agents.editor.open_pull_request", Queue.INTERACTIVE, is_private=True)
 def pull_request_job(job: RunningJob) -> dict[str, Any]:
     draft = _draft_of(job)
     sync_repository(draft.repository)
@@ -118,7 +118,7 @@ def _start_proving(draft: EditorDraft, actor: Membership) -> Job:
     return _start(proving_job, f"Test {draft.branch}", draft, actor, f"prove {draft.base_commit}", branch=draft.branch)
 
 
-@job_kind("agents.editor.create_branch", Queue.INTERACTIVE)
+@job_kind("agents.editor.create_branch", Queue.INTERACTIVE, is_private=True)
 def create_branch_job(job: RunningJob) -> dict[str, Any]:
     draft = _draft_of(job)
     sync_repository(draft.repository)
@@ -142,7 +142,7 @@ def start_deleting_branch(*, draft: EditorDraft, name: str, head: str, actor: Me
     return _start(delete_branch_job, f"Delete the branch {name}", draft, actor, name=name[:250], head=head[:64])
 
 
-@job_kind("agents.editor.run", Queue.BATCH)
+@job_kind("agents.editor.run", Queue.BATCH, is_private=True)
 def run_job(job: RunningJob) -> dict[str, Any]:
     draft = _draft_of(job)
     suites = environments_of(draft)

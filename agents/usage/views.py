@@ -14,6 +14,7 @@ from agents.usage.filters import OperationFilter
 from agents.usage.report import usage_report
 from agents.usage.savings import Saving, code_saving
 from agents.usage.tasks import current_sums
+from quad.jobs.registry import is_hidden_from
 from quad.models import Membership
 from quad.pages import page
 
@@ -71,9 +72,11 @@ def export(request: HttpRequest, member: Membership) -> StreamingHttpResponse:
 
 @page
 def operation(request: HttpRequest, member: Membership, operation_id: int) -> HttpResponse:
-    operations = member.organization.operations.select_related("member__user", "ticket", "run__repository")
+    operations = member.organization.operations.select_related("member__user", "ticket", "run__repository", "run__job")
     found = get_object_or_404(operations, pk=operation_id)
-    transcript = Transcript.objects.filter(operation=found).first()
+    is_private = found.run is not None and is_hidden_from(member, found.run.job)
+    is_withheld = is_private and not member.is_admin  # Admins answer for what is sent to providers.
+    transcript = None if is_withheld else Transcript.objects.filter(operation=found).first()
     parts = transcript.parts if transcript else []
     by_source: Counter[str] = Counter()
     for part in parts:
@@ -81,6 +84,8 @@ def operation(request: HttpRequest, member: Membership, operation_id: int) -> Ht
     context = {
         "operation": found,
         "transcript": transcript,
+        "is_private": is_private,
+        "is_withheld": is_withheld,
         "repository": found.run and found.run.repository,
         "by_source": by_source.most_common(),
         "sent_tokens": by_source.total(),

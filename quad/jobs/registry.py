@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from quad.accounts.models import Role
-from quad.jobs.models import Queue
+from quad.accounts.models import Membership, Role
+from quad.jobs.models import Job, Queue
 from quad.jobs.running import RunningJob
 
 Handler = Callable[[RunningJob], dict[str, Any] | None]
@@ -18,23 +18,31 @@ class JobKind:
     queue: Queue
     need: Role
     handler: Handler
+    is_private: bool = False
 
 
 KINDS: dict[str, JobKind] = {}
 SCHEDULES: dict[str, timedelta] = {}
 
 
-def job_kind(name: str, queue: Queue, *, need: Role = Role.DEVELOPER) -> Callable[[Handler], JobKind]:
+def job_kind(
+    name: str, queue: Queue, *, need: Role = Role.DEVELOPER, is_private: bool = False
+) -> Callable[[Handler], JobKind]:
     """Declare a job. Its handler may run more than once, and returns what the API gives as `data`.
 
     The name is stored with each job, so it must not change. `need` is the role that may start, cancel or resume it.
+    A private job exists only for the person who started it.
     """
 
     def register(handler: Handler) -> JobKind:
-        KINDS[name] = JobKind(name, queue, need, handler)
+        KINDS[name] = JobKind(name, queue, need, handler, is_private)
         return KINDS[name]
 
     return register
+
+
+def is_hidden_from(member: Membership, job: Job) -> bool:
+    return job.kind in KINDS and KINDS[job.kind].is_private and job.started_by_id != member.user_id
 
 
 def every(interval: timedelta) -> Callable[[Callable[[], None]], Callable[[], None]]:

@@ -1,17 +1,21 @@
 from uuid import UUID
 
-from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from quad.accounts.models import Membership, Role
 from quad.jobs.models import Job, State
+from quad.jobs.registry import is_hidden_from
 from quad.jobs.services import cancel_job, resume_job, with_steps
 from quad.jobs.streams import job_events
 from quad.pages import action, page, redirect_back
 
 
 def access_job(member: Membership, job_id: UUID) -> Job:
-    return get_object_or_404(with_steps(member.organization.jobs.all()), pk=job_id)
+    job = get_object_or_404(with_steps(member.organization.jobs.all()), pk=job_id)
+    if is_hidden_from(member, job):
+        raise Http404
+    return job
 
 
 @page
