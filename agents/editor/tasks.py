@@ -108,7 +108,7 @@ def proving_job(job: RunningJob) -> None:
     if not is_proven:
         if _is_being_tested(work, pull_request):
             raise Postponed(LOOK_AGAIN_SECONDS)
-        prove(job, work.fork, work.tree)
+        prove(job, work.fork, work.tree, built_on=[approval.change.tree for approval in work.approvals])
         if open_pull_request_of(repository, branch):
             with waiting_out_rate_limits():
                 publish(BranchWork.on(repository, branch), job.actor)

@@ -40,10 +40,12 @@ class Draft:
     seen: frozenset[str] = frozenset()  # The files whose content went into it.
     is_recorded: bool = False
     trail: Trail = field(default_factory=Trail)
+    built_on: frozenset[str] = frozenset()  # The trees of the changes that it includes.
 
     @classmethod
     def of(cls, change: Change) -> "Draft":
         draft = cls(tree_of(change), change.explanation, tuple(change.validation_steps), change.commit_message)
+        draft = replace(draft, built_on=frozenset([change.tree]))
         if origin := getattr(change, "suggestion", None):
             seen, trail = frozenset(origin.derived_from), Trail(**origin.trail)
             return replace(draft, claims=origin.claims, seen=seen, is_recorded=origin.is_recorded, trail=trail)
@@ -61,6 +63,7 @@ class Draft:
             seen=self.seen | later.seen,
             is_recorded=self.is_recorded or later.is_recorded,
             trail=self.trail.then(later.trail),
+            built_on=self.built_on | later.built_on,
         )
 
     def described(self, title: str) -> Description:

@@ -32,17 +32,20 @@ class Loop:
     def last(self) -> Tested:
         return self.history[-1]
 
-    def _prove(self, draft: Draft, *, quick: bool) -> Evidence:
-        return prove(self.work.job, self.work.base, draft.tree, quick=quick, renamed=self.renamed)
+    def _prove(self, draft: Draft, number: int, *, quick: bool) -> Evidence:
+        job, base, earlier = self.work.job, self.work.base, [tested.draft.tree for tested in self.history[:number]]
+        return prove(
+            job, base, draft.tree, quick=quick, renamed=self.renamed, attempts=earlier, built_on=draft.built_on
+        )
 
     def test(self, edits: Draft) -> None:
         """Test the first draft, or a fix on top of the last attempt."""
         number = len(self.history)
         draft = self.last.draft.then(edits, f"Fix {number}:") if number else edits
         # The related tests are enough to call an attempt red. Only the whole suite can call it anything else.
-        evidence = self._prove(draft, quick=True)
+        evidence = self._prove(draft, number, quick=True)
         if not evidence.is_final and evidence.verdict != Verdict.FAILED:
-            evidence = self._prove(draft, quick=False)
+            evidence = self._prove(draft, number, quick=False)
         found = {
             "tree": draft.tree.sha,
             "explanation": edits.explanation if number else "",
@@ -85,7 +88,7 @@ class Loop:
         """Run the whole suite on the best attempt, then learn from it, or escalate."""
         best = best_of(self.history)
         if not best.evidence.is_final:
-            best = replace(best, evidence=self._prove(best.draft, quick=False))
+            best = replace(best, evidence=self._prove(best.draft, best.attempt.number, quick=False))
         flags = [flag for tested in self.history[: best.attempt.number + 1] for flag in tested.attempt.flags]
         self.work.pin("attempts", len(self.history))
         self.work.pin("flags_between_attempts", flags)

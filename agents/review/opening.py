@@ -37,7 +37,7 @@ def _open(
     evidence = evidence_for_trees(repository, fork.tree().sha, tree.sha)
     if evidence.pk is None:  # Gathered commits have not been tested as a whole yet.
         job.move_to(Queue.BATCH)
-        evidence = prove(job, fork, tree)
+        evidence = prove(job, fork, tree, built_on=[approval.change.tree for approval in approvals])
     commit_session_log(job, branch, Session(fork, title, approvals, tickets, evidence))
     body = describe(fork, tree, approvals, tickets, evidence)
     draft = any(approval.change.suggestion.is_automatic for approval in approvals)

@@ -32,7 +32,7 @@ class Evidence(models.Model):
     passing_tests = models.JSONField(default=list)
     already_failing = models.JSONField(default=list)
     flaky = models.JSONField(default=list)
-    alterations = models.JSONField(default=list)  # Each has a text and a path.
+    alterations = models.JSONField(default=list)  # Each has a text and a path; see also `bending.Row`.
     coverage_percent = models.FloatField(null=True)
     awaited_setups = models.JSONField(default=list)  # Each has a fingerprint and the files that changed.
     renamed = models.JSONField(default=dict)

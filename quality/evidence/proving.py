@@ -1,7 +1,7 @@
 """Judges a tree against its base: picks the suites, holds a trial in each, and stores the verdict."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -14,6 +14,7 @@ from quad.jobs.running import RunningJob
 from quad.text import storable_json
 from quality.evidence import reasons
 from quality.evidence.alterations import find_alterations
+from quality.evidence.bending import bent_tests
 from quality.evidence.harness import Harness
 from quality.evidence.models import Evidence, EvidenceRun
 from quality.evidence.trial import Findings, Trial
@@ -41,6 +42,8 @@ class Docket:
     base: Base
     whole_tree: Tree
     afresh: bool = False
+    attempts: Sequence[Tree] = ()  # Those that the fix loop made before this one.
+    built_on: Collection[str] = ()  # The trees of the changes that this one revises or gathers.
 
     @cached_property
     def base_tree(self) -> Tree:
@@ -143,12 +146,23 @@ def _as_fields(all_findings: Sequence[Findings]) -> dict[str, Any]:
     }
 
 
+def _with_bent_tests(docket: Docket, fields: dict[str, Any]) -> dict[str, Any]:
+    base = docket.base
+    if not (bent := bent_tests(base.repository, base.tree(), docket.whole_tree, docket.attempts, docket.built_on)):
+        return fields
+    if fields["verdict"] in (Verdict.VERIFIED, Verdict.UNPROVEN):
+        verdict, reason = reasons.ALTERED_BY_A_FIX
+        fields = fields | {"verdict": verdict, "reason": reason, "proofs": []}
+    named = tuple(row["text"] for row in fields["alterations"])
+    return fields | {"alterations": fields["alterations"] + [row for row in bent if not row["text"].endswith(named)]}
+
+
 def judge(docket: Docket, *, quick: bool, renamed: Mapping[str, str]) -> Evidence:
     job, suites = docket.job, docket.touched_suites()
     untested = reasons.NO_SUITE_TOUCHED if docket.suites else reasons.NO_TESTS
     all_findings = [_try_suite(docket, suite, quick, renamed) for suite in suites] or [Findings(reason=untested)]
     base_tree = docket.base.tree().sha
-    fields = storable_json(_as_fields(all_findings) | {"renamed": dict(renamed)})
+    fields = storable_json(_with_bent_tests(docket, _as_fields(all_findings)) | {"renamed": dict(renamed)})
     with job.writing():
         is_final = all(findings.is_final for findings in all_findings)
         evidence, _ = docket.base.repository.evidence.update_or_create(

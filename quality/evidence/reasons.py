@@ -17,6 +17,11 @@ ALTERED = (
     "Nothing fails, but these are not the tests that the base has, or they run differently. "
     "That may be intended: read each alteration before you approve.",
 )
+ALTERED_BY_A_FIX = (
+    Verdict.TESTS_ALTERED,
+    "Nothing fails, but a fix changed or removed tests that an earlier attempt added. "
+    "They may have been wrong: check that the tests still say what was asked before you approve.",
+)
 ONLY_RELATED = Verdict.UNPROVEN, "The related tests pass. The whole suite has not run yet."
 ONLY_EXIT_CODE = (
     Verdict.UNPROVEN,

@@ -1,6 +1,6 @@
 """What the rest of QUAD asks about a change's tests."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from types import MappingProxyType
 
 from django.db import transaction
@@ -15,7 +15,7 @@ from quad.jobs.running import RunningJob
 from quad.jobs.services import start_job
 from quad.models import Membership, Role
 from quad.shared_reads import shared_read
-from quality.evidence.alterations import find_alterations
+from quality.evidence.bending import altered_between
 from quality.evidence.harness import Harness
 from quality.evidence.models import Evidence
 from quality.evidence.proving import AwaitsAgreement, Docket, judge
@@ -24,20 +24,26 @@ from quality.evidence.verdicts import Verdict
 from quality.sandbox import SandboxUnavailable
 from quality.suites.formatting import formatted, formatters_for
 from quality.suites.running import Bench
-from quality.suites.services import detected_in
 from quality.suites.setups import Setup, SetupFailed
 from quality.suites.suite import Suite
 
 
 def prove(
-    job: RunningJob, base: Base, tree: Tree, *, quick: bool = False, renamed: Mapping[str, str] = MappingProxyType({})
+    job: RunningJob,
+    base: Base,
+    tree: Tree,
+    *,
+    quick: bool = False,
+    renamed: Mapping[str, str] = MappingProxyType({}),
+    attempts: Sequence[Tree] = (),
+    built_on: Collection[str] = (),
 ) -> Evidence:
     """Run what is needed and store the verdict. What is wrong with a repository is a verdict too, never an error.
 
     With `quick`, a large suite runs only its related tests, and the evidence is not final.
-    `renamed` maps the old identifiers of QUAD's own rename to the new ones.
+    `renamed` maps the old identifiers of QUAD's own rename to the new ones. `Docket` explains the rest.
     """
-    return judge(Docket(job, base, tree), quick=quick, renamed=renamed)
+    return judge(Docket(job, base, tree, attempts=attempts, built_on=built_on), quick=quick, renamed=renamed)
 
 
 def _not_run_yet(repository: Repository, base_tree: str, tree: str) -> Evidence:
@@ -109,8 +115,7 @@ def agree_to_setup(*, change: Change, actor: Membership) -> Job:
 
 
 def alterations_between(old: Tree, new: Tree) -> list[str]:
-    suites = detected_in(old) or [Suite("", None, "", "")]
-    return list(dict.fromkeys(found.text for suite in suites for found in find_alterations(Harness(suite, old, new))))
+    return list(dict.fromkeys(found.text for found in altered_between(old, new)))
 
 
 def _locate(docket: Docket, name: str) -> tuple[Suite, list[str], str] | None:

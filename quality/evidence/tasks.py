@@ -20,12 +20,21 @@ def _renames_in(change: Change | None) -> dict[str, str]:
     return {}
 
 
+def _last_judged(change: Change | None) -> list[str]:
+    """The tree that a person's revision goes back to. One that a model wrote, perhaps afresh, is judged already."""
+    while change:
+        if change.repository.evidence.filter(base_tree=change.base_tree, tree=change.tree).exists():
+            return [change.tree]
+        change = change.previous
+    return []
+
+
 @job_kind("quality.validate", Queue.BATCH)
 def validate(job: RunningJob) -> dict[str, Any]:
     change = Change.objects.filter(repository__organization=job.organization, pk=job.arguments["change_id"]).first()
     if change is None:
         raise NotFound("The change no longer exists.")
-    docket = Docket(job, Base.of(change), tree_of(change), afresh=job.arguments["again"])
+    docket = Docket(job, Base.of(change), tree_of(change), afresh=job.arguments["again"], built_on=_last_judged(change))
     evidence = judge(docket, quick=False, renamed=_renames_in(change))
     job.report(str(evidence))
     return {"message_id": change.pk, "evidence": evidence.as_data()}

@@ -50,9 +50,11 @@ def _test(job: RunningJob, standing: Standing) -> None:
     except ForgeError as error:  # The verdict is worth having even if the forge will not take it.
         job.report(f"Could not tell the forge that the tests have begun. {error.message}")
     renamed: dict[str, str] = {}
-    for evidence in standing.fork.repository.evidence.filter(tree__in=[one.change.tree for one in standing.approvals]):
+    approved = [one.change.tree for one in standing.approvals]
+    for evidence in standing.fork.repository.evidence.filter(tree__in=approved):
         renamed |= evidence.renamed
-    docket = Docket(job, standing.fork, standing.head, afresh=job.arguments["is_asked"] and standing.is_tested)
+    afresh = job.arguments["is_asked"] and standing.is_tested
+    docket = Docket(job, standing.fork, standing.head, afresh=afresh, built_on=approved)
     try:
         job.report(str(judge(docket, quick=False, renamed=renamed)))
     except Stopped:

@@ -129,8 +129,8 @@ def test_a_fix_that_bends_its_own_test_is_flagged_and_teaches_nothing(implement,
 def test_the_whole_suite_can_still_turn_an_attempt_red(implement, monkeypatch):
     prove = loop.prove
 
-    def miss_the_failure_when_quick(job, base, tree, *, quick, renamed):
-        return Evidence(verdict="unproven", is_final=False) if quick else prove(job, base, tree, renamed=renamed)
+    def miss_the_failure_when_quick(job, base, tree, *, quick, **options):
+        return Evidence(verdict="unproven", is_final=False) if quick else prove(job, base, tree, **options)
 
     monkeypatch.setattr(loop, "prove", miss_the_failure_when_quick)
     data = implement(fixes=[MENDS])
