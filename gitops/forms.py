@@ -44,7 +44,7 @@ class RepositoryForm(forms.ModelForm[Repository]):
         widgets = {"url": forms.TextInput({"placeholder": "https://github.com/acme/shop"})}
         help_texts = {
             "url": "An https URL. The operator may also give an ssh address or a path on this machine.",
-            "forge": "With plain git, QUAD keeps pull requests itself.",
+            "forge": "The service that hosts it. With plain git, QUAD keeps pull requests itself.",
             "branch": "Pull requests go into it. Leave it empty for the repository's default.",
             "api_url": "Only for a forge whose API is not at its usual place.",
             "app_id": "Or its client ID. The App must be installed on the repository.",
