@@ -40,7 +40,9 @@ export function tool(name, label, run) {
 export function statusMark(status) {
   if (!status) return null;
   const [letter, tone] = MARKS[status];
-  return element("span", { className: `mark ${tone}`, role: "img", ariaLabel: status, title: status }, letter);
+  const mark = element("span", { className: `mark ${tone}`, role: "img", ariaLabel: status, title: status });
+  mark.dataset.letter = letter; // Drawn, not written, so that it is no part of the file's name.
+  return mark;
 }
 
 // Arrow keys, Home and End move the focus among what `selector` finds in the container.

@@ -79,6 +79,12 @@ export function startPanes() {
   for (const id of ["panels", "chat-pane", "side"]) {
     showPane(id, phone.matches ? id === "side" : preferences.read(`shows ${id}`, id === "side"));
   }
+  // When a phone is turned upright, only a pane that is in use may cover the code.
+  phone.addEventListener("change", () => {
+    for (const id of ["side", "chat-pane"]) {
+      showPane(id, phone.matches ? byId(id).contains(document.activeElement) : preferences.read(`shows ${id}`, id === "side"));
+    }
+  });
   document.querySelectorAll(".splitter").forEach(makeResizable);
   for (const link of document.querySelectorAll(".sidebar nav a")) link.title = link.textContent; // Only their icons show here.
   byId("workbench").addEventListener("failure", uncoverCode);

@@ -29,6 +29,16 @@ export class Stage extends EventTarget {
     this.editors = [...new Set([this.editor, modified])];
     if (!IS_REVISING) modified.onDidChangeCursorSelection(({ selection }) => this.showsDiff && this.editor.setSelection(selection));
     this.editor.onDidChangeCursorSelection(() => this.dispatchEvent(new Event("cursor")));
+    // The diff editor wipes the names of its sides whenever its layout changes.
+    for (const side of [this.diff.getOriginalEditor(), modified]) side.onDidChangeConfiguration(() => queueMicrotask(() => this.#nameEditors()));
+  }
+
+  #nameEditors() {
+    if (!this.buffer) return;
+    const { path } = this.buffer;
+    for (const [editor, ariaLabel] of [[this.visibleEditor, path], [this.diff.getOriginalEditor(), `${path}, before`]]) {
+      if (editor.getRawOptions().ariaLabel !== ariaLabel) editor.updateOptions({ ariaLabel });
+    }
   }
 
   get visibleEditor() {
@@ -54,7 +64,7 @@ export class Stage extends EventTarget {
     }
     if (model) {
       (this.showsDiff ? this.diff : this.editor).layout();
-      this.visibleEditor.updateOptions({ ariaLabel: buffer.path });
+      this.#nameEditors();
       if (viewState) this.visibleEditor.restoreViewState(viewState);
     }
     this.dispatchEvent(new Event("cursor"));

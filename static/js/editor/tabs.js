@@ -1,6 +1,6 @@
 // The open files, each with its place. It sends "open" when another is shown.
 
-import { byId, element, folderOf, moveByArrows, nameOf, span, statusMark, tool } from "./elements.js";
+import { byId, element, folderOf, icon, moveByArrows, nameOf, span, statusMark } from "./elements.js";
 import { ofThisDraft } from "./memory.js";
 import { attempt } from "./messages.js";
 import { uncoverCode } from "./panes.js";
@@ -115,8 +115,10 @@ export class Tabs extends EventTarget {
     const { path } = tab;
     const hasNamesake = this.list.some((other) => other !== tab && nameOf(other.path) === nameOf(path));
     const close = () => attempt(() => this.close(path));
-    const closer = Object.assign(tool("cross", `Close ${nameOf(path)}`, close), { tabIndex: -1 });
-    const properties = { role: "tab", title: path, ariaLabel: path, ariaSelected: tab === this.active, tabIndex: tab === this.active ? 0 : -1 };
+    // A tab may hold no control, so the cross is for the pointer alone. The keyboard has Delete.
+    const closer = element("span", { className: "button quiet tool", title: `Close ${nameOf(path)}`, ariaHidden: "true" }, icon("cross"));
+    closer.addEventListener("click", (event) => (event.stopPropagation(), close()));
+    const properties = { role: "tab", title: path, ariaLabel: path, ariaKeyShortcuts: "Delete", ariaSelected: tab === this.active, tabIndex: tab === this.active ? 0 : -1 };
     const folder = hasNamesake && span("muted small truncate", nameOf(folderOf(path)));
     const made = element("div", properties, span("truncate", nameOf(path)), folder, statusMark(this.draft.statusOf(path)), closer);
     made.addEventListener("click", () => attempt(() => this.open(path)));
