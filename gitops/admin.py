@@ -11,6 +11,7 @@ from quad.admin_scope import OrganizationAdmin
 class RepositoryAdmin(OrganizationAdmin):
     """The connection itself is edited on the repository's own page, which checks it before saving."""
 
+    purpose = "Repositories are connected under Code, in QUAD itself."
     list_display = ["name", "organization", "project", "forge", "branch", "status"]
     list_select_related = ["organization", "project"]
     readonly_fields = ["name", "organization", "project", "url", "forge", "branch"]

@@ -4,6 +4,8 @@ from django import forms
 from django.contrib import admin
 from django.contrib.auth.models import Group
 from django.http import HttpRequest
+from django.utils.formats import localize
+from django.utils.timezone import localtime
 from django_q.models import Failure, OrmQ, Schedule, Success
 from unfold.admin import ModelAdmin
 
@@ -37,6 +39,7 @@ class OrganizationsAdmin(OrganizationAdmin):
 
 @admin.register(Project)
 class ProjectAdmin(OrganizationAdmin):
+    purpose = "A project is a ticket prefix, such as SHOP in SHOP-42. Repositories may share one."
     list_display = ["key", "name", "organization"]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
@@ -60,11 +63,17 @@ class MemberForm(forms.ModelForm[Membership]):
 
 @admin.register(Membership)
 class MemberAdmin(OrganizationAdmin):
+    purpose = "People join by invitation, under Settings in QUAD itself."
     form = MemberForm
     list_display = ["user", "organization", "role"]
     list_select_related = ["user", "organization"]
-    readonly_fields = ["user", "organization"]
+    fields = ["person", "organization", "role"]
+    readonly_fields = ["person", "organization"]
     search_fields = ["user__email", "user__name"]
+
+    def person(self, member: Membership) -> str:
+        """As text, since the user's own page is for the operator alone."""
+        return f"{member.user} ({member.user.email})"
 
     def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False  # People join by invitation.
@@ -79,9 +88,14 @@ class MemberAdmin(OrganizationAdmin):
 
 @admin.register(ApiToken)
 class ApiTokenAdmin(ReadOnly, OrganizationAdmin):
+    purpose = "Members make their own tokens, under Your account. Deleting one here revokes it."
     organization_path = "member__organization"
-    fields = list_display = ["name", "member", "created_at", "last_used_minute"]
+    fields = list_display = ["name", "member", "created_at", "last_used"]
     list_select_related = ["member__user"]
+
+    @admin.display(ordering="last_used_minute")
+    def last_used(self, token: ApiToken) -> str:
+        return localize(localtime(token.last_used_minute)) if token.last_used_minute else "Never"
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return request.user.is_staff

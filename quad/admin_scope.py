@@ -58,6 +58,9 @@ class ScopedToOrganization:
 class OrganizationAdmin(ScopedToOrganization, ModelAdmin):
     """Also answers 404 for another organization's row, and puts each change on the audit trail."""
 
+    purpose = ""  # Shown above the list.
+    list_before_template = "admin/purpose.html"
+
     def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> Model:
         found: Model | None = super().get_object(request, object_id, from_field)
         if found is None:

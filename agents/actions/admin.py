@@ -26,6 +26,7 @@ class CustomActionForm(forms.ModelForm[CustomAction]):
 
 @admin.register(CustomAction)
 class CustomActionAdmin(OrganizationAdmin):
+    purpose = "Prompts of your own, which appear in the editor's Actions menu."
     form = CustomActionForm
     list_display = ["title", "destination", "organization", "repository"]
     list_select_related = ["organization", "repository"]

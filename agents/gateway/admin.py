@@ -80,6 +80,7 @@ class ModelInline(ScopedToOrganization, StackedInline):
 
 @admin.register(Provider)
 class ProviderAdmin(OrganizationAdmin):
+    purpose = "The services that QUAD calls. Open one for its key, its models and their prices."
     form = ProviderForm
     inlines = [ModelInline]
     list_display = ["name", "status", "kind", "owner", "priority", "model_names"]
@@ -163,6 +164,7 @@ class ChoosesModels(OrganizationAdmin):
 
 @admin.register(RoutingRule)
 class RoutingRuleAdmin(ChoosesModels):
+    purpose = "A rule has one model tried first for an activity, unless a person chose a tier."
     form = RoutingRuleForm
     fields = ["organization", "activity", "model"]
     list_display = ["activity", "model", "organization"]
@@ -171,6 +173,7 @@ class RoutingRuleAdmin(ChoosesModels):
 
 @admin.register(ModelPolicy)
 class ModelPolicyAdmin(OrganizationAdmin):
+    purpose = "A policy switches activities off and caps the tier of model, for everyone or for one role."
     form = ModelPolicyForm
     fields = ["organization", "role", "highest_tier", "features"]
     list_display = ["__str__", "highest_tier", "switched_off_names"]

@@ -44,6 +44,7 @@ class BudgetForm(LimitForm):
 
 @admin.register(Budget)
 class BudgetAdmin(ChoosesModels):
+    purpose = "Limits on what the organization, each member and each ticket may spend on models."
     form = BudgetForm
     readonly_fields = ["organization", "spent", "credits"]
     fields = ["organization", "spent", "credits", "monthly_usd", "per_member_usd", "per_ticket_usd", "free_model"]
@@ -92,6 +93,7 @@ class BudgetAdmin(ChoosesModels):
 
 @admin.register(MemberBudget)
 class MemberBudgetAdmin(OrganizationAdmin):
+    purpose = "One member's monthly limit, in place of the one that Budgets sets for every member."
     organization_path = "member__organization"
     form = LimitForm
     fields = ["member", "monthly_usd"]
@@ -125,6 +127,7 @@ class GrantForm(forms.ModelForm[CreditEntry]):
 
 @admin.register(CreditEntry)
 class CreditEntryAdmin(ReadOnly, OrganizationAdmin):
+    purpose = "The operator grants credits, which pay for calls if you have no provider of your own."
     form = GrantForm
     fields = ["organization", "amount_usd", "note"]
     list_display = ["created_at", "organization", "amount", "balance_after", "note", "ticket_key"]

@@ -19,12 +19,13 @@ class GatePolicyForm(forms.ModelForm[GatePolicy]):
 
 @admin.register(GatePolicy)
 class GatePolicyAdmin(OrganizationAdmin):
+    purpose = "The thresholds at which the gates flag or block a model's work. With no policy, the defaults hold."
     form = GatePolicyForm
     list_display = ["__str__", "advisory"]
     list_select_related = ["organization"]
     fieldsets = [
         (None, {"fields": ["organization", "advisory"]}),
-        ("Size", {"fields": [("max_files", "max_decisions", "max_layers")]}),
+        ("Size", {"fields": ["max_files", "max_decisions", "max_layers"]}),
         (
             "Signal",
             {
