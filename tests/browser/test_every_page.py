@@ -1,38 +1,10 @@
-"""Every page in Chromium: light and dark, wide and narrow, and by keyboard. SCREENSHOTS=FOLDER keeps pictures."""
-
-import os
-import subprocess
-import tarfile
-from pathlib import Path
-
 import pytest
+from playwright.sync_api import expect
 
+from tests.browser.walking import axe, faults_of, hidden_focus, walk  # noqa: F401
 from tests.test_every_url import PAGES, page_url, things  # noqa: F401
 
 pytestmark = pytest.mark.slow
-
-AXE = "axe-core@4.14.1"
-WIDE, NARROW = {"width": 1280, "height": 860}, {"width": 390, "height": 800}
-SERIOUS_VIOLATIONS = """async () => (await axe.run({resultTypes: ["violations"]})).violations
-    .filter(rule => ["serious", "critical"].includes(rule.impact))
-    .flatMap(rule => rule.nodes.slice(0, 3).map(node => `${rule.id}: ${node.target}`))"""
-FOCUS_IS_HIDDEN = """() => {
-    const focused = document.activeElement, marked = element => {
-        const style = getComputedStyle(element);
-        return style.outlineStyle !== "none" || style.boxShadow !== "none";
-    };
-    if (focused === document.body || focused.closest(".monaco-editor")) return "";
-    return [focused, focused.parentElement].some(marked) ? "" : focused.outerHTML.slice(0, 120);
-}"""
-TAB_STOPS = 20
-
-
-@pytest.fixture(scope="module")
-def axe(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("axe")
-    subprocess.run(["npm", "pack", "--silent", AXE], cwd=folder, check=True, stdout=subprocess.DEVNULL)
-    with tarfile.open(next(folder.glob("*.tgz"))) as archive:
-        return archive.extractfile("package/axe.min.js").read().decode()
 
 
 @pytest.fixture
@@ -45,37 +17,46 @@ def whole_pages(transactional_db, things, owner, client_as):  # noqa: F811
     return found
 
 
-def faults_of(page, name, axe):
-    page.evaluate(axe)
-    for scheme in ("light", "dark"):
-        for size, viewport in (("wide", WIDE), ("narrow", NARROW)):
-            page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
-            page.set_viewport_size(viewport)
-            if folder := os.environ.get("SCREENSHOTS"):
-                page.screenshot(path=Path(folder) / f"{scheme}-{size}-{name.replace(':', '-')}.png")
-            if (scheme, size) in (("light", "wide"), ("dark", "narrow")):  # Both palettes, and both layouts.
-                yield from page.evaluate(SERIOUS_VIOLATIONS)
-            if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
-                yield f"scrolls sideways when {size}"
-    page.set_viewport_size(WIDE)
-    for _ in range(TAB_STOPS):
-        page.keyboard.press("Tab")
-        if element := page.evaluate(FOCUS_IS_HIDDEN):
-            yield f"no sign of focus on {element}"
-
-
-def test_every_page_is_accessible_and_its_links_lead_somewhere(whole_pages, request, owner, axe):
+def test_every_page_is_accessible_and_its_links_lead_somewhere(whole_pages, request, owner, axe):  # noqa: F811
     site = request.getfixturevalue("site")  # Only now, since `things` cannot be made beside Playwright's event loop.
-    faults, links = set(), {}
-    for name, url in {"sign_in": "/sign-in", **whole_pages}.items():
-        page = site.open(url, None if name == "sign_in" else owner)
-        page.wait_for_function("() => !document.querySelector('.htmx-request')")
-        faults |= (found := {f"{name}: {fault}" for fault in faults_of(page, name, axe)})
-        print(*found or [name], sep="\n", flush=True)
-        links |= dict.fromkeys(page.evaluate("[...document.links].map(link => link.getAttribute('href'))"), name)
-    for link, name in links.items():
-        if link.startswith("/") and (status := site.page.request.get(site.url + link).status) != 200:
-            faults.add(f"{name}: {link} answers {status}")
-    print(f"{len(whole_pages) + 1} pages, {len(links)} links")
+    faults = walk(site, {"sign_in": "/sign-in", **whole_pages}, owner, axe)
     assert len(whole_pages) > 30
+    assert not faults, "\n".join(sorted(faults))
+
+
+def test_the_editor_is_accessible_in_each_of_its_views(open_editor, repository, model, axe):  # noqa: F811
+    model.reply("chat", "That is the **rate** of tax.")
+    editor = open_editor()
+    page, faults = editor.page, set()
+
+    def look(name):
+        faults.update(f"{name}: {fault}" for fault in faults_of(page, f"editor-{name}", axe, axe_in_every_look=True))
+
+    look("welcome")
+    faults.update(hidden_focus(page))
+    editor.open_file("shop/tax.py")
+    editor.replace("0.2", "0.25")
+    look("file")
+    editor.press("Control+p")
+    look("go-to-a-file")
+    editor.press("Escape")
+    editor.press("Control+Shift+f")
+    page.get_by_role("searchbox").fill("rate")
+    expect(page.get_by_role("group", name="Results")).to_contain_text("RATE")
+    look("search")
+    editor.show_commit_form()
+    page.locator("#toggle-diff").click()
+    expect(page.locator(".monaco-diff-editor")).to_contain_text("0.25")
+    look("changes")
+    page.locator("#toggle-diff").click()
+    page.locator("#toggle-console").click()
+    page.locator("#actions-menu > summary").click()
+    look("console-and-actions")
+    page.locator("#toggle-chat").click()
+    page.get_by_role("textbox", name="Message", exact=True).fill("What is this?")
+    editor.press("Enter")
+    expect(page.get_by_role("article", name="Answer")).to_contain_text("rate of tax")
+    look("chat")
+    page.get_by_title("Close tax.py").click()
+    expect(page.get_by_text("Open a file to begin")).to_be_visible()
     assert not faults, "\n".join(sorted(faults))
