@@ -16,6 +16,7 @@ from quad.addresses import absolute_url
 from quad.errors import Conflict
 from quad.jobs.models import Queue
 from quad.jobs.running import RunningJob
+from quad.text import counted
 from quality.evidence.services import evidence_for_trees, prove
 from tickets.models import Ticket
 from tickets.services import family_of, link_pull_request
@@ -81,7 +82,7 @@ def open_for_ticket(job: RunningJob, ticket: Ticket, *, include_subtasks: bool) 
     commits = [mirror.branch_head(approval.branch) or approval.commit_sha for approval in wanted]
     branch = _branch_for(ticket, mirror, [approval.commit_sha for approval in wanted])
     if commits != [mirror.branch_head(branch)]:
-        job.report(f"Gathering {len(commits)} approved change{'s' * (len(commits) != 1)} on {branch}")
+        job.report(f"Gathering {counted(len(commits), 'approved change')} on {branch}")
         gather_commits(repository=ticket.repository, commits=commits, branch=branch, actor=job.actor)
 
     head = mirror.branch_head(branch)

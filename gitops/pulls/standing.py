@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from gitops.models import Check, Feedback, Outcome
+from quad.text import counted
 
 Stance = Feedback.Stance
 
@@ -24,7 +25,7 @@ def checks_badge(checks: Iterable[Check]) -> Badge | None:
         (Outcome.PASSED, "passed", "ok"),
     ):
         if count := counts[outcome]:
-            return Badge(f"{count} check{'s' * (count != 1)} {verb}", tone)
+            return Badge(f"{counted(count, 'check')} {verb}", tone)
     return None
 
 

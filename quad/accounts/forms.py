@@ -42,7 +42,7 @@ class JoinForm(NewPasswordForm):
 
 
 class SetupForm(JoinForm):
-    email = AddressField()
+    email = AddressField(widget=forms.EmailInput({"autocomplete": "username"}))
     organization_name = forms.CharField(label="Organization", max_length=100, help_text="Your team or company.")
     field_order = ["name", "email", "password", "organization_name"]
 

@@ -1,5 +1,6 @@
 """Why a verdict was reached, as a reviewer reads it."""
 
+from quad.text import counted
 from quality.evidence.verdicts import Verdict
 
 _CHECK_THE_SETUP = "Check the set-up on the repository's Tests tab."
@@ -42,10 +43,6 @@ PASS_WHEN_DISABLED = (
 )
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
-
-
 def cannot_start(problem: str, *, on_base: bool = False) -> tuple[Verdict, str]:
     return (
         Verdict.NOT_RUN,
@@ -58,7 +55,7 @@ def no_proof(problem: str) -> tuple[Verdict, str]:
 
 
 def tests_fail(number: int) -> tuple[Verdict, str]:
-    return Verdict.FAILED, f"{count(number, 'test')} failed that did not fail before."
+    return Verdict.FAILED, f"{counted(number, 'test')} failed that did not fail before."
 
 
 def proven_by(number: int) -> tuple[Verdict, str]:

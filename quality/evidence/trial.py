@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from gitops.trees import Tree
+from quad.text import counted
 from quality.evidence import comparing, planting, reasons
 from quality.evidence.alterations import find_alterations
 from quality.evidence.gutting import gutted_trees
@@ -96,7 +97,7 @@ class Trial:
         only = planting.holding_tests(tree, self.harness.related_tests(tree)) if quick and self.is_large else []
         if self.bench.command_for(only) != self.bench.command_for([]):
             self.findings.is_final = False
-            purpose += f", {reasons.count(len(only), 'related test file')} only"
+            purpose += f", {counted(len(only), 'related test file')} only"
         after, failures = self._run_steadily(purpose, tree, only)
         self.after = self.findings.after = after
         self.before = comparing.as_renamed(self.before, after, self.harness.renamed)
@@ -233,7 +234,7 @@ class Trial:
         new = [(case, note) for case, note in notes if f"{case.family.replace('::', ' > ')} " not in named]
         self.findings.alterations += [Alteration(f"{case.name} {note}", case.file) for case, note in new[:MOST_NAMED]]
         if rest := new[MOST_NAMED:]:
-            self.findings.alterations.append(Alteration(f"The same holds for {reasons.count(len(rest), 'more test')}"))
+            self.findings.alterations.append(Alteration(f"The same holds for {counted(len(rest), 'more test')}"))
 
     def _decide_if_altered(self) -> None:
         if self.findings.alterations:

@@ -7,6 +7,7 @@ from django.core.files.uploadedfile import UploadedFile
 from gitops.models import Repository
 from quad.errors import TooLarge
 from quad.models import Organization
+from quad.text import counted
 from tickets.forms import ListField
 from tickets.importing.decoding import require_within_import_limit
 from tickets.importing.vocabulary import CHOICES, Meanings
@@ -42,7 +43,7 @@ class MeaningsForm(forms.Form):
             self.fields[name] = forms.ChoiceField(
                 required=False,
                 label=f"{word['field'].removeprefix('ticket_').capitalize()} “{word['word']}”",
-                help_text=f"{word['rows']:,} row{'s' * (word['rows'] != 1)}",
+                help_text=counted(word["rows"], "row"),
                 choices=[("", "Leave as shown"), *CHOICES[word["field"]].choices],
             )
 

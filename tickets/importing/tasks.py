@@ -11,6 +11,7 @@ from quad.jobs.registry import every, job_kind
 from quad.jobs.running import RunningJob
 from quad.locks import exclusive
 from quad.masking import mask
+from quad.text import counted
 from tickets.importing.exports import read_export
 from tickets.importing.files import import_export, preview_export, summarize
 from tickets.importing.issues import post_mentions, read_issues
@@ -41,7 +42,7 @@ def preview_upload(job: RunningJob) -> dict[str, Any]:
 def import_upload(job: RunningJob) -> dict[str, Any]:
     upload = _upload_of(job)
     export = read_export(bytes(upload.content), job.arguments["meanings"])
-    job.report(f"Importing {len(export.items):,} rows")
+    job.report(f"Importing {counted(len(export.items), 'row')}")
     # A cancelled job cannot report, which undoes the import.
     return import_export(
         repository=upload.repository, export=export, name=upload.name, actor=job.actor, before_commit=job.report

@@ -12,7 +12,7 @@ from gitops.models import LineComment
 from quad.addresses import absolute_url
 from quad.jobs.running import RunningJob
 from quad.markdown import as_code
-from quad.text import one_line
+from quad.text import counted, one_line
 
 MOST_NOTES = 30
 MOST_LISTED = 30
@@ -59,4 +59,4 @@ def post(job: RunningJob, review: PullRequestReview) -> None:
         forge.post_review(pull_request.number, review.commit, body, [_note(finding) for finding in on_lines])
     review.is_posted = True
     review.save(update_fields=["is_posted"])  # Even for a job that has just been cancelled, since it is true.
-    job.report(f"Posted the review, with {len(new)} new finding{'s' * (len(new) != 1)}")
+    job.report(f"Posted the review, with {counted(len(new), 'new finding')}")

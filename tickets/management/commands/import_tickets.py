@@ -8,6 +8,7 @@ from django.core.management import BaseCommand, CommandParser
 from gitops.management.repositories import find_repository
 from quad.errors import InvalidInput
 from quad.runtime.progress import console, step
+from quad.text import counted
 from tickets.importing.exports import read_export
 from tickets.importing.files import import_export, preview_export, summarize
 from tickets.importing.vocabulary import CHOICES, Meanings
@@ -56,7 +57,7 @@ class Command(BaseCommand):
         repository, meanings = find_repository(label), _meanings(words)
         with step(f"Reading {path.name}"):
             export = read_export(_read(path), meanings)
-        with step(f"{'Comparing' if dry_run else 'Importing'} {len(export.items):,} rows: {export.format}"):
+        with step(f"{'Comparing' if dry_run else 'Importing'} {counted(len(export.items), 'row')}: {export.format}"):
             if dry_run:
                 report = preview_export(repository=repository, export=export)
             else:
