@@ -1,6 +1,24 @@
 import os
+from typing import Any
 
-from django.core.asgi import get_asgi_application
+import django
+from django.core.handlers.asgi import ASGIHandler
+
+
+class OneThreadHandler(ASGIHandler):
+    """Takes a request into a thread once, for the view and the middleware around it.
+
+    Left to itself, Django goes there and back for each step of each middleware, some twenty times a request.
+    """
+
+    _middleware_chain: Any
+
+    def load_middleware(self, is_async: bool = False) -> None:
+        super().load_middleware(is_async=False)
+        # The outermost middleware is asynchronous, and Django has just wrapped it for a synchronous server.
+        self._middleware_chain = self._middleware_chain.awaitable
+
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "quad.settings")
-application = get_asgi_application()
+django.setup(set_prefix=False)
+application = OneThreadHandler()

@@ -7,7 +7,7 @@ from typing import Any, cast
 from django.contrib import messages
 from django.core.paginator import Page, Paginator
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, QueryDict
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.functional import SimpleLazyObject
 from django.utils.http import url_has_allowed_host_and_scheme
@@ -23,6 +23,22 @@ def signed_in_user(request: HttpRequest) -> User:
     return cast(User, request.user)
 
 
+def _enter(request: HttpRequest, org: str) -> Membership:
+    """One query finds the member, and the other organizations that the sidebar offers."""
+    memberships = signed_in_user(request).memberships.select_related("organization")
+    by_slug = {member.organization.slug: member for member in memberships}
+    if (member := by_slug.pop(org, None)) is None:
+        raise Http404
+    request.member = member  # type: ignore[attr-defined]
+    request.navigation = {  # type: ignore[attr-defined]
+        "member": member,
+        "org": member.organization,
+        "other_memberships": list(by_slug.values()),
+        "unread_count": SimpleLazyObject(lambda: member.notifications.filter(is_read=False).count()),
+    }
+    return member
+
+
 def _in_organization(need: Role, methods: list[str]) -> Callable[[View], View]:
     """Turn the URL's `org` into the asker's membership. To anyone else, the organization does not exist."""
 
@@ -31,9 +47,7 @@ def _in_organization(need: Role, methods: list[str]) -> Callable[[View], View]:
         def checked(request: HttpRequest, org: str, **kwargs: Any) -> HttpResponseBase:
             member: Membership | None = getattr(request, "member", None)  # A fragment has its page's.
             if member is None or member.organization.slug != org:
-                members = Membership.objects.select_related("organization", "user")
-                member = get_object_or_404(members, organization__slug=org, user=signed_in_user(request))
-            request.member = member  # type: ignore[attr-defined]
+                member = _enter(request, org)
             member.require(need)
             if any("\0" in str(value) for value in kwargs.values()):
                 raise Http404
@@ -73,12 +87,7 @@ def paginate(request: HttpRequest, rows: Any, size: int = 50) -> Page[Any]:
 
 
 def navigation(request: HttpRequest) -> dict[str, Any]:
-    member: Membership | None = getattr(request, "member", None)
-    if member is None:
-        return {}
-    others = member.user.memberships.exclude(pk=member.pk).select_related("organization")
-    unread = SimpleLazyObject(member.notifications.filter(is_read=False).count)
-    return {"member": member, "org": member.organization, "other_memberships": others, "unread_count": unread}
+    return getattr(request, "navigation", {})
 
 
 class ShowErrors(MiddlewareMixin):

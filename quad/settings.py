@@ -155,6 +155,7 @@ DATABASES = {"default": _database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 _LONGEST_JOB_SECONDS = 6 * 60 * 60
+WEB_PROCESSES = _integer("WEB_PROCESSES", 2)
 WORKERS = {"interactive": _integer("INTERACTIVE_WORKERS", 4), "batch": _integer("BATCH_WORKERS", 4)}
 Q_CLUSTER = {
     "name": "quad",

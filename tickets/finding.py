@@ -4,10 +4,12 @@ Ids are picked and counted from indexes alone, and only the rows on show are loa
 table itself, so its matches are counted only up to a point.
 """
 
+import hashlib
 import re
 from functools import cached_property
 from typing import Any
 
+from django.core.cache import cache
 from django.core.paginator import Page, Paginator
 from django.db.models import Count, Q, QuerySet
 from django.db.models.expressions import RawSQL
@@ -17,6 +19,8 @@ from django.db.models.lookups import Regex
 from tickets.models import Status, Ticket
 
 MOST_COUNTED = 1000
+# A board with more tickets than this shows totals that may be a few seconds old.
+MOST_COUNTED_AFRESH, TOTALS_KEPT_SECONDS = 10_000, 10
 MOST_WORDS = 10
 PAGE_SIZE = 50
 NEWEST_FIRST = ("-updated_at", "-id")  # An import gives many tickets one time.
@@ -79,4 +83,10 @@ class Found:
         return {status: [ticket for ticket in tickets if ticket.status == status] for status in Status}
 
     def totals(self) -> dict[str, int] | None:
-        return None if self.is_too_many else dict(self._tickets.order_by().values_list("status").annotate(Count("pk")))
+        if self.is_too_many:
+            return None
+        counts = self._tickets.order_by().values_list("status").annotate(Count("pk"))
+        key = f"totals:{hashlib.sha256(repr(counts.query.sql_with_params()).encode()).hexdigest()}"
+        if (totals := cache.get(key)) is None and sum((totals := dict(counts)).values()) > MOST_COUNTED_AFRESH:
+            cache.set(key, totals, TOTALS_KEPT_SECONDS)
+        return totals

@@ -4,6 +4,7 @@ from dataclasses import replace
 from datetime import date, timedelta
 from typing import Any
 
+from django.db import connection, transaction
 from django.utils import timezone
 from pydantic import TypeAdapter
 
@@ -30,7 +31,9 @@ def _store(organization: Organization, first: date, last: date) -> Sums:
 
 @job_kind("agents.add_up_usage", Queue.BATCH)
 def add_up_usage(job: RunningJob) -> dict[str, Any]:
-    _store(job.organization, *map(date.fromisoformat, job.arguments["period"]))
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute("SET LOCAL max_parallel_workers_per_gather = 0")  # Nobody waits, so leave the pages their cores.
+        _store(job.organization, *map(date.fromisoformat, job.arguments["period"]))
     return {}
 
 

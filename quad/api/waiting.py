@@ -6,10 +6,9 @@ from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
-from asgiref.sync import async_to_sync, iscoroutinefunction
 from django.conf import settings
 from django.http import HttpRequest, HttpResponseBase, JsonResponse
-from django.utils.decorators import sync_and_async_middleware
+from django.utils.decorators import async_only_middleware
 from rest_framework import serializers
 from rest_framework.response import Response
 
@@ -54,13 +53,9 @@ async def _settle(request: HttpRequest, response: HttpResponseBase) -> HttpRespo
     return _outcome(job) if job else response
 
 
-@sync_and_async_middleware
+@async_only_middleware
 def wait_for_jobs(get_response: Callable[[HttpRequest], Any]) -> Callable[[HttpRequest], Any]:
-    async def asynchronous(request: HttpRequest) -> HttpResponseBase:
+    async def middleware(request: HttpRequest) -> HttpResponseBase:
         return await _settle(request, await get_response(request))
 
-    def synchronous(request: HttpRequest) -> HttpResponseBase:
-        response = get_response(request)
-        return async_to_sync(_settle)(request, response) if isinstance(response, JobResponse) else response
-
-    return asynchronous if iscoroutinefunction(get_response) else synchronous
+    return middleware

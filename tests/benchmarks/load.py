@@ -30,7 +30,7 @@ from tests.support.team import team_on  # noqa: E402
 from tickets.models import Status, Ticket  # noqa: E402
 
 TICKETS, OPERATIONS, PEOPLE, STREAMS = 100_000, 1_000_000, 20, 100
-PAUSE_SECONDS = (1, 3)
+PAUSES = [(1, 3), (2, 8)]  # Seconds between one person's pages, in each round.
 CHANGES, RUNNING_JOBS = 5, 2
 WARM_SECONDS = 30  # Instead of ten minutes.
 
@@ -94,29 +94,33 @@ def open_stream(quad, cookie, job_id):
     return stream
 
 
-def report_pages(quad, cookies, changes, seconds):
+def report_first_usage(quad, cookie):
+    with client_for(quad, cookie) as client:
+        for period in ("month", "90"):
+            took = client.get(f"/o/acme/usage?period={period}").raise_for_status().elapsed.total_seconds()
+            print(f"The day's first visit to usage?period={period}: {took:.1f} s")
+
+
+def report_pages(quad, cookies, changes, seconds, pause):
     pages = {
         "board": lambda _: "",
         "ticket": lambda chance: f"tickets/SHOP-{chance.choice([1, 1001 + chance.randrange(TICKETS)])}",
         "review": lambda chance: f"changes/{chance.choice(changes)}",
         "usage": lambda chance: f"usage?period={chance.choice(['month', '90'])}",
     }
-    with client_for(quad, cookies[0]) as client:
-        for period in ("month", "90"):
-            took = client.get(f"/o/acme/usage?period={period}").raise_for_status().elapsed.total_seconds()
-            print(f"The day's first visit to usage?period={period}: {took:.1f} s")
     times, deadline = defaultdict(list), time.monotonic() + seconds
 
     def browse(cookie):
         chance = random.Random(cookies.index(cookie))
         with client_for(quad, cookie) as client:
-            while time.sleep(chance.uniform(*PAUSE_SECONDS)) or time.monotonic() < deadline:
+            while time.sleep(chance.uniform(*pause)) or time.monotonic() < deadline:
                 name = chance.choice(list(pages))
                 answer = client.get(f"/o/acme/{pages[name](chance)}").raise_for_status()
                 times[name].append(answer.elapsed.total_seconds() * 1000)
 
     with ThreadPoolExecutor(len(cookies)) as people:
         list(people.map(browse, cookies))
+    print(f"Each person opens a page every {pause[0]} to {pause[1]} s:")
     for name, taken in sorted(times.items()):
         print(f"  {name:7} median {median(taken):4.0f} ms, p95 {quantiles(taken, n=20)[-1]:4.0f} ms, of {len(taken)}")
 
@@ -124,12 +128,12 @@ def report_pages(quad, cookies, changes, seconds):
 def report_chat(quad, cookie, folder):
     def is_indexing():
         kinds = ["gitops.sync", "indexing.index"]
-        return quad.sql("SELECT FROM quad_job WHERE state IN ('queued', 'running') AND kind = ANY(%s)", kinds)
+        return quad.sql("SELECT id FROM quad_job WHERE state IN ('queued', 'running') AND kind = ANY(%s)", kinds)
 
     with client_for(quad, cookie) as client:
         quiet = [first_word(client, "shop", f"Where is shipping worked out? ({number})") for number in range(16)][8:]
         configure(quad, f'[[repositories]]\nname = "large"\nproject = "LARGE"\nurl = {json.dumps(str(folder))}')
-        wait_until(is_indexing)  # The server's next look at its repositories finds the new one.
+        wait_until(is_indexing)
         busy = []
         while is_indexing() and len(busy) < 40:
             busy.append(first_word(client, "shop", f"Where is tax worked out? ({len(busy)})"))
@@ -166,7 +170,10 @@ def main():
         jobs = [team.start(IMPLEMENT, ticket_id=team.new_ticket()) for _ in range(RUNNING_JOBS)]
         for number in range(STREAMS):
             streams.enter_context(open_stream(quad, cookies[number % PEOPLE], jobs[number % RUNNING_JOBS]))
-        report_pages(quad, cookies, [pk for (pk,) in quad.sql("SELECT id FROM gitops_change")], options.seconds)
+        report_first_usage(quad, cookies[0])
+        changes = [pk for (pk,) in quad.sql("SELECT id FROM gitops_change")]
+        for pause in PAUSES:
+            report_pages(quad, cookies, changes, options.seconds, pause)
         streams.close()
         for job_id in jobs:
             team.request(f"/api/jobs/{job_id}/cancel", {}).raise_for_status()

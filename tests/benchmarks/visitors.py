@@ -1,6 +1,7 @@
 """People who use a whole QUAD's pages, by the requests that their browsers would make."""
 
 import re
+import ssl
 import time
 
 import httpx
@@ -8,6 +9,9 @@ from django.conf import settings
 
 FIRST_WORD = "Heliotrope"
 CHAT_REPLY = f"{FIRST_WORD} is the first word of this answer."
+_NO_TLS = ssl.SSLContext(
+    ssl.PROTOCOL_TLS_CLIENT
+)  # Or each client would spend the server's cores on loading certificates.
 _SIGN_IN = """
 from django.test import Client
 from quad.models import User
@@ -27,7 +31,7 @@ def client_for(instance, cookie, token=""):
     csrf = "x" * 32
     headers = {"Cookie": f"{cookie}; {settings.CSRF_COOKIE_NAME}={csrf}", "X-CSRFToken": csrf}
     headers |= {"Authorization": f"Bearer {token}"} if token else {}
-    return httpx.Client(base_url=instance.url, headers=headers, timeout=600, trust_env=False)
+    return httpx.Client(base_url=instance.url, headers=headers, timeout=600, trust_env=False, verify=_NO_TLS)
 
 
 def first_word(client, repository, message):

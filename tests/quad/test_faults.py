@@ -97,7 +97,7 @@ def start_two_calls(team):
 
 
 def assert_all_is_settled(team):
-    quad, busy = team.quad, "SELECT FROM {} WHERE state IN ('running', 'queued')"
+    quad, busy = team.quad, "SELECT id FROM {} WHERE state IN ('running', 'queued')"
     wait_until(lambda: team.request("/healthz").status_code == 200, pause=1)
     wait_until(lambda: not quad.sql(busy.format("quad_job")) and not quad.sql(busy.format("agents_operation")), pause=1)
     ((entered, balance, spent),) = quad.sql(

@@ -11,10 +11,10 @@ from pathlib import Path
 import pytest
 import uvicorn
 from django.conf import settings
-from django.core.asgi import get_asgi_application
 from django.db import connection
 from playwright.sync_api import expect, sync_playwright
 
+from quad.asgi import OneThreadHandler
 from tests.support.jobs import run_jobs
 
 expect.set_options(timeout=60_000)
@@ -86,7 +86,7 @@ def site(transactional_db, page, client_as):
             run_jobs()
         connection.close()
 
-    config = uvicorn.Config(get_asgi_application(), lifespan="off", log_config=None, timeout_graceful_shutdown=1)
+    config = uvicorn.Config(OneThreadHandler(), lifespan="off", log_config=None, timeout_graceful_shutdown=1)
     server = uvicorn.Server(config)
     with socket.create_server(("127.0.0.1", 0)) as listener:
         threads = [threading.Thread(target=work), threading.Thread(target=server.run, args=([listener],))]

@@ -83,7 +83,7 @@ class Instance:
         """Needs a running server."""
         with psycopg.connect(self.database_url, autocommit=True) as database:
             cursor = database.execute(query, values or None)
-            return cursor.fetchall() if cursor.description else []
+            return [] if cursor.description is None else cursor.fetchall()
 
     def processes(self):
         """The live processes that this instance's commands have started, found by its state folder."""

@@ -1,6 +1,4 @@
-import errno
 import os
-import socket
 from typing import Any
 
 from django.conf import settings
@@ -9,21 +7,11 @@ from rich.text import Text
 
 from quad.accounts.links import create_setup_link, needs_setup
 from quad.errors import QuadError
+from quad.runtime.listening import listen
 from quad.runtime.progress import console
 from quad.runtime.supervisor import Supervisor
 
 EVERY_INTERFACE = ("0.0.0.0", "::")
-
-
-def listen(host: str, port: int) -> socket.socket:
-    try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except (OSError, OverflowError) as error:
-        if getattr(error, "errno", None) == errno.EADDRINUSE:
-            raise QuadError(
-                f"Port {port} is in use. Stop the program that has it, or choose another: quad up --port {port + 1}"
-            ) from error
-        raise QuadError(f"Cannot listen on {host} port {port}: {error}. Check --host and --port.") from error
 
 
 class Command(BaseCommand):

@@ -3,10 +3,26 @@ import socket
 from typing import Any
 
 import uvicorn
+from django.conf import settings
 from django.core.checks import Tags
 from django.core.management import BaseCommand, CommandParser
+from django.db import connection
+from django.template.loader import get_template
+from django.urls import reverse
 
+from quad.highlighting import highlight_lines
 from quad.runtime.children import end_with_supervisor
+from quad.runtime.forks import keep_running
+from quad.runtime.listening import listen
+
+
+def _warm_up() -> None:
+    """Once for all the forks, and not in each one's first request for a page."""
+    folder = settings.ASSETS_FOLDER / "templates"
+    for path in folder.rglob("*.html"):
+        get_template(path.relative_to(folder).as_posix())
+    reverse("tickets:board", args=["any"])
+    highlight_lines("any.py", [""])
 
 
 class Command(BaseCommand):
@@ -20,10 +36,9 @@ class Command(BaseCommand):
 
     def handle(self, *, host: str, port: int, fd: int | None, **_: Any) -> None:
         end_with_supervisor()
+        listener = listen(host, port) if fd is None else socket.socket(fileno=fd)
         config = uvicorn.Config(
             "quad.asgi:application",
-            host=host,
-            port=port,
             lifespan="off",
             log_config=None,
             access_log=False,
@@ -31,5 +46,8 @@ class Command(BaseCommand):
             timeout_graceful_shutdown=1,  # Event streams never end by themselves.
         )
         config.load()
+        _warm_up()
         gc.freeze()  # Or a request now and then would wait while the collector walks through every module.
-        uvicorn.Server(config).run(sockets=None if fd is None else [socket.socket(fileno=fd)])
+        connection.close()
+        connection.close_pool()  # type: ignore[attr-defined]  # Forks must not share connections.
+        keep_running(lambda: uvicorn.Server(config).run(sockets=[listener]), max(settings.WEB_PROCESSES, 1))
