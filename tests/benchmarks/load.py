@@ -10,7 +10,7 @@ import random
 import re
 import socket
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -78,13 +78,16 @@ def configure(quad, tables):
 
 
 def report_memory(quad, when):
-    kilobytes = 0
+    megabytes = Counter()
     postmaster = (quad.home / "database" / "postmaster.pid").read_text().split()[0]
     backends = Path(f"/proc/{postmaster}/task/{postmaster}/children").read_text().split()
     for pid in {*quad.processes(), *map(int, backends)}:
         with suppress(OSError):
-            kilobytes += int(re.search(r"Pss:\s+(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text())[1])
-    print(f"Memory of all processes, {when}: {kilobytes / 1024:.0f} MB")
+            arguments = Path(f"/proc/{pid}/cmdline").read_text().split("\0")
+            part = next((name for name in ("up", "web", "cluster") if name in arguments), "PostgreSQL")
+            megabytes[part] += int(re.search(r"Pss:\s+(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text())[1]) / 1024
+    parts = ", ".join(f"{part} {size:.0f}" for part, size in sorted(megabytes.items()))
+    print(f"Memory, {when}: {megabytes.total():.0f} MB ({parts})")
 
 
 def open_stream(quad, cookie, job_id):
@@ -180,6 +183,7 @@ def main():
 
         report_chat(quad, cookies[0], options.folder.resolve())
         report_memory(quad, "just after all that")
+        wait_until(lambda: not quad.sql("SELECT id FROM quad_job WHERE state IN ('queued', 'running')"), 3600, pause=1)
         time.sleep(WARM_SECONDS + 40)  # A worker leaves when the next health check reaches it.
         report_memory(quad, "idle again")
         print(f"Load average: {os.getloadavg()[1]:.1f}")
