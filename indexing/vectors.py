@@ -40,14 +40,16 @@ def needs_vectors(index: Index) -> bool:
 
 def describe_vectors(index: Index) -> str:
     if not settings.EMBEDDING_MODEL:
-        return "Vectors are turned off, so search matches words only."
+        return "Search matches words only, since searching by meaning is turned off."
     if ready_stage(index) == Index.Vectors.SYMBOLS:
         return "Search matches words and meaning."
     if ready_stage(index) == Index.Vectors.FILES:
-        return "Search matches words, and the meaning of whole files. Vectors for definitions are still being made."
+        return (
+            "Search matches words, and the meaning of whole files. That of single definitions is still being indexed."
+        )
     if index.vector_problem:
         return "The embedding model is not available, so search matches words only."
-    return "Vectors are still being made, so search matches words only for now."
+    return "Search matches words only for now, since the code's meaning is still being indexed."
 
 
 def fill_vectors(index: Index, *, seconds: float) -> bool:

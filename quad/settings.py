@@ -313,6 +313,7 @@ UNFOLD = {
     "SITE_HEADER": "QUAD admin",
     "SITE_SYMBOL": "grid_view",
     "SITE_FAVICONS": [{"rel": "icon", "href": f"{STATIC_URL}logo.svg"}],
+    "SCRIPTS": [f"{STATIC_URL}js/admin.js"],
     "COLORS": {
         "primary": {
             str(shade): f"oklch({lightness}% {chroma} 270)"

@@ -59,7 +59,8 @@ class Loop:
             attempt, is_new = self.record.attempts.update_or_create(number=number, defaults=storable_json(found))
             if is_new:
                 name = f"Fix attempt {number} of {self.most_fixes}" if number else self._name_of_the_first()
-                self.work.job.report(f"{name}, {attempt.summary}: {attempt.get_verdict_display().lower()}")
+                verdict = "" if attempt.verdict == Verdict.NOT_RUN else f": {attempt.get_verdict_display().lower()}"
+                self.work.job.report(f"{name}, {attempt.summary}{verdict}")
                 for flag in attempt.flags:
                     self.work.job.report(f"This fix changes the earlier attempt's tests: {flag}")
         self.history.append(Tested(draft, evidence, attempt))

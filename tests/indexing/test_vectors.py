@@ -44,7 +44,7 @@ def test_search_does_without_vectors_until_a_stage_is_whole(store, model):
     assert list(Embedding.objects.values_list("line", flat=True)) == [Embedding.CARD]
     waiting = search(store, "postage")
     assert (waiting.files, waiting.used_vectors) == ([], False)
-    assert "still being made" in waiting.note
+    assert "still being indexed" in waiting.note
 
     assert fill_vectors(index_of(store), seconds=60)
     assert index_of(store).vectors == Index.Vectors.SYMBOLS

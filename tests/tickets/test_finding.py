@@ -1,11 +1,13 @@
 """The board and the list, with more tickets than they show or count."""
 
 import pytest
+from django.core.cache import cache
 
 from tests.support.factories import RepositoryFactory
 from tickets import finding
 from tickets.importing.exports import read_export
 from tickets.importing.files import import_export
+from tickets.models import Ticket
 
 
 @pytest.fixture
@@ -52,6 +54,23 @@ def test_a_broad_search_is_counted_only_so_far_but_can_be_read_to_its_end(get, m
     assert "101–150 of over 150" in get("tickets", q="cart", page=3).text
     assert "151–170 of 170" in get("tickets", q="cart", page=4).text
     assert ">20+<" in get("", label="shop").text
+
+
+def test_only_a_large_board_keeps_its_totals_and_each_filter_has_its_own(get, monkeypatch, request):
+    def remove_one():
+        Ticket.objects.filter(title__contains="cart").first().delete()
+
+    assert "See all 170" in get("").text
+    remove_one()
+    assert "See all 169" in get("").text
+
+    monkeypatch.setattr(finding, "MOST_COUNTED_AFRESH", 100)
+    monkeypatch.setattr(finding, "TOTALS_KEPT_SECONDS", 3600)
+    request.addfinalizer(cache.clear)
+    get("")
+    remove_one()
+    assert "See all 169" in get("").text
+    assert "See all 168" in get("", repository="shop").text
 
 
 def test_a_label_link_and_the_selects_keep_the_other_filters(get):

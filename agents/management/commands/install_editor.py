@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management import BaseCommand, CommandParser
 
 from agents.editor import monaco
-from quad.runtime.progress import step
+from quad.runtime.progress import console, step
 
 
 class Command(BaseCommand):
@@ -14,7 +14,9 @@ class Command(BaseCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("archive", nargs="?", type=Path, help=f"A copy of {monaco.ARCHIVE}, to fetch nothing.")
 
-    def handle(self, *, archive: Path | None, **_: Any) -> None:
+    def handle(self, *, archive: Path | None, verbosity: int, **_: Any) -> None:
         if not monaco.is_installed():
             with step("Installing the editor"):
                 monaco.install(archive)
+        elif verbosity:
+            console.print(f"The editor is installed already, in {monaco.folder()}.")

@@ -29,7 +29,7 @@ class Command(BaseCommand):
             address = f"http://{name}:{listener.getsockname()[1]}"
             settings.HOME.address_file.write_text(address)
             try:
-                call_command("install_editor")
+                call_command("install_editor", verbosity=0)
             except QuadError as error:  # Everything else works without it.
                 console.print(f"Warning: {error}", style="yellow")
             if demo:

@@ -1,4 +1,5 @@
 import json
+from decimal import Decimal
 
 import pytest
 
@@ -148,6 +149,19 @@ def test_endless_looking_pauses_and_continues_without_paying_twice(api, model, t
     api.post(f"/api/jobs/{held['job_id']}/resume")
     assert result_of(Job.objects.get(pk=held["job_id"]))["message_id"]
     assert len(model.calls) == 4
+
+
+def test_a_costly_job_pauses_before_its_next_call_and_continues_without_paying_twice(api, model, ticket, settings):
+    settings.MAX_JOB_COST_USD = Decimal("0.000001")
+    model.reply("implement", {"look": [{"list": ""}]}, THE_FIX)
+
+    held = implement(api)
+    assert (held["waiting"], len(model.calls)) == (True, 1)
+    assert "QUAD_MAX_JOB_COST_USD" in json.dumps(held)
+
+    api.post(f"/api/jobs/{held['job_id']}/resume")
+    assert result_of(Job.objects.get(pk=held["job_id"]))["message_id"]
+    assert len(model.calls) == 2
 
 
 @pytest.mark.parametrize(
