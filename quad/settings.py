@@ -148,7 +148,7 @@ _database: dict[str, Any] = {
     "CONN_HEALTH_CHECKS": True,
 }
 if "QUAD_POOL_CONNECTIONS" in os.environ:  # The web server only: forked workers would share a pool's connections.
-    _database["OPTIONS"]["pool"] = {"min_size": 2, "max_size": 16, "max_idle": 10}
+    _database["OPTIONS"]["pool"] = {"min_size": 2, "max_size": 16, "max_idle": 20}
 else:
     _database["CONN_MAX_AGE"] = None
 DATABASES = {"default": _database}

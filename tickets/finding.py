@@ -19,8 +19,8 @@ from django.db.models.lookups import Regex
 from tickets.models import Status, Ticket
 
 MOST_COUNTED = 1000
-# A board with more tickets than this shows totals that may be a few seconds old.
-MOST_COUNTED_AFRESH, TOTALS_KEPT_SECONDS = 10_000, 10
+# A board with more tickets than this shows totals that may be a minute old.
+MOST_COUNTED_AFRESH, TOTALS_KEPT_SECONDS = 10_000, 60
 MOST_WORDS = 10
 PAGE_SIZE = 50
 NEWEST_FIRST = ("-updated_at", "-id")  # An import gives many tickets one time.

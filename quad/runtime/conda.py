@@ -12,11 +12,13 @@ import shutil
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-
-import rattler
+from typing import TYPE_CHECKING
 
 from quad.errors import QuadError
 from quad.runtime.progress import step
+
+if TYPE_CHECKING:  # Every process imports this module, but few install anything, and rattler takes 13 MB.
+    from rattler import RepoDataRecord
 
 CHANNEL = "conda-forge"
 LOCKS = Path(__file__).parent / "locks"
@@ -37,11 +39,15 @@ POSTGRESQL = Tool("postgresql", "PostgreSQL with pgvector", ("postgresql=18", "p
 BUBBLEWRAP = Tool("bubblewrap", "bubblewrap", ("bubblewrap",))
 
 
-async def _solve(tool: Tool) -> list[rattler.RepoDataRecord]:
+async def _solve(tool: Tool) -> list["RepoDataRecord"]:
+    import rattler
+
     return await rattler.solve([CHANNEL], list(tool.packages), virtual_packages=rattler.VirtualPackage.detect())
 
 
-def _read_lock(tool: Tool) -> list[rattler.RepoDataRecord]:
+def _read_lock(tool: Tool) -> list["RepoDataRecord"]:
+    import rattler
+
     base = rattler.Channel(CHANNEL).base_url.rstrip("/")
     return [
         rattler.RepoDataRecord(
@@ -77,6 +83,8 @@ def write_lock(tool: Tool) -> None:
 
 
 async def _install(tool: Tool, prefix: Path) -> None:
+    import rattler
+
     locked = (sys.platform, platform.machine()) == ("linux", "x86_64") and tool.lock_file.exists()
     await rattler.install(_read_lock(tool) if locked else await _solve(tool), prefix, show_progress=False)
 

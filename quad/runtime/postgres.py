@@ -89,7 +89,8 @@ class EmbeddedDatabase:
         self._make_private(draft)
         locale = ["--encoding=UTF8", "--locale=C", "--locale-provider=builtin", "--builtin-locale=C.UTF-8"]
         sync = [] if self.durable else ["--no-sync"]
-        self._run("initdb", "--pgdata", draft, "--username", NAME, "--auth=trust", *locale, *sync)
+        memory = ["--set", "shared_buffers=64MB"]  # The system's file cache holds the rest, and gives it back.
+        self._run("initdb", "--pgdata", draft, "--username", NAME, "--auth=trust", *locale, *sync, *memory)
         self._run("postgres", "--single", "-D", draft, "postgres", stdin=f"CREATE DATABASE {NAME}")
         draft.rename(self.data)
 
