@@ -114,12 +114,13 @@ class MemberBudgetAdmin(OrganizationAdmin):
 
 
 class GrantForm(forms.ModelForm[CreditEntry]):
+    class Meta:
+        help_texts = {"amount_usd": "In US dollars. A negative sum takes some back."}
+
     def clean(self) -> dict[str, Any] | None:
         organization, usd = self.cleaned_data.get("organization"), self.cleaned_data.get("amount_usd")
         if usd is not None and not 0 < abs(usd) <= 1_000_000:
-            raise forms.ValidationError(
-                {"amount_usd": "Enter up to a million US dollars. A negative sum takes some back."}
-            )
+            raise forms.ValidationError({"amount_usd": "Enter up to a million US dollars, and not zero."})
         if organization and usd and usd < 0 and (left := balance(organization.pk)) + usd < 0:
             raise forms.ValidationError({"amount_usd": f"{organization} has only {dollars(left)} to take back."})
         return super().clean()
