@@ -100,7 +100,8 @@ def main():
             branch = call(client, "approve", message_id=change["message_id"])["branch"]
             model_calls = client.get("/api/ai/operations").json()["data"]["count"]
         commits = int(git(remote, "rev-list", "--count", f"HEAD..{branch}"))
-        git(scratch, "clone", "--quiet", "--branch", branch, remote, checkout)
+        # The push may have set off a repack, under which copying the objects' files would fail.
+        git(scratch, "clone", "--quiet", "--no-local", "--branch", branch, remote, checkout)
         tests = subprocess.run(options.tests, shell=True, cwd=checkout, check=False)
 
     print(f"files changed      {len(change['suggestion']['files'])}")
