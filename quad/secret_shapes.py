@@ -49,7 +49,7 @@ _STANDS_FOR_A_PASSWORD = re.compile(r"(?i).*(?:[{}]|%s|%\().*|\$\w+|pass(?:word|
 _KEY_BEGINS = re.compile(r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----")
 # What may lie between two lines of a key: escapes, headers, quotes, and a listing's paths and line numbers.
 _KEY_GAP = (
-    r"(?:\\+[nrt]|(?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]*|[\w./-]{1,200}[:-]\d+[:-]"
+    r"(?>\\+[nrt]|(?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]*|[\w./-]{1,200}[:-]\d+[:-]"
     r"|\d{1,7}(?![A-Za-z0-9+/=])|[bru](?=[\"'])|\+(?![A-Za-z0-9+/])|[^A-Za-z0-9+/]){0,300}+"
 )
 _KEY_LINE = re.compile(_KEY_GAP + r"(?<!-----)([A-Za-z0-9+/]++={0,2})")
@@ -58,7 +58,7 @@ _SHORTEST_FULL_LINE = 20
 
 # An excerpt may hold a key's middle or end without its first line. PEM and OpenSSH wrap at 64 and 70 characters.
 _MARGIN = (
-    r"(?:^|\\n)(?:[\w./-]{1,200}[:-]\d+[:-]|[ \t]*+\d{1,7}(?=[ \t|:]))?(?:[ \t|:>#*\"'`-]|\+(?= )|[bru](?=[\"']))*+"
+    r"(?:^|\\n)(?:[\w./-]{1,200}[:-]\d+[:-]|[ \t]*+\d{1,7}(?=[ \t|:]))?(?>[ \t|:>#*\"'`-]|\+(?= )|[bru](?=[\"']))*+"
 )
 _LINE_ENDS = r"(?=\\[nr]|[ \t\r\"'`+,;\\]*$)"
 _WRAPPED_LINE = re.compile(

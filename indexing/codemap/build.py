@@ -15,7 +15,7 @@ from indexing.codemap.reading import Codebase
 
 __all__ = ["VERSION", "CodeMap", "build_map"]
 
-VERSION = 2  # Raise it when an extractor changes, so that cached maps are made again.
+VERSION = 3  # Raise it when an extractor changes, so that cached maps are made again.
 
 _FROM_CODE = (python_tables, prisma_tables, sql_tables, jvm_facts, python_endpoints, express_endpoints, ui_facts)
 

@@ -9,7 +9,7 @@ from quality.logic.chains import Branch
 from quality.logic.expressions import SYMBOLS, TRUE, WORDS, Notation
 from quality.logic.markers import heading
 
-_CODE_AND_COMMENT = re.compile(r"""((?:"(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+'|`[^`]*+`|(?!\s*+//).)*+)(.*)""")
+_CODE_AND_COMMENT = re.compile(r"""((?>"(?>\\.|[^"\\])*+"|'(?>\\.|[^'\\])*+'|`[^`]*+`|(?!\s*+//).)*+)(.*)""")
 _COMPOUND = re.compile(r"\s*(?:\{|\}\Z|(?:if|for|while|switch|try|loop|match|synchronized)\b)")
 
 

@@ -12,8 +12,8 @@ _ESCAPE = re.compile(r'\\([nrt"\\])')
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", '"': '"', "\\": "\\"}
 # Strings, regular expressions and comments, where a backslash-n is ordinary. Each may run to the line's end.
 _LITERAL = re.compile(
-    r""" "(?:[^"\\]|\\.)*+"? | '(?:[^'\\]|\\.)*+'? | `[^`]*+`?
-    | (?:\#|//|/\*).* | /(?![ ])(?:[^/\\]|\\.)*+/? | \\[^n]""",
+    r""" "(?>[^"\\]|\\.)*+"? | '(?>[^'\\]|\\.)*+'? | `[^`]*+`?
+    | (?:\#|//|/\*).* | /(?![ ])(?>[^/\\]|\\.)*+/? | \\[^n]""",
     re.VERBOSE,
 )
 _BARE_QUOTE = re.compile(r"""(?<!\\)["'`#/]""")

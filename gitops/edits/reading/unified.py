@@ -15,7 +15,7 @@ _GIT_HEADER = re.compile(
     r"|Binary files|GIT binary) (.*)"
 )
 _TIMESTAMP = re.compile(r" \d{4}-\d\d-\d\d[ T]\d\d:\d\d")
-_QUOTED = re.compile(r'"((?:[^"\\]|\\[0-3][0-7]{2}|\\[abfnrtv"\\])*+)"')
+_QUOTED = re.compile(r'"((?>[^"\\]|\\[0-3][0-7]{2}|\\[abfnrtv"\\])*+)"')
 _OTHER_PREFIXES = {("c", "i"), ("c", "w"), ("i", "w"), ("old", "new"), ("original", "modified")}
 _LINK_MODES = ("120000", "160000")
 

@@ -10,9 +10,9 @@ from gitops.edits.reading.cursor import Cursor
 _RANGES = re.compile(r"@@ ?-([0-9]{1,12})(?:,([0-9]{1,12}))? \+([0-9]{1,12})(?:,([0-9]{1,12}))?(?![0-9])")
 _NEVER_BODY = ("@@", "```", "~~~", "diff --git ", "diff -u", "diff -r", "diff -N", "Index: ")
 _MARKS = (" ", "+", "-", "\\")
-_BLANK_LINES = re.compile(r"(?:\r?\n)*+")
+_BLANK_LINES = re.compile(r"(?>\r?\n)*+")
 # What follows a diff and looks like more of it: a bulleted list after a blank line, or a mailed patch's signature.
-_AFTERWORD = re.compile(r"\n++(?:---\n|(?:- (?:[\w`]|\*\*)[^\n]*+(?:\n|\Z)){1,50}+)(?![-+ @])|-- \n\d")
+_AFTERWORD = re.compile(r"\n++(?:---\n|(?>- (?:[\w`]|\*\*)[^\n]*+(?:\n|\Z)){1,50}+)(?![-+ @])|-- \n\d")
 
 
 @dataclass

@@ -113,7 +113,7 @@ def prisma_tables(codebase: Codebase) -> Iterator[Fact]:
         schema = re.sub(
             r"(?m)(?:^|\s)//.*", lambda found: "\n" * found[0].count("\n"), content.decode(errors="replace")
         )
-        for model in re.finditer(r"(?m)^[ \t]*model (\w+)\s*\{((?:\n?[ \t]*[^\s}].*|\s*?\n)*+)", schema):
+        for model in re.finditer(r"(?m)^[ \t]*model (\w+)\s*\{((?>\n?[ \t]*[^\s}].*|\s*?\n)*+)", schema):
             stored_as = re.search(r'@@map\((?:name:\s*)?"([^"]+)"', model[2])
             fields = re.findall(r"(?m)^[ \t]*(\w+)[ \t]+(\w+)(.*)", model[2])
             columns = [column(name, kind if "@relation" in rest else "") for name, kind, rest in fields]

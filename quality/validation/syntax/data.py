@@ -15,7 +15,7 @@ _ALLOWS_COMMENTS = re.compile(
     r"\.jsonc$|(?:^|/)\.(?:vscode|devcontainer)/|(?:^|/)\.[^/]+$"
     r"|(?:^|/)(?:[tj]sconfig|appsettings|launchSettings|devcontainer|deno|turbo|tslint|typedoc|api-extractor)[^/]*$"
 )
-_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
+_STRING = r'"(?>[^"\\\n]|\\.)*+"?'
 _JSON_COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)")
 _TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*+[\]}}])")
 # Helm, Jinja and ERB. GitHub's ${{ }} and a tag that opens a quoted value are plain YAML.
