@@ -37,6 +37,8 @@ import openai  # noqa: E402
 from litellm.llms.custom_httpx.http_handler import HTTPHandler  # noqa: E402
 
 litellm.suppress_debug_info = True
+# This finalizer is for asynchronous streams. It sets context variables during a collection, which crashes Python 3.11.
+litellm.CustomStreamWrapper.__del__ = lambda _: None
 # Its own handler would print prompts and errors unmasked.
 logging.getLogger("LiteLLM").disabled = True
 # It uses this client for look-ups of its own, such as Ollama's /api/show, at addresses that nobody configured.

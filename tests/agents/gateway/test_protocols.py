@@ -1,5 +1,7 @@
 """Real litellm against each provider's own protocol."""
 
+import contextvars
+import gc
 from decimal import Decimal
 
 import pytest
@@ -285,3 +287,16 @@ def test_ollama_is_told_the_context_size_and_costs_nothing(fleet, teammate):
     server = fleet.add("ollama")
     assert asking(teammate).reply.operation.cost_usd == 0
     assert server.calls[0].body["options"]["num_ctx"] == 40_000
+
+
+def test_collecting_a_stream_sets_no_context_variable(fleet, teammate):
+    """Python 3.11 may collect in the middle of another variable's `set`, and a second one then crashes it."""
+    fleet.add("openai_compatible").reply("implement", Says(TEXT))
+    collector = contextvars.Context()
+    gc.disable()
+    try:
+        assert asking(teammate, stream=True).streamed == TEXT
+        collector.run(gc.collect)
+    finally:
+        gc.enable()
+    assert not list(collector)
