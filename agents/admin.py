@@ -1,6 +1,6 @@
 """Each part of the app keeps its own admin pages. Django finds them through this module."""
 
-import agents.actions.admin
+import agents.context.admin
+import agents.editor.actions.admin
 import agents.gateway.admin
-import agents.money.admin
-import agents.pipelines.admin
+import agents.gateway.billing.admin

@@ -1,19 +1,17 @@
 from django.urls import include, path
 
 PARTS = (
-    "actions",
+    "ask",
     "chat",
     "editor",
-    "following",
-    "gating",
-    "guide",
+    "editor.actions",
     "memory",
     "pipelines",
-    "plans",
+    "pipelines.gates",
+    "pipelines.next_steps",
+    "pull_requests",
     "refactoring",
-    "repair",
-    "review",
-    "search",
+    "setup.guide",
     "usage",
 )
 

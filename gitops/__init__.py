@@ -1,0 +1,1 @@
+"""Git and forge integration: repositories, mirrors, changes and pull requests."""

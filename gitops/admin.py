@@ -4,7 +4,7 @@ from django.contrib import admin
 from django.http import HttpRequest
 
 from gitops.models import Repository
-from quad.admin_scope import OrganizationAdmin
+from quad.admin.scope import OrganizationAdmin
 
 
 @admin.register(Repository)

@@ -7,15 +7,13 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from gitops.access import access_pull_request, access_repository
 from gitops.models import Check, PullRequest, Repository, WorkflowRun
-from gitops.tasks import start_merge
+from gitops.repositories.access import access_repository
 from gitops.workflows.services import start_build, start_deployment
 from quad.api.base import ApiView
-from quad.api.waiting import AcceptedSerializer, JobResponse
-from quad.errors import InvalidInput
+from quad.core.errors import InvalidInput
+from quad.core.text import storable
 from quad.models import Role
-from quad.text import storable
 
 
 class CheckSerializer(serializers.ModelSerializer[Check]):
@@ -50,18 +48,6 @@ class WorkflowRunSerializer(serializers.ModelSerializer[WorkflowRun]):
 
 class InRepositorySerializer(serializers.Serializer[None]):
     repository = serializers.CharField()
-
-
-class MergeSerializer(InRepositorySerializer):
-    number = serializers.IntegerField(min_value=1)
-    head_commit = serializers.CharField(max_length=64)
-    override_reason = serializers.CharField(default="", allow_blank=True)
-
-
-class MergedSerializer(serializers.Serializer[None]):
-    number = serializers.IntegerField()
-    state = serializers.CharField()
-    merge_commit = serializers.CharField()
 
 
 class BuildSerializer(InRepositorySerializer):
@@ -106,16 +92,6 @@ class PullRequestsView(RepositoryApiView):
         return self.listed(rows)
 
 
-class MergeView(RepositoryApiView):
-    need = Role.MAINTAINER
-
-    @extend_schema(request=MergeSerializer, responses={200: MergedSerializer, 202: AcceptedSerializer})
-    def post(self, request: Request) -> Response:
-        fields = self.read_with_repository(MergeSerializer)
-        found = access_pull_request(self.member, fields.pop("repository").name, fields.pop("number"))
-        return JobResponse(start_merge(pull_request=found, actor=self.member, **fields))
-
-
 class WorkflowRunsView(RepositoryApiView):
     serializer_class = WorkflowRunSerializer
 
@@ -142,7 +118,6 @@ class DeploymentsView(RepositoryApiView):
 
 urlpatterns = [
     path("pull-requests", PullRequestsView.as_view()),
-    path("pull-requests/merge", MergeView.as_view()),
     path("workflow-runs", WorkflowRunsView.as_view()),
     path("builds", BuildsView.as_view()),
     path("deployments", DeploymentsView.as_view()),

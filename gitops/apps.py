@@ -10,7 +10,7 @@ class GitopsConfig(AppConfig):
     verbose_name = "Code"
 
     def ready(self) -> None:
-        import_module("gitops.caches")  # Has each machine prune its mirrors.
-        import_module("gitops.health")  # Adds to quad doctor.
+        import_module("gitops.mirrors.pruning")  # Has each machine prune its mirrors.
+        import_module("gitops.repositories.health")  # Adds to quad doctor.
         import_module("gitops.webhooks.tasks")
         pull_request_opened.connect(import_module("gitops.workflows.services").build_on_opening)

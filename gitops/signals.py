@@ -10,7 +10,7 @@ pull_request_merged = Signal()
 pull_request_closed = Signal()
 pull_request_reopened = Signal()
 
-# The next three are sent once each, whether a webhook or a poll brought the news, inside the transaction that stores
+# The next four are sent once each, whether a webhook or a poll brought the news, inside the transaction that stores
 # it. What happened before the repository was connected sends nothing.
 
 # pull_request. Whoever opened it: see `is_external`. One of QUAD's own is not yet linked to its tickets.
@@ -19,12 +19,12 @@ pull_request_opened = Signal()
 # pull_request, previous_commit. An open pull request has a new `head_commit`.
 pull_request_moved = Signal()
 
-# pull_request, feedback (a `Feedback` row). A new comment or review, a check that turned red, or a new conflict, on an
+# pull_request. An open pull request's base branch has a new head, or it has been given another base branch.
+pull_request_base_moved = Signal()
+
+# pull_request, feedback (a `Feedback` row). A new comment or review, a check that has failed, or a new conflict, on an
 # open pull request. Never for what QUAD wrote itself. The receiver checks `feedback.author_can_write`.
 feedback_received = Signal()
-
-# pull_request, head_commit, actor, override_reason. Sent just before merging; a receiver may raise Conflict to refuse.
-merge_requested = Signal()
 
 # repository. Its issues are worth reading again: sent for a webhook about one, and at every poll of a forge.
 issues_changed = Signal()

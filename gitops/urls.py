@@ -1,7 +1,8 @@
 from django.urls import path, re_path
 
-from gitops import browser, views
-from gitops.pulls import views as pulls
+from gitops.browser import views as browser
+from gitops.pull_requests import views as pulls
+from gitops.repositories import views
 from gitops.webhooks.views import webhook_settings
 from gitops.workflows import views as workflows
 
@@ -22,7 +23,6 @@ urlpatterns = [
     path("code/<str:repository>/builds/deploy", workflows.deploy, name="deploy"),
     path("pulls", pulls.pull_requests, name="pull_requests"),
     path("pulls/<str:repository>/<int:number>", pulls.pull_request, name="pull_request"),
-    path("pulls/<str:repository>/<int:number>/merge", pulls.merge, name="merge"),
     path("pulls/<str:repository>/<int:number>/refresh", pulls.refresh, name="refresh"),
     path("pulls/<str:repository>/<int:number>/runs", workflows.runs, name="pull_request_runs"),
 ]

@@ -9,17 +9,17 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from gitops.access import access_repository
 from gitops.models import Repository
-from indexing.context import select_context
-from indexing.search import search
-from indexing.services import is_searchable
-from indexing.tasks import search_when_indexed, select_context_when_indexed, start_when_indexed
+from gitops.repositories.access import access_repository
+from indexing.search.context import select_context
+from indexing.search.services import search
+from indexing.search.tasks import search_when_indexed, select_context_when_indexed, start_when_indexed
+from indexing.store.services import is_searchable
 from quad.api.base import ApiView
-from quad.api.waiting import AcceptedSerializer, JobResponse
-from quad.errors import InvalidInput
+from quad.api.long_polling import AcceptedSerializer, JobResponse
+from quad.core.errors import InvalidInput
+from quad.core.text import require_within_text_limit, storable
 from quad.models import Job, Membership, Role
-from quad.text import require_within_text_limit, storable
 
 # Modes that use a model are registered by the app that has one. Each takes the query and the limit, and starts a job.
 MODEL_SEARCH_MODES: dict[str, Callable[[Membership, Repository, str, int], Job]] = {}

@@ -7,7 +7,7 @@ from pgvector.django import VectorField
 from gitops.models import Repository
 from gitops.path_rules import validate_patterns
 from indexing.retrieval import digests
-from indexing.skipping import Skipped
+from indexing.retrieval.exclusions import Skipped
 from quad.models import Organization
 
 

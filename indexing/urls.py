@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from indexing import views
+from indexing.search import views
 
 app_name = "indexing"
 urlpatterns = [

@@ -1,0 +1,1 @@
+"""The Django project and its shared base: settings, accounts, jobs and security."""

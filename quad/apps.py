@@ -1,15 +1,25 @@
+from importlib import import_module
+
 from django.apps import AppConfig
 from django.contrib.admin.apps import AdminConfig
 from django.utils.module_loading import autodiscover_modules
 
 
 class QuadConfig(AppConfig):
+    default = True
     name = "quad"
     verbose_name = "People"
 
     def ready(self) -> None:
+        import_module("quad.admin.accounts")
         autodiscover_modules("tasks")  # Each app's job handlers and schedules register themselves.
 
 
+class AccountsOnlyConfig(AppConfig):
+    """For the commands that need no other app."""
+
+    name = "quad"
+
+
 class QuadAdminConfig(AdminConfig):
-    default_site = "quad.admin_site.QuadAdminSite"
+    default_site = "quad.admin.site.QuadAdminSite"

@@ -2,7 +2,7 @@
 
 import base64
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cryptography.fernet import Fernet, InvalidToken, MultiFernet
 from django.apps import apps
@@ -10,12 +10,19 @@ from django.conf import settings
 from django.db import models
 from django.utils.crypto import salted_hmac
 
-from quad.errors import Conflict
+from quad.core.errors import Conflict
+
+# Django's class can be subscripted only once the settings have patched it, and `quad workspace` starts without them.
+if TYPE_CHECKING:
+    _Field = models.Field["Secret", "Secret"]
+else:
+    _Field = models.Field
 
 
 def derived_keys(purpose: str) -> list[bytes]:
     """From the key in use, then from each earlier one."""
     keys = (settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS)
+    # The salt is part of what is stored: another one would make every secret unreadable.
     return [salted_hmac("quad.keys", purpose, key, algorithm="sha256").digest() for key in keys]
 
 
@@ -61,7 +68,7 @@ class Secret:
         return "(hidden)" if self else "(none)"
 
 
-class SecretField(models.Field[Secret, Secret]):
+class SecretField(_Field):
     """Takes and gives a `Secret`. It is left out of forms, which ask for a new value and never show the old one."""
 
     def __init__(self, *args: Any, **options: Any) -> None:

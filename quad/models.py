@@ -1,8 +1,8 @@
+from quad.accounts.audit import AuditEntry
 from quad.accounts.models import AccessLink, ApiToken, Membership, Organization, Project, Role, User
-from quad.audit import AuditEntry
-from quad.inbox.models import Notification
 from quad.jobs.models import Heartbeat, Job, JobEvent
-from quad.keys import KeyCheck
+from quad.notifications.models import Notification
+from quad.security.keys import KeyCheck
 
 __all__ = [
     "AccessLink",

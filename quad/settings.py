@@ -14,7 +14,7 @@ import psycopg
 from django.core.exceptions import ImproperlyConfigured
 from psycopg.conninfo import conninfo_to_dict
 
-from quad.home import Home, new_key
+from quad.core.home import Home, new_key
 
 django_stubs_ext.monkeypatch()  # Lets annotations subscript Django's classes.
 
@@ -53,6 +53,7 @@ SECRET_KEY, *SECRET_KEY_FALLBACKS = HOME.read_keys() or [new_key()]
 MAX_TEXT_BYTES = _integer("MAX_TEXT_BYTES", 200 * KB)
 MAX_INDEXED_FILE_BYTES = _integer("MAX_INDEXED_FILE_BYTES", MB)
 MAX_REPOSITORY_FILES = _integer("MAX_REPOSITORY_FILES", 200_000)
+MAX_LFS_BYTES = _integer("MAX_LFS_BYTES", 2048 * MB)
 MAX_REPLY_BYTES = _integer("MAX_REPLY_BYTES", 2 * MB)
 MAX_CHANGE_FILES = _integer("MAX_CHANGE_FILES", 300)
 MAX_LOOK_AROUND_STEPS = _integer("MAX_LOOK_AROUND_STEPS", 12)
@@ -83,6 +84,8 @@ SANDBOX = env.str("QUAD_SANDBOX", default="bubblewrap")
 if SANDBOX not in ("bubblewrap", "none"):
     raise ImproperlyConfigured(f"QUAD_SANDBOX must be bubblewrap or none; it is {SANDBOX!r}.")
 SANDBOX_EXTRA_PATHS = env.list("QUAD_SANDBOX_EXTRA_PATHS", default=[])
+PACKAGE_MIRRORS = env.list("QUAD_PACKAGE_MIRRORS", default=[])
+PREPARE_TESTS = env.bool("QUAD_PREPARE_TESTS", default=True)
 
 # --- Address
 
@@ -146,25 +149,22 @@ _database: dict[str, Any] = {
     **{name.upper(): _options.pop(name, "") for name in ("user", "password", "host", "port")},
     "OPTIONS": {"connect_timeout": 10, **_options},
     "CONN_HEALTH_CHECKS": True,
+    "CONN_MAX_AGE": None,  # The web server uses a pool instead.
 }
-if "QUAD_POOL_CONNECTIONS" in os.environ:  # The web server only: forked workers would share a pool's connections.
-    _database["OPTIONS"]["pool"] = {"min_size": 2, "max_size": 16, "max_idle": 20}
-else:
-    _database["CONN_MAX_AGE"] = None
 DATABASES = {"default": _database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-_LONGEST_JOB_SECONDS = 6 * 60 * 60
+_MAX_JOB_SECONDS = 6 * 60 * 60
 WEB_PROCESSES = _integer("WEB_PROCESSES", 2)
 WORKERS = {"interactive": _integer("INTERACTIVE_WORKERS", 4), "batch": _integer("BATCH_WORKERS", 4)}
 Q_CLUSTER = {
     "name": "quad",
     "orm": "default",
-    "broker_class": "quad.jobs.broker.FirstInFirstOut",
+    "broker_class": "quad.jobs.broker.FifoBroker",
     "poll": 0.1,
     "queue_limit": 1,
-    "timeout": _LONGEST_JOB_SECONDS,
-    "retry": _LONGEST_JOB_SECONDS + 60,
+    "timeout": _MAX_JOB_SECONDS,
+    "retry": _MAX_JOB_SECONDS + 60,
     "ack_failures": True,
     "max_attempts": 1,
     "save_limit": -1,
@@ -174,6 +174,23 @@ Q_CLUSTER = {
     "ALT_CLUSTERS": {queue: {"workers": count} for queue, count in WORKERS.items()},
 }
 WORKER_WARM_SECONDS = _integer("WORKER_WARM_SECONDS", 10 * 60)
+
+# By the name that a repository stores: the forge's title, and its class. Each is imported on first use.
+FORGES = {
+    "git": ("Plain git", "gitops.forges.plain.forge.PlainGit"),
+    "github": ("GitHub", "gitops.forges.github.forge.GitHub"),
+    "gitea": ("Gitea", "gitops.forges.gitea.forge.Gitea"),
+}
+
+# In the order in which pages show them. Each takes a `GateInput`, and gives an `Outcome`.
+GATES = {
+    "size": "quality.gates.checks.size",
+    "context": "quality.gates.checks.context",
+    "signal": "quality.gates.checks.signal",
+    "drift": "quality.gates.checks.drift",
+    "permissions": "quality.gates.checks.permissions",
+}
+
 # Imported once before the clusters fork, so that all workers share the memory and no job waits for the import.
 WORKER_PRELOAD = ["agents.gateway.client"]
 
@@ -206,23 +223,38 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "servestatic.middleware.ServeStaticMiddleware",
-    "quad.protection.ContentSecurityPolicy",
-    "quad.api.waiting.wait_for_jobs",
+    "csp.middleware.CSPMiddleware",
+    "quad.api.long_polling.wait_for_jobs",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "quad.protection.LimitRequests",
+    "quad.web.middleware.RateLimitMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
-    "quad.pages.ShowErrors",
+    "quad.web.partials.PartialsMiddleware",
+    "quad.web.pages.ErrorMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
 
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": ["'self'"],
+        "script-src": ["'self'"],
+        "style-src": ["'self'", "'unsafe-inline'"],  # Monaco and the charts set styles on elements.
+        "img-src": ["'self'", "data:"],
+        "font-src": ["'self'", "data:"],
+        "worker-src": ["'self'", "blob:"],
+        "object-src": ["'none'"],
+        "base-uri": ["'none'"],
+        "form-action": ["'self'"],
+        "frame-ancestors": ["'none'"],
+    }
+}
 ROOT_URLCONF = "quad.urls"
-FORM_RENDERER = "quad.forms.FormRenderer"
+FORM_RENDERER = "quad.web.forms.FormRenderer"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
@@ -233,7 +265,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "quad.pages.navigation",
+                "quad.web.pages.navigation",
             ],
             "builtins": ["quad.templatetags.quad_ui", "django.templatetags.static"],
         },
@@ -248,17 +280,28 @@ SERVESTATIC_AUTOREFRESH = DEBUG
 TIME_ZONE = env.str("QUAD_TIME_ZONE", default="UTC")
 USE_I18N = False
 
-_LOG_FORMATTERS = {"text": "quad.logs.TextFormatter", "json": "quad.logs.JsonFormatter"}
+_LOG_FORMATTERS = {
+    "text": "quad.security.log_formatters.TextFormatter",
+    "json": "quad.security.log_formatters.JsonFormatter",
+}
 if (_log_format := env.str("QUAD_LOG_FORMAT", default="text")) not in _LOG_FORMATTERS:
     raise ImproperlyConfigured(f"QUAD_LOG_FORMAT must be text or json; it is {_log_format!r}.")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {"chosen": {"()": _LOG_FORMATTERS[_log_format]}},
+    "filters": {
+        # While the workers start, /healthz answers 503. That is its job, and no error.
+        "not_health": {
+            "()": "django.utils.log.CallbackFilter",
+            "callback": lambda record: "/healthz" not in (record.args or ()),
+        }
+    },
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "chosen"}},
     "root": {"handlers": ["console"], "level": env.str("QUAD_LOG_LEVEL", default="WARNING").upper()},
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},
+        "django.request": {"filters": ["not_health"]},
         "axes": {"level": "ERROR"},
         **{talkative: {"level": "WARNING"} for talkative in ("django-q", "httpx", "LiteLLM")},
     },
@@ -292,7 +335,7 @@ REST_FRAMEWORK = {
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["quad.api.envelope.EnvelopeRenderer"],
-    "DEFAULT_PAGINATION_CLASS": "quad.api.envelope.Pages",
+    "DEFAULT_PAGINATION_CLASS": "quad.api.envelope.Pagination",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "DEFAULT_METADATA_CLASS": None,
     "EXCEPTION_HANDLER": "quad.api.envelope.describe_exception",
@@ -314,6 +357,7 @@ UNFOLD = {
     "SITE_SYMBOL": "grid_view",
     "SITE_FAVICONS": [{"rel": "icon", "href": f"{STATIC_URL}logo.svg"}],
     "SCRIPTS": [f"{STATIC_URL}js/admin.js"],
+    "STYLES": [f"{STATIC_URL}css/admin.css"],
     "COLORS": {
         "primary": {
             str(shade): f"oklch({lightness}% {chroma} 270)"

@@ -5,11 +5,12 @@ from django.core.management import call_command
 from django.utils import timezone
 from django_q.models import OrmQ
 
+import quad.notifications.services  # noqa: F401  It connects the receiver for jobs' questions.
 from quad.accounts.models import AccessLink
-from quad.inbox.mail import send_email
-from quad.inbox.models import Notification
 from quad.jobs.models import Heartbeat, Job, JobEvent, State
 from quad.jobs.registry import every
+from quad.notifications.mail import send_email
+from quad.notifications.models import Notification
 
 
 @every(timedelta(hours=6))

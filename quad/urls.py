@@ -3,10 +3,10 @@ from django.contrib.auth.views import LogoutView
 from django.urls import URLPattern, URLResolver, include, path
 from drf_spectacular.views import SpectacularJSONAPIView
 
-from quad import views
-from quad.accounts import entry_views
-from quad.accounts import views as account_views
-from quad.inbox import views as inbox_views
+from quad.api import error_views
+from quad.web.views import accounts as account_views
+from quad.web.views import inbox as inbox_views
+from quad.web.views import sign_in
 
 organization_pages: list[URLPattern | URLResolver] = [
     path("inbox", inbox_views.inbox, name="inbox"),
@@ -21,22 +21,24 @@ organization_pages: list[URLPattern | URLResolver] = [
     path("settings/account", account_views.account, name="account"),
     path("settings/tokens", account_views.new_token, name="new_token"),
     path("settings/tokens/<uuid:token_id>/revoke", account_views.revoke_token, name="revoke_token"),
-    *(path("", include(f"{app}.urls")) for app in ("quad.jobs", "gitops", "tickets", "indexing", "quality", "agents")),
+    path("", include("quad.web.job_urls")),
+    *(path("", include(f"{app}.urls")) for app in ("gitops", "tickets", "indexing", "quality", "agents")),
 ]
 
 api: list[URLPattern | URLResolver] = [
     path("schema", SpectacularJSONAPIView.as_view(authentication_classes=[]), name="api_schema"),
-    *(path("", include(f"{app}.api")) for app in ("agents", "quality", "indexing", "tickets", "gitops", "quad.jobs")),
+    *(path("", include(f"{app}.api")) for app in ("agents", "quality", "indexing", "tickets", "gitops")),
+    path("", include("quad.api.jobs")),
 ]
 
 urlpatterns = [
-    path("", entry_views.home, name="home"),
-    path("healthz", views.health),
-    path("sign-in", entry_views.SignIn.as_view(), name="sign_in"),
+    path("", sign_in.home, name="home"),
+    path("healthz", error_views.health),
+    path("sign-in", sign_in.SignIn.as_view(), name="sign_in"),
     path("sign-out", LogoutView.as_view(), name="sign_out"),
-    path("setup/<slug:token>", entry_views.setup, name="setup"),
-    path("invitation/<slug:token>", entry_views.invitation, name="invitation"),
-    path("reset/<slug:token>", entry_views.reset, name="reset"),
+    path("setup/<slug:token>", sign_in.setup, name="setup"),
+    path("invitation/<slug:token>", sign_in.invitation, name="invitation"),
+    path("reset/<slug:token>", sign_in.reset, name="reset"),
     path("admin/", admin.site.urls),
     path("api/", include(api)),
     path("monaco/", include("agents.editor.monaco_urls")),
@@ -44,7 +46,7 @@ urlpatterns = [
     path("o/<slug:org>/", include(organization_pages)),
 ]
 
-handler400 = views.bad_request
-handler403 = views.forbidden
-handler404 = views.not_found
-handler500 = views.server_error
+handler400 = error_views.bad_request
+handler403 = error_views.forbidden
+handler404 = error_views.not_found
+handler500 = error_views.server_error

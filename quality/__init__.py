@@ -1,0 +1,1 @@
+"""Tests, validates and reviews changes, with no language model."""

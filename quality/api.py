@@ -1,13 +1,13 @@
-from django.urls import path
+from django.urls import include, path
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from quad.api.base import ApiView
-from quad.errors import InvalidInput
+from quad.core.errors import InvalidInput
 from quad.models import Role
-from quality.logic import Refused, simplify
-from quality.logic.messages import Simplification, SimplificationAnswer
+from quality.simplifier import Refused, simplify
+from quality.simplifier.messages import Simplification, SimplificationAnswer
 
 
 class SimplifyView(ApiView):
@@ -21,4 +21,4 @@ class SimplifyView(ApiView):
             raise InvalidInput(str(refusal)) from None
 
 
-urlpatterns = [path("quality/simplify", SimplifyView.as_view())]
+urlpatterns = [path("quality/simplify", SimplifyView.as_view()), path("", include("quality.review.api"))]

@@ -2,7 +2,9 @@
 
 import quality.evidence.models
 import quality.gates.models
+import quality.lessons.metrics.models
 import quality.lessons.models
-import quality.metrics.models
+import quality.plans.models
+import quality.review.models
 import quality.suites.models
 import quality.validation.models

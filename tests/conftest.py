@@ -1,22 +1,24 @@
 """The cast of every test: Acme, with one member for each role and the shop repository, and an outsider."""
 
 import gc
+from datetime import UTC, datetime
 
 import pytest
 from asgiref.sync import sync_to_async
 from django.conf import settings
 from django.test import Client
 
-from gitops.repositories import sync_repository
+from gitops.repositories.services import sync_repository
 from quad.models import Job, Role
 from quad.runtime.postgres import EmbeddedDatabase
 from tests.support.api import Api
+from tests.support.database import copy_database_into
 from tests.support.factories import MembershipFactory, OrganizationFactory, RepositoryFactory
 from tests.support.jobs import run_jobs
 from tests.support.remotes import SHOP, Remote
 from tickets.services import create_ticket
 
-pytest_plugins = ["tests.support.browser", "tests.support.editor", "tests.support.models"]
+pytest_plugins = [f"tests.support.{name}" for name in ("browser", "editor", "models", "scheduling", "tools")]
 
 
 def pytest_collection_finish():
@@ -28,13 +30,18 @@ def pytest_collection_finish():
 @pytest.fixture(scope="session")
 def django_db_modify_db_settings():
     """pytest-django asks for this before it creates the database, so tests that need none start none."""
+    copy_database_into(settings.HOME)
     with EmbeddedDatabase(settings.HOME, durable=False).in_use():
         yield
 
 
 @pytest.fixture
 def acme(db):
-    return OrganizationFactory(slug="acme", name="Acme")
+    """The same one in every test, so that they share their installed dependencies."""
+    acme = OrganizationFactory(slug="acme", name="Acme")
+    acme.created_at = datetime(2026, 1, 1, tzinfo=UTC)
+    acme.save()
+    return acme
 
 
 @pytest.fixture
@@ -101,7 +108,7 @@ def api_as(monkeypatch):
         job = Job.objects.get(pk=job_id)
         return None if job.is_working else job
 
-    monkeypatch.setattr("quad.api.waiting.wait_until_settled", work_instead_of_waiting)
+    monkeypatch.setattr("quad.api.long_polling.wait_until_settled", work_instead_of_waiting)
     return Api
 
 

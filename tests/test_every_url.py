@@ -1,77 +1,54 @@
 """Walks every URL as nobody, as an outsider and as each role. A new URL fails here until it is given its role."""
 
 import io
+import itertools
 import pkgutil
 import re
+import uuid
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 from importlib import import_module
 
 import pytest
 from django.contrib import admin
+from django.contrib.messages import ERROR, get_messages
 from django.core.management import call_command
 from django.db import transaction
 from django.test import Client
 from django.urls import get_resolver, reverse
+from django.utils.html import strip_tags
 
 from agents.chat.models import ChatMessage
+from agents.context.models import AgentRules
+from agents.gateway.billing.spending import set_monthly_budget
 from agents.gateway.models import Operation, RoutingRule
-from agents.money.spending import set_monthly_budget
-from agents.pipelines.models import AgentRules
 from gitops.models import Change
 from quad.accounts.links import create_invitation
-from quad.models import AccessLink, Job, Role
+from quad.models import AccessLink, Job
 from quality.lessons.models import Lesson
 from quality.suites.models import SuiteRun
 from tests import url_roles
+from tests.support.gates import cites
 from tests.support.jobs import run_jobs
-from tests.support.replies import APPROVE, IMPLEMENT, THE_FIX
+from tests.support.replies import APPROVE, FIX_SHIPPING, IMPLEMENT, THE_FIX, create, diff
+from tests.support.scene import Scene
+from tickets.services import create_ticket
 
 PUBLIC = {"healthz", "sign-in", "api/schema", "admin/login/"}
 ABOUT_NO_ORGANIZATION = {"api/quality/simplify"}
 ONE_TIME_LINKS = {"setup", "invitation", "reset"}
-LEAST_ROLE = {
-    Role.VIEWER: """
-        inbox settings account new_token revoke_token jobs:detail jobs:events
-        gitops:repositories gitops:repository gitops:file gitops:pull_requests gitops:pull_request
-        tickets:board tickets:list tickets:detail
-        indexing:search indexing:status indexing:skipped indexing:codemap
-        quality:evidence quality:test_log quality:overview quality:lessons quality:lesson quality:suites
-        agents:chat agents:conversation agents:chat_panel agents:chat_files agents:chat_events
-        agents:ticket_panel agents:test_plan agents:next_steps agents:review agents:answer agents:map_summaries
-        agents:usage agents:operations agents:operations_csv agents:operation
-    """,
-    Role.DEVELOPER: """
-        jobs:cancel jobs:resume gitops:fetch indexing:reindex
-        tickets:new tickets:edit tickets:move tickets:comment tickets:add_subtask tickets:reorder tickets:remove
-        quality:validate quality:agree_to_setup quality:add_lesson quality:check_setup
-        agents:chat_send agents:chat_delete agents:chat_start agents:chat_stop agents:chat_resume
-        agents:analyze agents:implement agents:open_pull_request agents:start_over
-        agents:define_tests agents:edit_test_plan agents:delete_test_plan
-        agents:refactor agents:refactor_survey agents:fix agents:update_docs agents:save_correction
-        agents:approve agents:reject agents:revise agents:rebase agents:regenerate agents:drop
-        agents:comment agents:delete_comment agents:ask agents:summarize_map
-    """,
-    Role.MAINTAINER: """
-        gitops:connect gitops:settings gitops:disconnect gitops:merge indexing:ignore agents:remove_map_summaries
-        quality:edit_lesson quality:lesson_standing quality:split_lesson
-        quality:new_suite quality:edit_suite quality:remove_suite quality:remove_variable
-    """,
-    Role.ADMIN: """
-        invite withdraw_invitation change_role offer_reset remove_member
-        agents:guide agents:guide_test agents:load_sample
-    """,
-}
-AREAS = [import_module(f"tests.url_roles.{found.name}") for found in pkgutil.iter_modules(url_roles.__path__)]
-TABLES = [LEAST_ROLE, *(area.LEAST_ROLE for area in AREAS)]
-NEEDS = {name: role for table in TABLES for role, names in table.items() for name in names.split()}
-# Viewers may open these pages, but not send their forms.
-POSTING_NEEDS = {"quality:suites": Role.MAINTAINER}
-# A developer may do these to their own things only.
-OWN_THINGS_ONLY = {"agents:chat_delete"}
+CLOSED_TO_ADMINS = """
+    quad/user/ quad/user/add/ quad/organization/add/ quad/membership/add/ quad/apitoken/add/ quad/auditentry/add/
+    gitops/repository/add/ agents/budget/add/ agents/creditentry/add/
+"""
 VIEWERS_MAY_POST = {"api/search", "api/context"}
+AREAS = [import_module(f"tests.url_roles.{found.name}") for found in pkgutil.iter_modules(url_roles.__path__)]
+NEEDS = {name: role for area in AREAS for role, names in area.MIN_ROLE.items() for name in names.split()}
+POSTING_NEEDS, REQUESTS = {}, {}
 for area in AREAS:
     POSTING_NEEDS |= getattr(area, "POSTING_NEEDS", {})
-    OWN_THINGS_ONLY |= getattr(area, "OWN_THINGS_ONLY", set())
-    VIEWERS_MAY_POST |= getattr(area, "VIEWERS_MAY_POST", set())
+    REQUESTS |= getattr(area, "REQUESTS", {})
 
 
 def walk(patterns, prefix="", namespace=""):
@@ -124,6 +101,7 @@ def things(api, model, ticket, teammate, owner, acme):
         "occurrence_id": lesson.occurrences.create(problem="Once", origin="note").pk,
         "run_id": SuiteRun.objects.create(repository=repository, is_sandboxed=True, seconds=1).pk,
         "setting_id": repository.suite_settings.create(test_command="true").pk,
+        "host_id": repository.allowed_hosts.create(name="downloads.example.com").pk,
         "variable_id": repository.test_variables.create(name="MODE").pk,
     }
     for area in AREAS:
@@ -140,18 +118,65 @@ def filled(route, things):
     return "/" + re.sub(r"<(?:\w+:)?(\w+)>", lambda found: str(things.get(found[1], "1")), route)
 
 
-def statuses(send, methods=("GET", "POST")):
-    """The status of each method that the URL takes. What a request does is undone before the next."""
+@pytest.fixture
+def scene(things, api, model, connect, ticket, teammate):
+    other = create_ticket(
+        repository=ticket.repository, actor=teammate, title="Again", suggested_files=["shop/shipping.py"]
+    )
+    model.reply("implement", diff(FIX_SHIPPING, create("a.txt", "a\n"), decisions=cites("FREE_FROM = 50")))
+    change = Change.objects.get(pk=api.post(IMPLEMENT, ticket_id=other.key)["message_id"])
+    run_jobs()
+    numbers = itertools.count()
+
+    def connect_another(files, name="", **fields):
+        return connect(files, f"another-{next(numbers)}", **fields | {"cache_key": uuid.uuid4()})
+
+    return Scene(teammate, ticket.repository, ticket, change, api, model, connect_another)
+
+
+@contextmanager
+def undone():
+    with transaction.atomic():
+        yield
+        transaction.set_rollback(True)
+
+
+def proper_request(route, name, things, scene):
+    """The URL's parameters, and the fields to send."""
+    given = REQUESTS.get(name, {})
+    given = given(scene) if callable(given) else given
+    return things | given, {key: value for key, value in given.items() if key not in parameters_of(route)}
+
+
+def answers(send, methods=("GET", "POST")):
+    """The answer to each method that the URL takes. What a request does is undone before the next."""
     found = {}
     for method in methods:
-        with transaction.atomic():
-            found[method] = send(method).status_code
-            transaction.set_rollback(True)
-    return {method: status for method, status in found.items() if status != 405}
+        with undone():
+            found[method] = send(method)
+    taken = {method: answer for method, answer in found.items() if answer.status_code != 405}
+    assert taken
+    return taken
+
+
+def page_answers(client, url, fields):
+    return answers(lambda method: (client.get if method == "GET" else client.post)(url, fields))
+
+
+def outcome_of(answer):
+    if answer.status_code == 302 and answer.url.startswith("/sign-in"):
+        return "sent to sign in"
+    if errors := [str(message) for message in get_messages(answer.wsgi_request) if message.level == ERROR]:
+        return f"refused: {errors}"
+    if answer.status_code in (200, 204, 302):
+        return "served"
+    if answer.status_code == 403:
+        return "forbidden"
+    return f"{answer.status_code}: {' '.join(strip_tags(answer.text).split())[-200:]}"
 
 
 def test_every_page_has_a_role():
-    assert {name for _, name in PAGES} == set(NEEDS)
+    assert {name for _, name in PAGES} == set(NEEDS) >= set(REQUESTS)
 
 
 def test_nobody_gets_in_without_signing_in(things, client):
@@ -170,31 +195,35 @@ def test_a_webhook_needs_its_signature_and_no_session_stands_in_for_it(things, o
     assert client_as(owner).post("/webhooks/acme/shop", {}, "application/json").status_code == 401
 
 
-def test_to_an_outsider_nothing_of_acmes_exists(things, outsider, client_as):
+def test_to_an_outsider_nothing_of_acmes_exists(things, scene, outsider, client_as):
     client = client_as(outsider)
     for route, name in PAGES:
         names_a_thing = parameters_of(route) != ["org"]
-        for org in ("acme", "rival") if names_a_thing else ("acme",):
-            url = page_url(route, name, things, org)
-            assert set(statuses(lambda method, url=url: client.generic(method, url)).values()) == {404}, url
+        with undone():
+            parameters, fields = proper_request(route, name, things, scene)
+            for org in ("acme", "rival") if names_a_thing else ("acme",):
+                url = page_url(route, name, parameters, org)
+                assert {answer.status_code for answer in page_answers(client, url, fields).values()} == {404}, url
         if not names_a_thing and (response := client.get(page_url(route, name, things, "rival"))).status_code == 200:
             text = b"".join(response).decode()
             assert not any(word in text for word in ("Fifty", "Acme", "teammate@", "stand-in", "shipping")), name
 
 
 @pytest.mark.parametrize("role", ["viewer", "teammate", "maintainer", "owner"])
-def test_each_role_gets_its_pages_and_no_more(things, role, request, client_as):
+def test_each_role_gets_its_pages_and_no_more(things, scene, installed_monaco, role, request, client_as):
     member = request.getfixturevalue(role)
-    client = client_as(member)
+    client, faults = client_as(member), []
     for route, name in PAGES:
-        url = page_url(route, name, things)
-        for method, status in statuses(lambda method, url=url: client.generic(method, url)).items():
-            need = POSTING_NEEDS.get(name, NEEDS[name]) if method == "POST" else NEEDS[name]
-            if not member.has_role(need):
-                assert status == 403, (method, name)
-            elif name not in OWN_THINGS_ONLY:
-                assert status != 403, (method, name)
-                assert status < 500, (method, name)
+        with undone():
+            parameters, fields = things, {}
+            if member.has_role(NEEDS[name]):
+                parameters, fields = proper_request(route, name, things, replace(scene, member=member))
+            for method, answer in page_answers(client, page_url(route, name, parameters), fields).items():
+                need = POSTING_NEEDS.get(name, NEEDS[name]) if method == "POST" else NEEDS[name]
+                if (outcome := outcome_of(answer)) != ("served" if member.has_role(need) else "forbidden"):
+                    faults.append(f"{method} {name}: {outcome}")
+        client.cookies.pop("messages", None)
+    assert not faults, "\n".join(["See REQUESTS in tests/url_roles/__init__.py.", *faults])
 
 
 def api_body(things):
@@ -206,11 +235,9 @@ def test_the_api_hides_acme_from_an_outsider_and_lets_a_viewer_only_read(things,
     outside, viewing, methods = api_as(outsider), api_as(viewer), ("GET", "POST", "PATCH")
     for route in (route for route in API if route not in ABOUT_NO_ORGANIZATION):
         url, body = filled(route, things), api_body(things)
-        for method, status in statuses(
-            lambda method, url=url, body=body: outside.send(method, url, body), methods
-        ).items():
+        for method, answer in answers(partial(outside.send, path=url, body=body), methods).items():
             is_own_list = method == "GET" and not parameters_of(route)
-            assert status == (200 if is_own_list else 404), (method, route)
+            assert answer.status_code == (200 if is_own_list else 404), (method, route)
             assert not is_own_list or not outside.get(url).get("count"), route
         for method in set(methods) & set(viewing.send("OPTIONS", url)["Allow"].split(", ")):
             expected = 200 if method == "GET" or route in VIEWERS_MAY_POST else 403
@@ -224,17 +251,20 @@ def test_the_admin_shows_an_admin_their_own_organization_only(
     RoutingRule.objects.create(organization=acme, activity="chat", model=model.provider.offered_models.get())
     set_monthly_budget(acme, 50)
     inside, outside, lower = client_as(owner), client_as(outsider), client_as(maintainer)
+    closed = {}
     for registered in admin.site._registry:
         base = f"/admin/{registered._meta.app_label}/{registered._meta.model_name}/"
         assert lower.get(base, follow=True).status_code == 403, base
         for url in (base, f"{base}add/"):
-            assert inside.get(url).status_code in (200, 403), url
+            if (status := inside.get(url).status_code) != 200:
+                closed[url.removeprefix("/admin/")] = status
             assert not re.search("Acme|stand-in|teammate@|>shop<|>SHOP<", outside.get(url).text), url
         listed = inside.get(base)
         for row in listed.context["cl"].result_list if listed.status_code == 200 else []:
             assert inside.get(f"{base}{row.pk}/change/").status_code == 200, base
             for action in ("change", "delete", "history"):
                 assert outside.get(f"{base}{row.pk}/{action}/").status_code == 404, (base, action)
+    assert closed == dict.fromkeys(CLOSED_TO_ADMINS.split(), 403)
     assert Client().get("/admin/", follow=True).redirect_chain[-1][0].startswith("/sign-in")
 
 

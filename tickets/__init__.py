@@ -1,0 +1,1 @@
+"""The ticket tracker: the board, comments, history and imports."""

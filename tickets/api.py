@@ -7,13 +7,13 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from gitops.access import access_repository
+from gitops.repositories.access import access_repository
 from quad.api.base import ApiView
-from quad.errors import InvalidInput
+from quad.core.errors import InvalidInput
+from quad.core.text import storable
 from quad.models import User
-from quad.text import storable
-from tickets.access import access_ticket
 from tickets.models import Ticket
+from tickets.selectors.access import access_ticket
 from tickets.services import create_subtask, create_ticket, update_ticket
 
 

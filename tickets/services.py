@@ -7,11 +7,11 @@ from typing import Any
 from django.db import transaction
 
 from gitops.models import PullRequest, Repository
-from quad.errors import Conflict, InvalidInput
+from quad.core.errors import Conflict, InvalidInput
+from quad.core.text import one_line, require_within_text_limit, storable
 from quad.jobs.models import UNFINISHED, Job
 from quad.models import Membership, Project, Role, User
-from quad.notifications import notify
-from quad.text import one_line, require_within_text_limit, storable
+from quad.notifications.services import notify
 from tickets.models import Comment, HistoryEntry, Status, Ticket
 from tickets.signals import pull_request_linked
 
@@ -223,12 +223,22 @@ def link_pull_request(*, tickets: Iterable[Ticket], pull_request: PullRequest, a
         close_merged_tickets(pull_request=pull_request)
 
 
+def has_open_subtasks(ticket: Ticket, *, besides: Iterable[Ticket] = ()) -> bool:
+    return ticket.subtasks.exclude(status=Status.DONE).exclude(pk__in=[other.pk for other in besides]).exists()
+
+
 def close_merged_tickets(*, pull_request: PullRequest, **_: Any) -> None:
-    for ticket in pull_request.tickets.all():
-        for finished in (ticket, *ticket.subtasks.all()):
-            update_ticket(ticket=finished, actor=None, status=Status.DONE)
-        if ticket.parent and not ticket.parent.subtasks.exclude(status=Status.DONE).exists():
-            update_ticket(ticket=ticket.parent, actor=None, status=Status.DONE)
+    """A pull request is linked to the subtasks that it holds. Any other stays open, and keeps its parent open."""
+    linked = list(pull_request.tickets.all())
+    for ticket in linked:
+        if ticket.parent_id:
+            update_ticket(ticket=ticket, actor=None, status=Status.DONE)
+    for top in dict.fromkeys(ticket.parent or ticket for ticket in linked):
+        is_under_review = top.pull_requests.filter(state=PullRequest.State.OPEN).exclude(pk=pull_request.pk).exists()
+        if not has_open_subtasks(top) and (top in linked or not is_under_review):
+            update_ticket(ticket=top, actor=None, status=Status.DONE)
+        elif top.status == Status.IN_REVIEW and not is_under_review:
+            update_ticket(ticket=top, actor=None, status=Status.IN_PROGRESS)
 
 
 def return_tickets_to_review(*, pull_request: PullRequest, **_: Any) -> None:

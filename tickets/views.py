@@ -7,15 +7,16 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from gitops.models import Change
-from quad.errors import InvalidInput, QuadError
-from quad.forms import errors_shown_on
+from quad.core.errors import InvalidInput, QuadError
+from quad.core.request_cache import request_cache
 from quad.models import Membership, Role
-from quad.pages import action, form_page, page, redirect_back, submitted
-from quad.shared_reads import sharing_reads
+from quad.web.forms import errors_shown_on
+from quad.web.pages import action, form_page, page, redirect_back, submitted
 from tickets import services
-from tickets.access import access_ticket
-from tickets.forms import FilterForm, TicketForm
+from tickets.filters import TicketFilter
+from tickets.forms import TicketForm
 from tickets.models import Status, Ticket
+from tickets.selectors.access import access_ticket
 
 CARDS_PER_COLUMN = 20
 
@@ -28,7 +29,7 @@ def _subtask_progress(tickets: list[Ticket]) -> dict[int | None, Any]:
 
 @page
 def board(request: HttpRequest, member: Membership) -> HttpResponse:
-    filters = FilterForm(request.GET, organization=member.organization)
+    filters = TicketFilter(request.GET, organization=member.organization)
     found = filters.find(parent=None)
     totals, shown = found.totals(), found.columns(CARDS_PER_COLUMN)
     progress = _subtask_progress([ticket for column in shown.values() for ticket in column])
@@ -49,7 +50,7 @@ def board(request: HttpRequest, member: Membership) -> HttpResponse:
 
 @page
 def ticket_list(request: HttpRequest, member: Membership) -> HttpResponse:
-    filters = FilterForm(request.GET, organization=member.organization)
+    filters = TicketFilter(request.GET, organization=member.organization)
     found = filters.find().page(request.GET.get("page", ""))
     others = {name: value for name, value in filters.chosen.items() if name != "label"}
     label_url = "?" + urlencode(others | {"label": ""})
@@ -71,7 +72,7 @@ def _detail_page(request: HttpRequest, ticket: Ticket, **context: Any) -> HttpRe
 
 
 @page
-@sharing_reads()
+@request_cache()
 def detail(request: HttpRequest, member: Membership, key: str) -> HttpResponse:
     return _detail_page(request, access_ticket(member, key))
 

@@ -1,0 +1,1 @@
+"""Chat threads about a repository or a ticket, which can propose changes."""

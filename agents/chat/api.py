@@ -10,12 +10,12 @@ from agents.chat.models import Conversation
 from agents.chat.tasks import send_message
 from agents.chat.threads import access_conversation
 from agents.gateway.activities import Tier
-from agents.review.api import ChangeResultSerializer
-from gitops.access import access_repository
+from gitops.repositories.access import access_repository
 from quad.api.base import ApiView
-from quad.api.waiting import AcceptedSerializer, JobResponse
-from quad.errors import InvalidInput
-from tickets.access import access_ticket
+from quad.api.long_polling import AcceptedSerializer, JobResponse
+from quad.core.errors import InvalidInput
+from quality.review.serializers import ChangeResultSerializer
+from tickets.selectors.access import access_ticket
 
 _OPTIONAL: dict[str, Any] = {"default": None, "allow_null": True}
 

@@ -9,25 +9,25 @@ from agents.chat.history import history_before
 from agents.chat.mentions import Mention, find_mentions
 from agents.chat.models import ChatMessage
 from agents.chat.selections import selection_part
+from agents.context.gates import answer_parts
+from agents.context.memory import memory_parts
+from agents.context.parts import code_part, diff_parts, map_part, request_of, rules_parts, ticket_part
 from agents.gateway.prompt import Message, Part, Prompt
-from agents.gating.briefing import answer_parts
-from agents.memory.reading import memory_parts
-from agents.pipelines.briefing import code_part, diff_parts, map_part, request_of, rules_parts, ticket_part
-from agents.pipelines.work import Work
 from agents.prompts import render_prompt
+from agents.runs.context import RunContext
 from gitops.edits import decode_text, split_lines
-from gitops.trees import Tree
-from indexing.context import select_context
-from indexing.tokens import count_tokens
+from gitops.git.trees import Tree
+from indexing.languages.tokens import count_tokens
+from indexing.search.context import select_context
 
 MAP_TOKENS = 1500
 HISTORY_TOKENS = 6000
 EARLIER_QUESTIONS = 2
-LONGEST_QUERY = 4000
+MAX_QUERY_LENGTH = 4000
 
 
 @dataclass(frozen=True)
-class Room:
+class TokenBudget:
     """Tokens for each part. With a small model they all shrink, so that no part crowds out the others."""
 
     map: int
@@ -35,7 +35,7 @@ class Room:
     code: int
 
     @classmethod
-    def within(cls, context_tokens: int) -> "Room":
+    def within(cls, context_tokens: int) -> "TokenBudget":
         return cls(
             min(MAP_TOKENS, context_tokens // 16),
             min(HISTORY_TOKENS, context_tokens // 5),
@@ -49,9 +49,9 @@ def _read_lines(tree: Tree, paths: Sequence[str]) -> dict[str, list[str]]:
     return {path: split_lines(text.text) for path, text in decoded if text}
 
 
-def _mentioned_part(work: Work, tree: Tree, mention: Mention, tokens: int) -> Part:
+def _mentioned_part(ctx: RunContext, tree: Tree, mention: Mention, tokens: int) -> Part:
     path, first = mention.path, mention.first
-    if not work.may_send(path):
+    if not ctx.may_send(path):
         return Part(f"The team does not let models see or change {path}.", "code")
     is_small = tree.entries[path].size <= settings.MAX_INDEXED_FILE_BYTES
     lines = _read_lines(tree, [path]).get(path) if is_small else None
@@ -65,24 +65,24 @@ def _mentioned_part(work: Work, tree: Tree, mention: Mention, tokens: int) -> Pa
     return code_part(path, lines, first, last)
 
 
-def _code_parts(work: Work, tree: Tree, question: ChatMessage, budget: int) -> tuple[list[Part], int]:
+def _code_parts(ctx: RunContext, tree: Tree, question: ChatMessage, budget: int) -> tuple[list[Part], int]:
     """What the message mentions comes first, and whole if it fits. The index fills the rest."""
     mentions = find_mentions(question.text, tree)
-    parts = [_mentioned_part(work, tree, mention, budget * 3 // 4 // len(mentions)) for mention in mentions]
+    parts = [_mentioned_part(ctx, tree, mention, budget * 3 // 4 // len(mentions)) for mention in mentions]
     if question.selection:
-        parts.insert(0, selection_part(work, question.selection, budget // 2))
+        parts.insert(0, selection_part(ctx, question.selection, budget // 2))
 
     # "And where is that tested?" finds nothing without the questions before it.
     before = question.conversation.messages.filter(role=ChatMessage.Role.USER, position__lt=question.position)
     earlier = list(before.reverse().values_list("text", flat=True)[:EARLIER_QUESTIONS])
-    texts = [question.text, *earlier, *([request_of(work.ticket)] if work.ticket else [])]
+    texts = [question.text, *earlier, *([request_of(ctx.ticket)] if ctx.ticket else [])]
     context = select_context(
-        work.repository,
-        "\n\n".join(text[:LONGEST_QUERY] for text in texts),
+        ctx.repository,
+        "\n\n".join(text[:MAX_QUERY_LENGTH] for text in texts),
         budget_tokens=max(budget - sum(count_tokens(part.text) for part in parts), budget // 4),
         tree=tree,
         named_paths=[mention.path for text in earlier for mention in find_mentions(text, tree)],
-        may_send=work.may_send,
+        may_send=ctx.may_send,
     )
     shown = [(part.path, part.start_line, part.end_line) for part in parts]
     lines = _read_lines(tree, list(dict.fromkeys(excerpt.path for excerpt in context.excerpts)))
@@ -93,16 +93,16 @@ def _code_parts(work: Work, tree: Tree, question: ChatMessage, budget: int) -> t
     return parts, context.baseline_tokens
 
 
-def chat_prompt(work: Work, tree: Tree, question: ChatMessage, room: Room) -> Prompt:
+def chat_prompt(ctx: RunContext, tree: Tree, question: ChatMessage, budget: TokenBudget) -> Prompt:
     """The code comes after the history, so that one turn's prompt begins as the last one's did and can be cached."""
-    instructions = Part(render_prompt("chat", repository=work.repository), "instructions", is_stable=True)
-    system = [instructions, *rules_parts(work.repository), *memory_parts(work, room.map)]
-    system += [map_part(work.repository, room.map)]
-    system += [ticket_part(work.ticket), *answer_parts(work)] if work.ticket else []
-    code, baseline_tokens = _code_parts(work, tree, question, room.code)
-    if (base := work.base.tree()) != tree:
+    instructions = Part(render_prompt("chat", repository=ctx.repository), "instructions", is_stable=True)
+    system = [instructions, *rules_parts(ctx.repository), *memory_parts(ctx, budget.map)]
+    system += [map_part(ctx.repository, budget.map)]
+    system += [ticket_part(ctx.ticket), *answer_parts(ctx)] if ctx.ticket else []
+    code, baseline_tokens = _code_parts(ctx, tree, question, budget.code)
+    if (base := ctx.base.tree()) != tree:
         code += [Part("# The change so far, which the code above already includes", "instructions")]
-        code += diff_parts(work, base, tree)
+        code += diff_parts(ctx, base, tree)
     turn = [Part("# Code", "code"), *code, Part(f"# The message\n{question.text}", "message")]
-    history = history_before(work, question, room.history)
+    history = history_before(ctx, question, budget.history)
     return Prompt((Message("system", tuple(system)), *history, Message("user", tuple(turn))), baseline_tokens)

@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 from agents.chat.models import ChatMessage, Conversation
 from agents.gateway.activities import Activity
 from agents.gateway.prompt import Message, Part, Prompt
-from agents.pipelines.work import Work
 from agents.prompts import render_prompt
-from indexing.tokens import count_tokens
-from quad.errors import QuadError
+from agents.runs.context import RunContext
+from indexing.languages.tokens import count_tokens
+from quad.core.errors import QuadError
+from quad.core.text import one_line
 from quad.jobs.running import Paused, Postponed
-from quad.masking import mask
-from quad.text import one_line
+from quad.security.masking import mask
 
 WITHHELD = "(Withheld: it draws on files that the team keeps from this model.)"
-MOST_MESSAGES = 200
+MAX_MESSAGES = 200
 DIGEST_CHARACTERS = 160
 # Shares of the budget. A summary is written early, so that the next message finds room for all that came after it.
 SUMMARY_SHARE = 0.25
@@ -50,8 +50,8 @@ def _paths_of(parts: Iterable[Part]) -> tuple[str, ...]:
     return tuple(sorted({path for part in parts for path in part.paths}))
 
 
-def _if_allowed(work: Work, text: str, source: str, paths: Sequence[str]) -> Part:
-    if all(map(work.may_send, paths)):
+def _if_allowed(ctx: RunContext, text: str, source: str, paths: Sequence[str]) -> Part:
+    if all(map(ctx.may_send, paths)):
         return Part(text, source, derived_from=tuple(paths))
     return Part(WITHHELD, source)
 
@@ -64,16 +64,16 @@ def _as_told(answer: ChatMessage) -> str:
     return f"{answer.text}\n(My edits have not been applied.)" if answer.edit else answer.text
 
 
-def _unsummarized(work: Work, conversation: Conversation, through: int) -> list[Exchange]:
+def _unsummarized(ctx: RunContext, conversation: Conversation, through: int) -> list[Exchange]:
     if through <= conversation.summarized_through:
         return []
     messages = conversation.messages.filter(position__gt=conversation.summarized_through, position__lte=through)
-    rows = list(messages.select_related("change").reverse()[:MOST_MESSAGES])[::-1]
+    rows = list(messages.select_related("change").reverse()[:MAX_MESSAGES])[::-1]
     return [
         Exchange(
             answer.position,
             Part(question.text, "history"),
-            _if_allowed(work, _as_told(answer), "history", answer.derived_from),
+            _if_allowed(ctx, _as_told(answer), "history", answer.derived_from),
         )
         for question, answer in zip(rows[::2], rows[1::2], strict=True)
     ]
@@ -90,8 +90,8 @@ def _split(exchanges: list[Exchange], tokens: int) -> tuple[list[Exchange], list
     return exchanges[: len(exchanges) - kept], exchanges[len(exchanges) - kept :]
 
 
-def _summary_of(work: Work, conversation: Conversation) -> Part:
-    return _if_allowed(work, conversation.summary, "summary", conversation.summary_derived_from)
+def _summary_of(ctx: RunContext, conversation: Conversation) -> Part:
+    return _if_allowed(ctx, conversation.summary, "summary", conversation.summary_derived_from)
 
 
 def _digest(summary: Part, exchanges: Sequence[Exchange], tokens: int) -> Part:
@@ -105,12 +105,12 @@ def _digest(summary: Part, exchanges: Sequence[Exchange], tokens: int) -> Part:
     return _clipped(Part("\n".join([summary.text, *lines]).strip(), "summary", derived_from=paths), tokens)
 
 
-def history_before(work: Work, question: ChatMessage, budget: int) -> list[Message]:
+def history_before(ctx: RunContext, question: ChatMessage, budget: int) -> list[Message]:
     """No model is called here, so that an answer never waits for a summary."""
     conversation, for_summary = question.conversation, int(budget * SUMMARY_SHARE)
-    older, recent = _split(_unsummarized(work, conversation, question.position - 1), budget - for_summary)
+    older, recent = _split(_unsummarized(ctx, conversation, question.position - 1), budget - for_summary)
     messages = []
-    if (summary := _digest(_summary_of(work, conversation), older, for_summary)).text:
+    if (summary := _digest(_summary_of(ctx, conversation), older, for_summary)).text:
         messages.append(Message("user", (replace(summary, text=f"# Earlier in this thread\n{summary.text}"),)))
     for exchange in recent:
         fitted = exchange if exchange.tokens <= budget - for_summary else exchange.within(budget - for_summary)
@@ -118,24 +118,24 @@ def history_before(work: Work, question: ChatMessage, budget: int) -> list[Messa
     return messages
 
 
-def summarize_if_long(work: Work, answer: ChatMessage, budget: int) -> None:
+def summarize_if_long(ctx: RunContext, answer: ChatMessage, budget: int) -> None:
     """Whatever goes wrong with the model's summary, a plain digest takes its place."""
     conversation = answer.conversation
-    exchanges = _unsummarized(work, conversation, answer.position)
+    exchanges = _unsummarized(ctx, conversation, answer.position)
     older, _ = _split(exchanges, int(budget * KEPT_SHARE))
     if not older or sum(exchange.tokens for exchange in exchanges) <= budget * SUMMARIZE_ABOVE:
         return
-    earlier, tokens = _summary_of(work, conversation), int(budget * SUMMARY_SHARE)
+    earlier, tokens = _summary_of(ctx, conversation), int(budget * SUMMARY_SHARE)
     summary = _digest(earlier, older, tokens)
-    if text := _ask_for_summary(work, earlier, older, budget):
+    if text := _ask_for_summary(ctx, earlier, older, budget):
         summary = _clipped(replace(summary, text=text), tokens)
-    with work.job.writing():
+    with ctx.job.writing():
         Conversation.objects.filter(pk=conversation.pk, summarized_through=conversation.summarized_through).update(
             summary=summary.text, summary_derived_from=summary.derived_from, summarized_through=older[-1].position
         )
 
 
-def _ask_for_summary(work: Work, earlier: Part, exchanges: Sequence[Exchange], budget: int) -> str:
+def _ask_for_summary(ctx: RunContext, earlier: Part, exchanges: Sequence[Exchange], budget: int) -> str:
     share = max(2 * budget // len(exchanges), 100)
     parts = [replace(earlier, text=f"# The summary so far\n{earlier.text}")] if earlier.text else []
     for exchange in (exchange.within(share) for exchange in exchanges):
@@ -143,7 +143,7 @@ def _ask_for_summary(work: Work, earlier: Part, exchanges: Sequence[Exchange], b
         parts.append(replace(exchange.answer, text=f"# The assistant\n{exchange.answer.text}"))
     instructions = Part(render_prompt("chat_summary", words=int(budget * SUMMARY_SHARE) // 3), "instructions")
     try:
-        reply = work.ask("summary", 0, Activity.SUMMARIZE, Prompt.of([instructions], parts))
+        reply = ctx.ask("summary", 0, Activity.SUMMARIZE, Prompt.of([instructions], parts))
     except (QuadError, Paused, Postponed):
         return ""
     text = mask(reply.text).strip()

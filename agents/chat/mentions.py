@@ -5,8 +5,8 @@ import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
-MOST_MENTIONS = 12
-MOST_COMPLETIONS = 8
+MAX_MENTIONS = 12
+MAX_COMPLETIONS = 8
 
 _MENTION = re.compile(r'(?<![^\s(])@(?:"([^"\n]+)"|([^\s:"]+))(?::(\d{1,7})(?:-(\d{1,7}))?)?')
 _FENCED = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
@@ -33,11 +33,11 @@ def _file_meant(name: str, paths: Collection[str]) -> str | None:
 def find_mentions(text: str, paths: Collection[str]) -> list[Mention]:
     """What names no file, such as a decorator or a person, is passed over."""
     mentions = []
-    for quoted, plain, first, last in list(dict.fromkeys(_MENTION.findall(_FENCED.sub("", text))))[: 2 * MOST_MENTIONS]:
+    for quoted, plain, first, last in list(dict.fromkeys(_MENTION.findall(_FENCED.sub("", text))))[: 2 * MAX_MENTIONS]:
         if path := _file_meant(quoted or plain, paths):
             lines = sorted(max(int(number), 1) for number in (first, last or first)) if first else []
             mentions.append(Mention(path, *lines))
-    return list(dict.fromkeys(mentions))[:MOST_MENTIONS]
+    return list(dict.fromkeys(mentions))[:MAX_MENTIONS]
 
 
 def _closeness(typed: str, path: str) -> int | None:
@@ -50,7 +50,7 @@ def _closeness(typed: str, path: str) -> int | None:
     return 4 if all(letter in letters for letter in typed) else None
 
 
-def complete_mention(typed: str, paths: Iterable[str], count: int = MOST_COMPLETIONS) -> list[str]:
+def complete_mention(typed: str, paths: Iterable[str], count: int = MAX_COMPLETIONS) -> list[str]:
     typed = typed.lower()
     ranked = ((rank, len(path), path) for path in paths if (rank := _closeness(typed, path.lower())) is not None)
     return [path for _, _, path in heapq.nsmallest(count, ranked)]

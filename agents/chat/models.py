@@ -4,10 +4,10 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from agents.gateway.billing.prices import ZERO
 from agents.gateway.models import USD, Operation
-from agents.money.prices import ZERO
 from gitops.models import Change, Repository
-from quad.errors import InvalidInput
+from quad.core.errors import InvalidInput
 from quad.jobs.models import State
 from quad.models import Job, User
 from tickets.models import Ticket

@@ -1,9 +1,9 @@
-"""What a reply in chat amounts to: an answer, an edit, or a request to see more."""
+"""Parses a chat reply into an answer, an edit or tool requests."""
 
 import re
 from dataclasses import dataclass
 
-from agents.pipelines.looking import Look, read_looks
+from agents.loop.tools import ToolRequest, read_tool_requests
 from gitops.edits import EditRefused, NoEditFound, StructuredDiff, find_json_object, parse_reply
 
 _FOR_THE_SERVER = re.compile(r'(?m)^(?:```\w*\s*)?\{\s*"(?:look"\s*:|files"\s*:\s*\[\s*[{\]])')
@@ -12,11 +12,11 @@ _EDIT_MARKER = re.compile(r'"oldContent"\s*:|"action"\s*:\s*"(?:CREATE|MODIFY|DE
 
 
 @dataclass(frozen=True)
-class Meaning:
+class ParsedReply:
     words: str  # For the person.
     diff: StructuredDiff | None = None
     is_plainly_an_edit: bool = False
-    looks: tuple[Look, ...] = ()
+    tool_requests: tuple[ToolRequest, ...] = ()
 
 
 def words_before_json(text: str) -> str:
@@ -27,20 +27,24 @@ def words_before_json(text: str) -> str:
     return text[: found.start()].strip() if found else text
 
 
-def _looks_in(text: str) -> tuple[Look, ...]:
+def _tool_requests_in(text: str) -> tuple[ToolRequest, ...]:
     try:
-        return tuple(read_looks(find_json_object(text, "look")["look"]))
+        return tuple(read_tool_requests(find_json_object(text, "look")["look"]))
     except EditRefused:
         return ()
 
 
-def read_reply(text: str) -> Meaning:
+def read_reply(text: str) -> ParsedReply:
     lead, is_edit = words_before_json(text), bool(_EDIT_MARKER.search(text))
     try:
         diff = parse_reply(text)
     except NoEditFound:
-        return Meaning(text, looks=_looks_in(text) if lead != text else ())
+        return ParsedReply(text, tool_requests=_tool_requests_in(text) if lead != text else ())
     except EditRefused:
-        return Meaning(lead if is_edit else text, is_plainly_an_edit=is_edit)
+        return ParsedReply(lead if is_edit else text, is_plainly_an_edit=is_edit)
     words = "\n\n".join(dict.fromkeys(filter(None, (lead if lead != text else "", diff.explanation))))
-    return Meaning(words, diff, is_edit) if diff.files else Meaning(words or text, looks=_looks_in(text))
+    return (
+        ParsedReply(words, diff, is_edit)
+        if diff.files
+        else ParsedReply(words or text, tool_requests=_tool_requests_in(text))
+    )

@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from typing import TypedDict
 
 from agents.gateway.prompt import Part
-from agents.pipelines.briefing import fenced
-from agents.pipelines.work import Work
-from indexing.tokens import count_tokens
-from quad.errors import InvalidInput
-from quad.text import require_within_text_limit, storable
+from agents.runs.context import RunContext
+from indexing.languages.tokens import count_tokens
+from quad.core.errors import InvalidInput
+from quad.core.markdown import fenced
+from quad.core.text import require_within_text_limit, storable
+from quad.security.masking import mask
 
-LONGEST_PATH = 1024
+MAX_PATH_LENGTH = 1024
 
 
 class Selection(TypedDict):
@@ -24,16 +25,16 @@ def read_selection(form: Mapping[str, object]) -> Selection | None:
     path, line, text = (storable(str(form.get(f"selection_{name}", ""))) for name in ("path", "line", "text"))
     if not (path and text.strip()):
         return None
-    if len(path) > LONGEST_PATH or not (line.isdecimal() and len(line) < 9):
+    if len(path) > MAX_PATH_LENGTH or not (line.isdecimal() and len(line) < 9):
         raise InvalidInput("The selection has no place in a file. Select the code again.")
     require_within_text_limit(text, "selection")
     text = text.replace("\r\n", "\n").removesuffix("\n")
     return {"path": path, "first": int(line), "last": int(line) + text.count("\n"), "text": text}
 
 
-def selection_part(work: Work, selection: Selection, tokens: int) -> Part:
-    path, first, text = selection["path"], selection["first"], selection["text"]
-    if not work.may_send(path):
+def selection_part(ctx: RunContext, selection: Selection, tokens: int) -> Part:
+    path, first, text = selection["path"], selection["first"], mask(selection["text"], selection["path"])
+    if not ctx.may_send(path):
         return Part(f"The team does not let models see or change {path}.", "code")
     while (size := count_tokens(text)) > tokens:
         text = text[: len(text) * tokens // size].rpartition("\n")[0]

@@ -5,21 +5,21 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
-from agents.chat.answering import take_turn, title_from
 from agents.chat.models import ChatMessage, Conversation
+from agents.chat.pipeline import take_turn, title_from
 from agents.chat.selections import Selection
-from agents.chat.threads import access_answer, keep_what_streamed
+from agents.chat.threads import access_answer, save_partial_answer
 from agents.gateway.activities import Activity, Tier
 from agents.gateway.routing import plan_route
-from agents.review.results import describe_change
-from quad import audit
-from quad.errors import Conflict, InvalidInput, NotFound
+from quad.accounts import audit
+from quad.core.errors import Conflict, InvalidInput, NotFound
+from quad.core.text import require_within_text_limit, storable
 from quad.jobs.models import UNFINISHED, Queue
 from quad.jobs.registry import job_kind
 from quad.jobs.running import RunningJob
 from quad.jobs.services import cancel_job, resume_job, start_job
 from quad.models import Membership, Role
-from quad.text import require_within_text_limit, storable
+from quality.review.results import describe_change
 
 
 @job_kind("agents.chat", Queue.INTERACTIVE)
@@ -43,7 +43,7 @@ def answer_job(job: RunningJob) -> dict[str, Any]:
 
 
 def _newest_message(conversation: Conversation) -> ChatMessage | None:
-    """Holds the thread until the transaction ends."""
+    """Locks the thread until the transaction ends."""
     if not Conversation.objects.filter(pk=conversation.pk).update(updated_at=timezone.now()):
         raise NotFound("This thread has been deleted. Start a new one.")
     return conversation.messages.select_related("job").last()
@@ -105,7 +105,7 @@ def stop_answer(*, answer: ChatMessage, actor: Membership) -> None:
             cancel_job(job=answer.job, actor=actor)
         except Conflict:
             return
-        keep_what_streamed(answer)
+        save_partial_answer(answer)
 
 
 def resume_answer(*, answer: ChatMessage, actor: Membership, reply: str = "") -> None:

@@ -1,4 +1,4 @@
-"""Finding threads, and what their messages have come to."""
+"""Thread look-ups, partial answers, and the change that a thread is revising."""
 
 from uuid import UUID
 
@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from agents.chat.models import ChatMessage, Conversation
 from agents.chat.replies import words_before_json
 from gitops.models import Change
-from quad.errors import NotFound
+from quad.core.errors import NotFound
 from quad.jobs.models import JobEvent
 from quad.models import Membership
 
@@ -44,13 +44,13 @@ def streamed_text(job_id: UUID) -> str:
     return "".join(pieces)
 
 
-def keep_what_streamed(answer: ChatMessage) -> None:
+def save_partial_answer(answer: ChatMessage) -> None:
     if answer.job_id:
         unfinished = ChatMessage.objects.filter(pk=answer.pk, is_complete=False)
         unfinished.update(text=words_before_json(streamed_text(answer.job_id)))
 
 
-def standing_change(conversation: Conversation) -> Change | None:
+def revisable_change(conversation: Conversation) -> Change | None:
     """The change that a further edit would revise: the ticket's or else the thread's, while it awaits review."""
     if conversation.ticket:
         return conversation.ticket.changes.filter(state=Change.State.PROPOSED).first()

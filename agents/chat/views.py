@@ -9,20 +9,20 @@ from django.middleware.csrf import get_token
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
 
-from agents.chat.mentions import MOST_COMPLETIONS, complete_mention
+from agents.chat.mentions import MAX_COMPLETIONS, complete_mention
 from agents.chat.models import ChatMessage, Conversation
+from agents.chat.rendering import html_as_it_grows, show
 from agents.chat.selections import read_selection
-from agents.chat.showing import html_as_it_grows, show
 from agents.chat.tasks import delete_conversation, resume_answer, send_message, stop_answer
 from agents.chat.threads import access_answer, access_conversation, conversations_of
 from agents.gateway.activities import Tier
 from agents.gateway.providers import has_provider
-from gitops.access import access_repository
-from gitops.changes import Base
-from quad.errors import InvalidInput, NotFound
+from gitops.changes.services import Base
+from gitops.repositories.access import access_repository
+from quad.core.errors import InvalidInput, NotFound
 from quad.models import Membership, Role
-from quad.pages import action, page
-from tickets.access import access_ticket
+from quad.web.pages import action, page
+from tickets.selectors.access import access_ticket
 
 LISTED_THREADS = 60
 SHOWN_MESSAGES = 60
@@ -163,7 +163,7 @@ def files(request: HttpRequest, member: Membership, repository: str) -> JsonResp
     """Completions for a mention."""
     found = access_repository(member, repository)
     tree = Base.head_of(found).tree() if found.head_commit else ()
-    closest = complete_mention(request.GET.get("q", "")[:200], tree, 4 * MOST_COMPLETIONS)
+    closest = complete_mention(request.GET.get("q", "")[:200], tree, 4 * MAX_COMPLETIONS)
     return JsonResponse(
-        {"paths": [path for path in closest if not found.path_rules.never_send(path)][:MOST_COMPLETIONS]}
+        {"paths": [path for path in closest if not found.path_rules.never_send(path)][:MAX_COMPLETIONS]}
     )

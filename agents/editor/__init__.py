@@ -1,0 +1,1 @@
+"""The in-browser code editor: its page, endpoints, search, console and actions."""

@@ -7,23 +7,25 @@ from typing import Any
 
 from django.conf import settings
 
-from agents.editor.drafts import base_of, tree_of_draft
-from agents.editor.models import EditorDraft
-from quad.errors import Conflict
+from gitops.drafts.services import base_of, tree_of_draft
+from gitops.models import EditorDraft
+from quad.core.errors import Conflict
 from quad.jobs.running import RunningJob
-from quad.masking import StreamMasker
-from quality.evidence.proving import AwaitsAgreement, Docket
-from quality.sandbox import find_bubblewrap, is_sandboxed, room_above
-from quality.sandbox.watching import hide
-from quality.suites.running import Bench
+from quad.security.masking import StreamMasker
+from quality.environments.setups import SetupFailed
+from quality.evidence.verification import SetupAgreementRequired, VerificationContext
+from quality.runners.suite import Suite
+from quality.sandbox import find_bubblewrap, is_sandboxed
+from quality.sandbox.processes import hide
 from quality.suites.services import suites_of
-from quality.suites.setups import SetupFailed, lay_out
-from quality.suites.suite import Suite
+from quality.suites.suite_runner import SuiteRunner
 
 SEND_EVERY_SECONDS = 0.1
 NO_SUITE = Suite("", None, "", "")
 
-_REPORT_OPTION = re.compile(r" \S*\{report\}\S*")
+_REPORT_OPTION = re.compile(
+    r" \S*\{report\}\S*| --testrunner quad\S+| --(?:reporter json --reporter-option|output-file|out)\b"
+)
 
 
 def environments_of(draft: EditorDraft) -> list[Suite]:
@@ -42,15 +44,15 @@ class _Relay:
     def __init__(self, job: RunningJob, secrets: list[str]) -> None:
         self._job, self._secrets = job, secrets
         self._decoder, self._masker = codecs.getincrementaldecoder("utf-8")("replace"), StreamMasker()
-        self._room = settings.MAX_TEST_OUTPUT_BYTES // 2
+        self._remaining = settings.MAX_TEST_OUTPUT_BYTES // 2
         self._waiting, self._sent_at = "", 0.0
         self.sent = ""
 
     def __call__(self, data: bytes) -> None:
-        self._waiting += self._decoder.decode(data[: self._room])
-        if 0 < self._room <= len(data):
+        self._waiting += self._decoder.decode(data[: self._remaining])
+        if 0 < self._remaining <= len(data):
             self._waiting += "\n[… the rest follows when the command ends …]\n"
-        self._room = max(self._room - len(data), 0)
+        self._remaining = max(self._remaining - len(data), 0)
         if self._waiting and time.monotonic() - self._sent_at > SEND_EVERY_SECONDS:
             text, self._waiting = hide(self._masker.feed(self._waiting), self._secrets), ""
             if text:
@@ -59,27 +61,28 @@ class _Relay:
             self._sent_at = time.monotonic()
 
 
-def _bench(job: RunningJob, docket: Docket, suite: Suite) -> Bench:
+def _suite_runner(job: RunningJob, ctx: VerificationContext, suite: Suite) -> SuiteRunner:
     try:
-        return docket.bench(suite, docket.tree)
-    except AwaitsAgreement as awaited:
+        return ctx.suite_runner(suite, ctx.tree)
+    except SetupAgreementRequired as awaited:
         job.report(f"Using the committed dependencies, without the draft's changes to {', '.join(awaited.paths)}")
-        return docket.bench(suite, docket.committed)
+        return ctx.suite_runner(suite, ctx.committed)
 
 
 def run_command(job: RunningJob, draft: EditorDraft, command: str, suite: Suite) -> dict[str, Any]:
     if is_sandboxed():
         find_bubblewrap()
-    docket = Docket(job, base_of(draft), tree_of_draft(draft))
-    bench = _bench(job, docket, suite)
-    relay = _Relay(job, bench.secrets)
+    ctx = VerificationContext(job, base_of(draft), tree_of_draft(draft))
+    suite_runner = _suite_runner(job, ctx, suite)
     job.restart_stream()
     try:
-        bench.prepare()
-        with room_above(bench.setup.folder, job.checkpoint) as room:
-            lay_out(docket.tree, room)
+        suite_runner.prepare()
+        with suite_runner.work_tree(ctx.tree) as work:
+            for step, built in work.build():
+                job.report(f"{'Built with' if built.exit_code == 0 else 'The build failed at'} {step.title}")
             job.report("Running")
-            outcome = bench.execute(room, f"export PYTHONUNBUFFERED=1; {command}", listener=relay)
+            relay = _Relay(job, work.secrets)
+            outcome = work.run(f"export PYTHONUNBUFFERED=1; {command}", listener=relay)
     except SetupFailed as failure:
         job.stream(failure.outcome.output)
         cause = failure.outcome.cut_off or f"its exit code was {failure.outcome.exit_code}"

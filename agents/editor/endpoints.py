@@ -9,21 +9,22 @@ from uuid import UUID
 from django.db import transaction
 from django.http import HttpRequest, JsonResponse, QueryDict
 
-from agents.editor import browsing, files, finding, tasks
-from agents.editor.catching_up import catch_up
-from agents.editor.committing import CommitOptions, save_revision
-from agents.editor.drafts import access_draft, discard_file, write_text
-from agents.editor.models import EditorDraft
-from agents.editor.standing import standing_of
+from agents.editor import search as finding
+from agents.editor import tasks
+from agents.editor.commits import CommitOptions, save_revision
+from agents.editor.draft_status import draft_status
 from agents.editor.views import address_of
-from gitops.mirror import Mirror
-from gitops.models import PullRequest
-from quad.errors import InvalidInput, QuadError
+from gitops.drafts import browsing, files
+from gitops.drafts.rebasing import catch_up
+from gitops.drafts.services import access_draft, discard_file, write_text
+from gitops.mirrors.mirror import Mirror
+from gitops.models import EditorDraft, PullRequest
+from quad.core.errors import InvalidInput, QuadError
 from quad.jobs.models import Job
 from quad.jobs.services import cancel_job
-from quad.jobs.views import access_job
 from quad.models import Membership, Role
-from quad.pages import View, action, form_page
+from quad.web.pages import View, action, form_page
+from quad.web.views.jobs import access_job
 
 Answer = dict[str, Any]
 Handler = Callable[[EditorDraft, Membership, QueryDict], Answer]
@@ -54,7 +55,7 @@ def _field(data: QueryDict, name: str) -> str:
 
 
 def _with_state(draft: EditorDraft, **answer: Any) -> Answer:
-    return answer | {"state": standing_of(draft)}
+    return answer | {"state": draft_status(draft)}
 
 
 def _started(job: Job) -> Answer:
@@ -163,13 +164,15 @@ def commit(draft: EditorDraft, member: Membership, data: QueryDict) -> Answer:
         new_branch=data.get("new_branch", "").strip(),
         ticket_key=data.get("ticket", "").strip(),
         despite_findings="despite_findings" in data,
+        include_ignored=data.getlist("include_ignored"),
     )
     return _started(tasks.start_commit(draft=draft, actor=member, options=options))
 
 
 @writes
 def revise(draft: EditorDraft, member: Membership, data: QueryDict) -> Answer:
-    return {"url": save_revision(draft=draft, actor=member, note=data.get("message", "")).get_absolute_url()}
+    note, ticked = data.get("message", ""), data.getlist("include_ignored")
+    return {"url": save_revision(draft=draft, actor=member, note=note, include_ignored=ticked).get_absolute_url()}
 
 
 @writes
@@ -197,7 +200,7 @@ def run(draft: EditorDraft, member: Membership, data: QueryDict) -> Answer:
 
 @form_page(Role.DEVELOPER)
 def job(request: HttpRequest, member: Membership, job_id: UUID) -> JsonResponse:
-    """How a job stands. A POST cancels it first, and is no error if the job has just ended."""
+    """A job's status. A POST cancels it first, and is no error if the job has just ended."""
     found = access_job(member, job_id)
     if request.method == "POST":
         with transaction.atomic():

@@ -16,19 +16,19 @@ from pathlib import Path
 
 from django.conf import settings
 
-from quad.doctor import Finding, Health, add_check
-from quad.errors import InvalidInput, QuadError, UpstreamFailed
-from quad.masking import mask
-from quad.text import one_line
+from quad.core.errors import InvalidInput, QuadError, UpstreamFailed
+from quad.core.health import Finding, Health, add_check
+from quad.core.text import one_line
+from quad.security.masking import mask
 
 PACKAGE = "monaco-editor"
 VERSION = "0.58.0"  # Its AMD build needs no bundler, but is deprecated: a newer release may lack it.
 SHA512 = "Lj5hlfT4zdM5GSG9VxTHslWnwibGBvO6d9Mq/+9zmb1CkTZnib4+uAZUKl1zg+tMHRgY2OGax6hHKZNBtldR1g=="
 ARCHIVE = f"{PACKAGE}-{VERSION}.tgz"
 PUBLIC_REGISTRY = "https://registry.npmjs.org"
-MOST_ARCHIVE_BYTES = 64 * 1024 * 1024
+MAX_ARCHIVE_BYTES = 64 * 1024 * 1024
 SILENT_SECONDS = 20
-MOST_SECONDS = 300
+MAX_SECONDS = 300
 REMEDY = f"Run quad install_editor. With no way to an npm registry, give it a copy: quad install_editor {ARCHIVE}"
 
 _WANTED = re.compile(r"package/(?:min/(vs/.+)|(LICENSE|ThirdPartyNotices\.txt))")
@@ -56,7 +56,7 @@ def _fetch_with_npm(npm: str) -> bytes:
     patience = ["--fetch-retries=0", f"--fetch-timeout={SILENT_SECONDS * 1000}"]
     with tempfile.TemporaryDirectory() as scratch:
         command = [npm, "pack", f"{PACKAGE}@{VERSION}", *options, *patience]
-        done = subprocess.run(command, cwd=scratch, capture_output=True, text=True, timeout=MOST_SECONDS, check=False)
+        done = subprocess.run(command, cwd=scratch, capture_output=True, text=True, timeout=MAX_SECONDS, check=False)
         if done.returncode:
             raise OSError(one_line(done.stderr)[:300])
         return (Path(scratch) / ARCHIVE).read_bytes()
@@ -66,7 +66,7 @@ def _fetch_directly() -> bytes:
     registry = os.environ.get("NPM_CONFIG_REGISTRY") or os.environ.get("npm_config_registry")  # noqa: SIM112
     url = f"{(registry or PUBLIC_REGISTRY).rstrip('/')}/{PACKAGE}/-/{ARCHIVE}"
     with urllib.request.urlopen(url, timeout=SILENT_SECONDS) as response:
-        return bytes(response.read(MOST_ARCHIVE_BYTES))
+        return bytes(response.read(MAX_ARCHIVE_BYTES))
 
 
 def _fetch() -> bytes:

@@ -2,21 +2,21 @@
 
 from dataclasses import dataclass
 
-from agents.following.verdicts.standing import approvals_in
-from agents.review.descriptions import describe, inert
-from gitops.changes import Base
-from gitops.mirror import Commit, Mirror
+from gitops.changes.services import Base
+from gitops.git.trees import Tree
+from gitops.mirrors.mirror import Commit, Mirror
 from gitops.models import Approval, PullRequest, Repository
-from gitops.pull_requests import open_pull_request
-from gitops.trees import Tree
-from quad.errors import Conflict
+from gitops.pull_requests.services import open_pull_request
+from quad.core.errors import Conflict
 from quad.models import Membership
 from quality.evidence.models import Evidence
 from quality.evidence.services import evidence_for_trees
+from quality.review.descriptions import describe, neutralize_markdown
+from quality.review.pull_requests.merge_state import approvals_in
 from tickets.models import Ticket
 from tickets.services import link_pull_request
 
-MOST_COMMITS = 250
+MAX_COMMITS = 250
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class BranchWork:
     def on(cls, repository: Repository, branch: str) -> "BranchWork":
         mirror = Mirror(repository)
         head = mirror.branch_head(branch)
-        commits = mirror.log(head, MOST_COMMITS, since=repository.head_commit) if head else []
+        commits = mirror.log(head, MAX_COMMITS, since=repository.head_commit) if head else []
         if not (head and commits):
             raise Conflict(f"{branch} holds nothing that {repository.branch} lacks. Commit something first.")
         fork = Base(repository, repository.branch, mirror.merge_base(repository.head_commit, head))
@@ -51,19 +51,19 @@ def open_pull_request_of(repository: Repository, branch: str) -> PullRequest | N
     return repository.pull_requests.filter(head_branch=branch, state=PullRequest.State.OPEN).first()
 
 
-def publish(work: BranchWork, actor: Membership) -> PullRequest:
+def publish(ctx: BranchWork, actor: Membership) -> PullRequest:
     """Open the pull request, or bring its text up to date. One that someone else wrote keeps their words."""
-    repository, approvals = work.fork.repository, work.approvals
+    repository, approvals = ctx.fork.repository, ctx.approvals
     tickets = list(Ticket.objects.filter(changes__approval__in=approvals).distinct().order_by("pk"))
-    pull_request = open_pull_request_of(repository, work.branch)
+    pull_request = open_pull_request_of(repository, ctx.branch)
     if not (pull_request and pull_request.is_external):
         if approvals:
-            body = describe(work.fork, work.tree, approvals, tickets, work.evidence)
+            body = describe(ctx.fork, ctx.tree, approvals, tickets, ctx.evidence)
         else:
-            subjects = "\n".join(f"- {inert(commit.subject)}" for commit in work.commits)
-            body = f"## Commits\n\n{subjects}\n\n## Testing\n\n{work.evidence.as_markdown()}"
-        first_title = f"{tickets[0].key}: {tickets[0].title}" if tickets else work.commits[0].subject
+            subjects = "\n".join(f"- {neutralize_markdown(commit.subject)}" for commit in ctx.commits)
+            body = f"## Commits\n\n{subjects}\n\n## Testing\n\n{ctx.evidence.as_markdown()}"
+        first_title = f"{tickets[0].key}: {tickets[0].title}" if tickets else ctx.commits[0].subject
         title = pull_request.title if pull_request else first_title
-        pull_request = open_pull_request(repository=repository, branch=work.branch, title=title, body=body, actor=actor)
+        pull_request = open_pull_request(repository=repository, branch=ctx.branch, title=title, body=body, actor=actor)
     link_pull_request(tickets=tickets, pull_request=pull_request, actor=actor)
     return pull_request

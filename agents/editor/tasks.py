@@ -6,29 +6,28 @@ from typing import Any
 
 from django.utils import timezone
 
-from agents.editor.branches import create_branch, delete_branch, require_new
-from agents.editor.committing import CommitOptions, commit_draft, require_may_commit
+from agents.editor.commits import CommitOptions, commit_draft, require_may_commit
 from agents.editor.console import environments_of, run_command
-from agents.editor.drafts import access_draft
-from agents.editor.models import EditorDraft
 from agents.editor.pull_requests import BranchWork, open_pull_request_of, publish
-from agents.following.subjects import subject_of
-from agents.following.verdicts.tasks import verdict_job
-from gitops.models import PullRequest
-from gitops.repositories import sync_repository
-from gitops.tasks import repository_of, start_sync, waiting_out_rate_limits
-from quad.errors import InvalidInput
+from gitops.drafts.branches import create_branch, delete_branch, require_new
+from gitops.drafts.services import access_draft
+from gitops.models import EditorDraft, PullRequest
+from gitops.repositories.jobs import postpone_on_rate_limit, repository_of, start_sync
+from gitops.repositories.services import sync_repository
+from quad.core.errors import InvalidInput
 from quad.jobs.models import WORKING, Job, Queue
 from quad.jobs.registry import JobKind, every, job_kind
 from quad.jobs.running import Postponed, RunningJob
 from quad.jobs.services import start_job
-from quad.masking import mask
 from quad.models import Membership
+from quad.security.masking import mask
 from quality.evidence.services import prove
 from quality.evidence.tasks import validate
-from quality.suites.services import LONGEST_COMMAND
+from quality.review.pull_requests.jobs import subject_of
+from quality.review.pull_requests.tasks import verdict_job
+from quality.suites.services import MAX_COMMAND_LENGTH
 
-LOOK_AGAIN_SECONDS = 5
+RECHECK_SECONDS = 5
 KEEP_WHAT_HOLDS_NO_WORK = timedelta(days=30)
 KEEP_UNOPENED_DRAFTS = timedelta(days=365)
 
@@ -72,10 +71,10 @@ def start_commit(*, draft: EditorDraft, actor: Membership, options: CommitOption
 def pull_request_job(job: RunningJob) -> dict[str, Any]:
     draft = _draft_of(job)
     sync_repository(draft.repository)
-    work = BranchWork.on(draft.repository, draft.branch)
-    is_proven = work.evidence.pk is not None
-    with waiting_out_rate_limits():
-        pull_request = publish(work, job.actor)
+    ctx = BranchWork.on(draft.repository, draft.branch)
+    is_proven = ctx.evidence.pk is not None
+    with postpone_on_rate_limit():
+        pull_request = publish(ctx, job.actor)
     if not is_proven:
         _start_proving(draft, job.actor)
     return {"number": pull_request.number, "url": pull_request.get_absolute_url()}
@@ -85,8 +84,8 @@ def start_pull_request(*, draft: EditorDraft, actor: Membership) -> Job:
     return _start(pull_request_job, f"Open the pull request for {draft.branch}", draft, actor, "pull request")
 
 
-def _is_being_tested(work: BranchWork, pull_request: PullRequest) -> bool:
-    subjects = [subject_of(pull_request), *(approval.change.job_subject for approval in work.approvals)]
+def _is_being_tested(ctx: BranchWork, pull_request: PullRequest) -> bool:
+    subjects = [subject_of(pull_request), *(approval.change.job_subject for approval in ctx.approvals)]
     return Job.objects.filter(
         kind__in=[validate.name, verdict_job.name], subject__in=subjects, state__in=WORKING
     ).exists()
@@ -100,17 +99,17 @@ def proving_job(job: RunningJob) -> None:
         return
     if job.row.attempt == 1:
         sync_repository(repository)
-    work = BranchWork.on(repository, branch)
-    is_proven = work.evidence.pk is not None
+    ctx = BranchWork.on(repository, branch)
+    is_proven = ctx.evidence.pk is not None
     if is_proven or job.row.attempt == 1:
-        with waiting_out_rate_limits():
-            publish(work, job.actor)
+        with postpone_on_rate_limit():
+            publish(ctx, job.actor)
     if not is_proven:
-        if _is_being_tested(work, pull_request):
-            raise Postponed(LOOK_AGAIN_SECONDS)
-        prove(job, work.fork, work.tree, built_on=[approval.change.tree for approval in work.approvals])
+        if _is_being_tested(ctx, pull_request):
+            raise Postponed(RECHECK_SECONDS)
+        prove(job, ctx.fork, ctx.tree, built_on=[approval.change.tree for approval in ctx.approvals])
         if open_pull_request_of(repository, branch):
-            with waiting_out_rate_limits():
+            with postpone_on_rate_limit():
                 publish(BranchWork.on(repository, branch), job.actor)
 
 
@@ -151,8 +150,8 @@ def run_job(job: RunningJob) -> dict[str, Any]:
 
 
 def start_command(*, draft: EditorDraft, actor: Membership, command: str, environment: str = "") -> Job:
-    if not command.strip() or len(command) > LONGEST_COMMAND:
-        raise InvalidInput(f"Type a command of at most {LONGEST_COMMAND:,} characters.")
+    if not command.strip() or len(command) > MAX_COMMAND_LENGTH:
+        raise InvalidInput(f"Type a command of at most {MAX_COMMAND_LENGTH:,} characters.")
     # One at a time for each draft, so that nobody's console can take every worker.
     return _start(run_job, f"Run {mask(command)}", draft, actor, "run", command=command, environment=environment[:600])
 

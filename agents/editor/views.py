@@ -10,20 +10,20 @@ from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from agents.editor import monaco
-from agents.editor.catching_up import catch_up
 from agents.editor.console import environments_of, suggested_command
-from agents.editor.drafts import draft_above, draft_on
-from agents.editor.models import EditorDraft
-from agents.editor.standing import standing_of
-from agents.pipelines.bases import base_for
-from gitops.access import access_change, access_repository
-from gitops.changes import require_open
-from gitops.mirror import Mirror
-from quad.errors import InvalidInput
+from agents.editor.draft_status import draft_status
+from gitops.changes.services import require_open
+from gitops.drafts.rebasing import catch_up
+from gitops.drafts.services import draft_on, draft_on_change
+from gitops.mirrors.mirror import Mirror
+from gitops.models import EditorDraft
+from gitops.repositories.access import access_change, access_repository
+from quad.core.errors import InvalidInput
 from quad.models import Membership, Role
-from quad.pages import action, form_page, redirect_back
-from tickets.access import access_ticket
+from quad.web.pages import action, form_page, redirect_back
+from quality.review.bases import base_for
 from tickets.models import Status
+from tickets.selectors.access import access_ticket
 
 SUGGESTED_TICKETS = 200
 
@@ -53,7 +53,7 @@ def _editor_page(
         "reviewUrl": draft.change and draft.change.get_absolute_url(),
         "ticket": ticket_key,
         "conflicts": conflicts,
-        "state": standing_of(draft),
+        "state": draft_status(draft),
     }
     context |= {
         "config": config,
@@ -84,7 +84,7 @@ def edit_change(request: HttpRequest, member: Membership, change_id: UUID) -> Ht
         if successor := change.revisions.first():
             return redirect("agents:edit_change", member.organization.slug, successor.pk)
         require_open(change)
-    return _editor_page(request, member, draft_above(member, change))
+    return _editor_page(request, member, draft_on_change(member, change))
 
 
 @action(Role.DEVELOPER)

@@ -1,0 +1,1 @@
+"""The model gateway: providers, routing, privacy rules, fallback and billing."""

@@ -12,18 +12,12 @@ from unfold.decorators import action, display
 
 from agents.gateway.activities import Activity
 from agents.gateway.catalog import retirement_notice
-from agents.gateway.forms import (
-    ModelPolicyForm,
-    ProviderForm,
-    ProviderModelForm,
-    ProviderModelFormSet,
-    RoutingRuleForm,
-)
+from agents.gateway.forms import ModelPolicyForm, ProviderForm, ProviderModelForm, ProviderModelFormSet, RoutingRuleForm
 from agents.gateway.models import ModelPolicy, Provider, ProviderModel, RoutingRule
 from agents.gateway.providers import presets, save_models, start_connection_test
-from quad.admin_scope import OrganizationAdmin, ScopedToOrganization, administered
+from quad.admin.scope import OrganizationAdmin, ScopedToOrganization, administered
 from quad.models import Job, Membership, Role
-from quad.pages import signed_in_user
+from quad.web.pages import signed_in_user
 
 TEST_SHOWN_FOR = timedelta(minutes=2)
 

@@ -9,23 +9,23 @@ from urllib.parse import quote
 from django.db import transaction
 
 from agents.gateway.activities import PROFILES, Activity, Tier
+from agents.gateway.billing.prices import Usage, dollars
+from agents.gateway.billing.reservations import BudgetReserved, charge_full_reservation, reserve, settle
+from agents.gateway.circuit_breaker import call_slot
 from agents.gateway.exchange import Completion, Request
 from agents.gateway.failures import CallFailed, Problem
 from agents.gateway.kinds import Kind
 from agents.gateway.models import Operation, ProviderModel, Run, Transcript
-from agents.gateway.outgoing import Outgoing, most_tokens
-from agents.gateway.pacing import call_slot
+from agents.gateway.outgoing import OutgoingPrompt, token_upper_bound
 from agents.gateway.replies import Reply, store_reply
 from agents.gateway.routing import Candidate
-from agents.money.prices import Usage, dollars
-from agents.money.reservations import HeldByOthers, assume_the_worst, reserve, settle
-from indexing.tokens import count_tokens
-from quad.errors import QuadError
+from indexing.languages.tokens import count_tokens
+from quad.core.errors import QuadError
+from quad.core.text import storable
 from quad.jobs.running import RunningJob
-from quad.masking import StreamMasker, mask
 from quad.models import Membership
-from quad.network import require_public_address
-from quad.text import storable
+from quad.security.addresses import require_public_address
+from quad.security.masking import StreamMasker, mask
 
 CODE_TEMPERATURE = 0.1
 # Reasoning is paid from max_tokens, and can use all of it before the reply begins.
@@ -73,7 +73,7 @@ class Call:
         return min(PROFILES[self.activity].useful_tokens, self.max_tokens, self.wanted_tokens(model))
 
 
-class Relay:
+class StreamRelay:
     """Passes a reply to the job's stream, masked, and in pieces large enough to be worth a row each."""
 
     def __init__(self, job: RunningJob) -> None:
@@ -103,12 +103,12 @@ class Relay:
             self._job.restart_stream()
 
 
-def attempt(call: Call, candidate: Candidate, outgoing: Outgoing) -> Reply:
+def attempt(call: Call, candidate: Candidate, outgoing: OutgoingPrompt) -> Reply:
     """Raises CallFailed, or OverBudget before any request."""
     model = candidate.model
     api_key = _key_if_allowed(model)
     client = import_module("agents.gateway.client")  # It takes seconds, so only a process that calls a model does it.
-    relay = Relay(call.job)
+    relay = StreamRelay(call.job)
     with call_slot(call.job, model.provider):
         operation, max_tokens = _reserve(call, candidate, outgoing)
         started = time.monotonic()
@@ -147,7 +147,7 @@ def _key_if_allowed(model: ProviderModel) -> str:
         raise CallFailed(Problem.BARRED, error.message) from None
 
 
-def _reserve(call: Call, candidate: Candidate, outgoing: Outgoing) -> tuple[Operation, int]:
+def _reserve(call: Call, candidate: Candidate, outgoing: OutgoingPrompt) -> tuple[Operation, int]:
     model = candidate.model
     operation = call.operation(
         routing_reason=candidate.reason,
@@ -157,7 +157,7 @@ def _reserve(call: Call, candidate: Candidate, outgoing: Outgoing) -> tuple[Oper
     )
     useful = call.useful_tokens(model)
     wanted = max(useful, min(call.wanted_tokens(model), model.context_tokens - outgoing.likely_tokens))
-    input_tokens = outgoing.most_tokens
+    input_tokens = outgoing.token_upper_bound
     patience_ends = time.monotonic() + HELD_BUDGET_WAIT_SECONDS
     while True:
         try:
@@ -166,13 +166,13 @@ def _reserve(call: Call, candidate: Candidate, outgoing: Outgoing) -> tuple[Oper
                 max_tokens = reserve(operation, rates, input_tokens=input_tokens, wanted=wanted, useful=useful)
                 Transcript.objects.create(operation=operation, **outgoing.as_transcript())
                 return operation, max_tokens
-        except HeldByOthers:
+        except BudgetReserved:
             if time.monotonic() > patience_ends:
                 raise
             time.sleep(0.25)
 
 
-def _request(call: Call, model: ProviderModel, api_key: str, outgoing: Outgoing, max_tokens: int) -> Request:
+def _request(call: Call, model: ProviderModel, api_key: str, outgoing: OutgoingPrompt, max_tokens: int) -> Request:
     provider, profile = model.provider, PROFILES[call.activity]
     options: dict[str, Any] = {}
     if profile.wants_reasoning and model.can_reason and max_tokens > REASONING_TOKENS:
@@ -202,12 +202,17 @@ def _settle_failure(operation: Operation, error: BaseException) -> None:
     else:
         operation.state, operation.error = Operation.State.INTERRUPTED, "The job stopped during the call."
     if not isinstance(error, CallFailed) or error.may_be_billed:
-        assume_the_worst(operation)
+        charge_full_reservation(operation)
     settle(operation)
 
 
 def _settle_reply(
-    call: Call, model: ProviderModel, operation: Operation, outgoing: Outgoing, max_tokens: int, completion: Completion
+    call: Call,
+    model: ProviderModel,
+    operation: Operation,
+    outgoing: OutgoingPrompt,
+    max_tokens: int,
+    completion: Completion,
 ) -> Reply:
     """Outside `job.writing()`: a reply that has been paid for is kept even if the job was cancelled meanwhile."""
     reply = Reply(storable(completion.text), operation)
@@ -230,12 +235,12 @@ def _settle_reply(
     return reply
 
 
-def _highest_usage(model: ProviderModel, outgoing: Outgoing, max_tokens: int, completion: Completion) -> Usage:
+def _highest_usage(model: ProviderModel, outgoing: OutgoingPrompt, max_tokens: int, completion: Completion) -> Usage:
     """For a provider that did not say what it counted."""
     if completion.was_stopped or completion.is_cut_off or model.can_reason:
-        return Usage(outgoing.most_tokens, max_tokens)
+        return Usage(outgoing.token_upper_bound, max_tokens)
     text = storable(completion.text)
-    return Usage(outgoing.most_tokens, min(max_tokens, most_tokens(text, count_tokens(text))))
+    return Usage(outgoing.token_upper_bound, min(max_tokens, token_upper_bound(text, count_tokens(text))))
 
 
 def _summary(operation: Operation) -> str:

@@ -1,33 +1,36 @@
 """The one way to a model: permit, route, redact, reserve, call, settle, record."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from django.conf import settings
 
-from agents.demo.recordings import recorded_reply
-from agents.gateway import pacing
+from agents.gateway import circuit_breaker
 from agents.gateway.activities import PROFILES, Activity, Tier
-from agents.gateway.attempts import Call, Relay, attempt, report
+from agents.gateway.attempts import Call, StreamRelay, attempt, report
+from agents.gateway.billing.prices import dollars
+from agents.gateway.billing.reservations import settle_abandoned
+from agents.gateway.billing.subtotals import total
 from agents.gateway.classifier import classify
 from agents.gateway.failures import CallFailed
 from agents.gateway.fallback import all_failed, first_reply
 from agents.gateway.models import Operation, Provider, Run, Transcript
-from agents.gateway.outgoing import Outgoing
+from agents.gateway.outgoing import OutgoingPrompt
+from agents.gateway.privacy import known_secrets
 from agents.gateway.prompt import Message, Part, Prompt
+from agents.gateway.recordings import recorded_reply
 from agents.gateway.replies import Reply, discard, reuse_cached, store_reply, stored_reply
 from agents.gateway.routing import Candidate, Route, permit, plan_route
-from agents.money.prices import dollars
-from agents.money.reservations import settle_abandoned
-from agents.money.subtotals import total
+from gitops.git.trees import Tree
 from gitops.models import Repository
-from indexing.tokens import count_tokens
-from quad.errors import Conflict
+from indexing.languages.tokens import count_tokens
+from quad.core.errors import Conflict
 from quad.jobs.running import RunningJob
-from quad.masking import mask
 from quad.models import Membership
+from quad.security.masking import mask
 from tickets.models import Ticket
 
-__all__ = ["Reply", "ask", "ask_for_a_sign_of_life", "discard", "run_for"]
+__all__ = ["Reply", "ask", "discard", "probe_provider", "run_for"]
 
 
 def run_for(job: RunningJob, *, repository: Repository | None = None, ticket: Ticket | None = None) -> Run:
@@ -48,11 +51,13 @@ def ask(
     stream: bool = False,
     max_tokens: int | None = None,
     cache: bool = False,
+    trees: Sequence[Tree] = (),
 ) -> Reply:
     """Return the reply for this step of the run, buying it only if it has not been bought before.
 
     `request` is the person's own words, `tier` their override, and `escalate` a number of tiers to move up. With
     `cache`, an earlier reply to the same inputs is reused. A cut-off or empty reply is returned, not raised.
+    The secrets in `trees`, like those on the repository's own branch, are masked wherever the prompt has them.
     """
     activity = Activity(activity)
     if stream and job.row.attempt > 1:
@@ -61,7 +66,7 @@ def ask(
         return _replayed(job, reply, stream)
 
     member = job.actor if job.row.started_by_id else None
-    outgoing = Outgoing.of(prompt, run.repository)
+    outgoing = OutgoingPrompt.of(prompt, run.repository, known_secrets(run.repository, *trees))
     most = max_tokens or PROFILES[activity].max_tokens
     call = Call(job, run, step, member, activity, Tier.MEDIUM, most, prompt.baseline_tokens, stream)
     if (recording := recorded_reply(run, activity, step)) is not None:
@@ -83,7 +88,7 @@ def ask(
     return first_reply(call, route, outgoing)
 
 
-def ask_for_a_sign_of_life(job: RunningJob, provider: Provider) -> Reply:
+def probe_provider(job: RunningJob, provider: Provider) -> Reply:
     """Make the smallest real call to this provider's cheapest model, with no fallback and no waiting."""
     models = provider.offered_models.order_by("output_usd_per_mtok", "id")
     model = models.exclude(tiers=[]).first() or models.first()
@@ -97,21 +102,21 @@ def ask_for_a_sign_of_life(job: RunningJob, provider: Provider) -> Reply:
     )
     prompt = Prompt((Message("user", (Part("Reply with the word OK.", "instructions"),)),))
     try:
-        reply = attempt(call, Candidate(model, "A test of this provider alone"), Outgoing.of(prompt, None))
+        reply = attempt(call, Candidate(model, "A test of this provider alone"), OutgoingPrompt.of(prompt, None))
     except CallFailed as failure:
-        pacing.rest(provider, failure)
+        circuit_breaker.record_failure(provider, failure)
         raise all_failed([(provider, failure)]) from None
-    pacing.wake(provider)
+    circuit_breaker.record_success(provider)
     return reply
 
 
 def _replayed(job: RunningJob, reply: Reply, stream: bool) -> Reply:
     if stream:
-        Relay(job).finish(reply.text)
+        StreamRelay(job).finish(reply.text)
     return reply
 
 
-def _log_recording(call: Call, outgoing: Outgoing, text: str, request: str) -> Reply:
+def _log_recording(call: Call, outgoing: OutgoingPrompt, text: str, request: str) -> Reply:
     operation = replace(call, tier=classify(call.activity, request)[0]).operation(
         routing_reason="The sample project's tickets have recorded replies",
         provider_name="Sample project",
@@ -139,7 +144,7 @@ def _from_cache(call: Call, cache_key: str) -> Reply | None:
     return reply
 
 
-def _confine(route: Route, outgoing: Outgoing) -> tuple[Route, Outgoing]:
+def _confine(route: Route, outgoing: OutgoingPrompt) -> tuple[Route, OutgoingPrompt]:
     """Keep a prompt with local-only files to local providers or, with none, keep those files out of it."""
     if not outgoing.local_only_paths:
         return route, outgoing

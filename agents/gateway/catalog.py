@@ -11,8 +11,8 @@ from typing import Any
 
 from django.utils import timezone
 
+from agents.gateway.billing.prices import MILLION
 from agents.gateway.kinds import TRAITS
-from agents.money.prices import MILLION
 
 _LONG_PROMPT_PRICE = re.compile(r"input_cost_per_token(_above_(\d+)k_tokens)")
 

@@ -32,14 +32,14 @@ _COURTESY = re.compile(
     r"|i(?: want| need|'d like)(?: you)? to\b|how (?:do|can|should|would) (?:i|we)\b|how to\b)*",
     re.IGNORECASE,
 )
-_LONGEST_READ = 4000
+_MAX_READ_LENGTH = 4000
 
 
 def classify(activity: Activity, request: str = "", complexity: str = "") -> tuple[Tier, str]:
     """Return the tier and the reason for it. `complexity` is what an analysis found the ticket to be, if anything."""
     if fixed := PROFILES[activity].tier:
         return fixed, f"{activity.label} is always {fixed}"
-    prose = _QUOTED_CODE.sub(" ", request[:_LONGEST_READ])
+    prose = _QUOTED_CODE.sub(" ", request[:_MAX_READ_LENGTH])
     # An analysis has read the ticket's words and its code, so "simple" outweighs any one of those words.
     if (activity == Activity.CHAT or complexity != Tier.SIMPLE) and (word := _COMPLEX.search(prose)):
         return Tier.COMPLEX, f'The request says "{word[0].lower()}"'

@@ -12,12 +12,13 @@ from typing import Any
 import httpx
 from django.conf import settings
 
+from agents.gateway.billing.prices import Usage
 from agents.gateway.exchange import Completion, Request
 from agents.gateway.failures import CallFailed, Problem
 from agents.gateway.kinds import TRAITS, Kind
-from agents.gateway.line import Line, tls_context
-from agents.money.prices import Usage
-from indexing.tokens import count_tokens
+from agents.gateway.transport import Transport
+from indexing.languages.tokens import count_tokens
+from quad.security.http_clients import tls_context
 
 # Without these, litellm downloads files from GitHub and loads any .env that it finds.
 os.environ |= {
@@ -60,33 +61,33 @@ def _warm_up() -> None:
 _warm_up()
 
 POLL_SECONDS = 0.05
-LONGEST_STREAM_SECONDS = 60 * 60
+MAX_STREAM_SECONDS = 60 * 60
 _NO_KEY = "no-key"
 _FINISHED_EARLY = ("length", "content_filter")
 # litellm reports these as a normal stop.
 _BROKE_OFF = ("insufficient_system_resource", "error", "abort")
-_OUT_OF_ROOM = ("model_context_window_exceeded", "model_length")
+_CONTEXT_EXCEEDED = ("model_context_window_exceeded", "model_length")
 
 
 def complete(request: Request, *, on_text: Callable[[str], None], checkpoint: Callable[[], None]) -> Completion:
     """Make exactly one request, or raise CallFailed. Whatever `checkpoint` raises ends it at once."""
-    line = Line(request)
+    transport = Transport(request)
     inbox: queue.SimpleQueue[str | Completion | Exception] = queue.SimpleQueue()
-    threading.Thread(target=_converse, args=(request, line, inbox.put), daemon=True).start()
+    threading.Thread(target=_converse, args=(request, transport, inbox.put), daemon=True).start()
     try:
-        return _listen(request, line, inbox, on_text, checkpoint)
+        return _listen(request, transport, inbox, on_text, checkpoint)
     finally:
-        line.hang_up()
+        transport.abort()
 
 
 def _listen(
     request: Request,
-    line: Line,
+    transport: Transport,
     inbox: queue.SimpleQueue[str | Completion | Exception],
     on_text: Callable[[str], None],
     checkpoint: Callable[[], None],
 ) -> Completion:
-    give_up_at = time.monotonic() + max(request.timeout_s, LONGEST_STREAM_SECONDS)
+    give_up_at = time.monotonic() + max(request.timeout_s, MAX_STREAM_SECONDS)
     while True:
         try:
             items = [inbox.get(timeout=POLL_SECONDS)]
@@ -102,29 +103,29 @@ def _listen(
             raise CallFailed(Problem.TIMED_OUT, "its reply never ended", may_be_billed=True)
         if items:
             on_text("".join(map(str, items)))
-        elif line.was_sent and time.monotonic() - line.heard_at > request.timeout_s:
+        elif transport.was_sent and time.monotonic() - transport.heard_at > request.timeout_s:
             raise CallFailed(Problem.TIMED_OUT, f"nothing for {request.timeout_s:g} s", may_be_billed=True)
 
 
-def _converse(request: Request, line: Line, post: Callable[[str | Completion | Exception], None]) -> None:
+def _converse(request: Request, transport: Transport, post: Callable[[str | Completion | Exception], None]) -> None:
     try:
-        with line.client:
-            response = litellm.completion(**_arguments(request, line))
-            completion = _read_stream(response, line, post) if request.stream else _read_whole(response, line)
-        post(_checked(completion, line))
+        with transport.client:
+            response = litellm.completion(**_arguments(request, transport))
+            completion = _read_stream(response, transport, post) if request.stream else _read_whole(response, transport)
+        post(_checked(completion, transport))
     except CallFailed as failure:
         post(failure)
     except Exception as error:
-        post(Completion("", is_cut_off=True, was_stopped=True) if line.overflowed else line.failure(error))
+        post(Completion("", is_cut_off=True, was_stopped=True) if transport.overflowed else transport.failure(error))
 
 
-def _arguments(request: Request, line: Line) -> dict[str, Any]:
+def _arguments(request: Request, transport: Transport) -> dict[str, Any]:
     key = request.api_key or _NO_KEY
     model = f"{TRAITS[request.kind].litellm_prefix}/{request.model}"
     if request.kind == Kind.OPENAI and not _uses_responses_api(request.model):
-        client = openai.OpenAI(api_key=key, base_url=request.address, max_retries=0, http_client=line.client)
+        client = openai.OpenAI(api_key=key, base_url=request.address, max_retries=0, http_client=transport.client)
     else:
-        client = HTTPHandler(client=line.client)
+        client = HTTPHandler(client=transport.client)
     return {
         "model": model,
         "messages": request.messages,
@@ -143,13 +144,13 @@ def _uses_responses_api(model: str) -> bool:
     return bool(litellm.model_cost.get(model, {}).get("mode") == "responses")
 
 
-def _read_whole(response: Any, line: Line) -> Completion:
+def _read_whole(response: Any, transport: Transport) -> Completion:
     choice = response.choices[0] if response.choices else None
     text = (choice.message.content or "") if choice else ""
-    return _completion(text, choice.finish_reason if choice else None, getattr(response, "usage", None), line)
+    return _completion(text, choice.finish_reason if choice else None, getattr(response, "usage", None), transport)
 
 
-def _read_stream(chunks: Any, line: Line, post: Callable[[str], None]) -> Completion:
+def _read_stream(chunks: Any, transport: Transport, post: Callable[[str], None]) -> Completion:
     pieces, size, finish_reason, usage = [], 0, None, None
     for chunk in chunks:
         usage = getattr(chunk, "usage", None) or usage
@@ -161,16 +162,16 @@ def _read_stream(chunks: Any, line: Line, post: Callable[[str], None]) -> Comple
                 if size > settings.MAX_REPLY_BYTES:
                     return Completion(_within_limit("".join(pieces)), is_cut_off=True, was_stopped=True)
                 post(piece)
-    if not line.has_ended:
-        raise line.failure()
-    return _completion("".join(pieces), finish_reason, usage, line)
+    if not transport.has_ended:
+        raise transport.failure()
+    return _completion("".join(pieces), finish_reason, usage, transport)
 
 
-def _checked(completion: Completion, line: Line) -> Completion:
-    if line.reported_error:
-        raise line.failure()
-    if line.finish_reason in _BROKE_OFF:
-        raise CallFailed(Problem.BROKEN, line.finish_reason, may_be_billed=True)
+def _checked(completion: Completion, transport: Transport) -> Completion:
+    if transport.reported_error:
+        raise transport.failure()
+    if transport.finish_reason in _BROKE_OFF:
+        raise CallFailed(Problem.BROKEN, transport.finish_reason, may_be_billed=True)
     return completion
 
 
@@ -183,10 +184,10 @@ def _within_limit(text: str) -> str:
     )
 
 
-def _completion(text: str, finish_reason: str | None, reported: Any, line: Line) -> Completion:
+def _completion(text: str, finish_reason: str | None, reported: Any, transport: Transport) -> Completion:
     kept = _within_limit(text)
-    is_cut_off = kept != text or finish_reason in _FINISHED_EARLY or line.finish_reason in _OUT_OF_ROOM
-    if not (line.has_usage and reported):
+    is_cut_off = kept != text or finish_reason in _FINISHED_EARLY or transport.finish_reason in _CONTEXT_EXCEEDED
+    if not (transport.has_usage and reported):
         return Completion(kept, is_cut_off)
     details = reported.prompt_tokens_details
     usage = Usage(

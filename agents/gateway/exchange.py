@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
-from agents.money.prices import Usage
+from agents.gateway.billing.prices import Usage
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from enum import Enum
 
-from quad.masking import mask
-from quad.text import one_line
+from quad.core.text import one_line
+from quad.security.masking import mask
 
 
 @dataclass(frozen=True)

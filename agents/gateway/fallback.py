@@ -2,42 +2,42 @@
 
 from django.db.models import Q
 
-from agents.gateway import pacing
+from agents.gateway import circuit_breaker
 from agents.gateway.attempts import Call, attempt
+from agents.gateway.billing.models import Budget
 from agents.gateway.failures import CallFailed, Problem
 from agents.gateway.models import Provider, ProviderModel
-from agents.gateway.outgoing import Outgoing
+from agents.gateway.outgoing import OutgoingPrompt
 from agents.gateway.replies import Reply
 from agents.gateway.routing import Candidate, Route
-from agents.money.models import Budget
-from quad.errors import OverBudget, TooLarge, UpstreamFailed
+from quad.core.errors import OverBudget, TooLarge, UpstreamFailed
 
 Failures = list[tuple[Provider, CallFailed]]
 
-_MOST_SHRINKS = 2
+_MAX_SHRINKS = 2
 
 
-def first_reply(call: Call, route: Route, outgoing: Outgoing) -> Reply:
-    waits = pacing.waits_so_far(call.job, call.run)
+def first_reply(call: Call, route: Route, outgoing: OutgoingPrompt) -> Reply:
+    waits = circuit_breaker.waits_so_far(call.job, call.run)
     failures: Failures = []
     try:
         reply = _try_in_order(call, route, outgoing, waits, failures)
     except OverBudget:
         if (free := _free_model(call, outgoing)) is None:
-            pacing.postpone_if_worthwhile(call.job, call.run, failures, waits)
+            circuit_breaker.postpone_if_worthwhile(call.job, call.run, failures, waits)
             raise
         candidate = Candidate(free, f"{route.reason}; over budget, so the free model took over")
         reply = _try_shrinking(call, candidate, outgoing, failures)
     if reply is None:
-        pacing.postpone_if_worthwhile(call.job, call.run, failures, waits)
+        circuit_breaker.postpone_if_worthwhile(call.job, call.run, failures, waits)
         raise all_failed(failures)
     if waits:
-        pacing.forget_waits(call.run)
+        circuit_breaker.forget_waits(call.run)
     return reply
 
 
-def _try_in_order(call: Call, route: Route, outgoing: Outgoing, waits: int, failures: Failures) -> Reply | None:
-    """Providers that are resting go last."""
+def _try_in_order(call: Call, route: Route, outgoing: OutgoingPrompt, waits: int, failures: Failures) -> Reply | None:
+    """Providers in their cool-down go last."""
     resting = [candidate.model.provider for candidate in route.candidates if candidate.model.provider.rest_seconds]
     queue = sorted(route.candidates, key=lambda candidate: candidate.model.provider in resting)
     tried: list[ProviderModel] = []
@@ -47,7 +47,7 @@ def _try_in_order(call: Call, route: Route, outgoing: Outgoing, waits: int, fail
         tried.append(model)
         if any(other == provider and failure.problem.value.rest_seconds for other, failure in failures):
             continue
-        if pacing.should_hold_off(provider, waits):
+        if circuit_breaker.should_back_off(provider, waits):
             asked = CallFailed(Problem.RATE_LIMITED, "it asked for a pause", retry_after=provider.rest_seconds)
             failures.append((provider, asked))
             continue
@@ -68,11 +68,11 @@ def _larger(route: Route, tried: list[ProviderModel], failures: Failures) -> lis
     return [Candidate(model, f"{route.reason}; it has a larger context") for model in larger if model not in tried][:1]
 
 
-def _try_shrinking(call: Call, candidate: Candidate, outgoing: Outgoing, failures: Failures) -> Reply | None:
+def _try_shrinking(call: Call, candidate: Candidate, outgoing: OutgoingPrompt, failures: Failures) -> Reply | None:
     """Ask one model, with less context if it needs that. A failure is added to `failures`."""
     model = candidate.model
-    room = model.context_tokens - min(call.wanted_tokens(model), model.context_tokens // 4)
-    fitted = outgoing.shrunk_to(room)
+    remaining = model.context_tokens - min(call.wanted_tokens(model), model.context_tokens // 4)
+    fitted = outgoing.shrunk_to(remaining)
     if fitted.likely_tokens + call.useful_tokens(model) > model.context_tokens:
         sizes = f"about {fitted.likely_tokens:,} tokens, and {model.name} holds {model.context_tokens:,} with its reply"
         failures.append((model.provider, CallFailed(Problem.TOO_LONG, sizes)))
@@ -83,17 +83,17 @@ def _try_shrinking(call: Call, candidate: Candidate, outgoing: Outgoing, failure
             reply = attempt(call, candidate, fitted)
         except CallFailed as failure:
             shorter = fitted.shrunk_to(fitted.likely_tokens // 2)
-            if failure.problem is Problem.TOO_LONG and shorter != fitted and shrinks < _MOST_SHRINKS:
+            if failure.problem is Problem.TOO_LONG and shorter != fitted and shrinks < _MAX_SHRINKS:
                 fitted, shrinks = shorter, shrinks + 1
                 continue
-            pacing.rest(model.provider, failure)
+            circuit_breaker.record_failure(model.provider, failure)
             failures.append((model.provider, failure))
             return None
-        pacing.wake(model.provider)
+        circuit_breaker.record_success(model.provider)
         return reply
 
 
-def _free_model(call: Call, outgoing: Outgoing) -> ProviderModel | None:
+def _free_model(call: Call, outgoing: OutgoingPrompt) -> ProviderModel | None:
     organization = call.job.organization
     named = ProviderModel.objects.filter(pk__in=Budget.objects.filter(organization=organization).values("free_model"))
     usable = named.filter(Q(provider__organization=organization) | Q(provider__organization=None))
@@ -112,6 +112,6 @@ def all_failed(failures: Failures) -> UpstreamFailed | TooLarge:
 def _next_step(provider: Provider, failure: CallFailed) -> str:
     if provider.organization_id is None and failure.problem in (Problem.BAD_KEY, Problem.NO_MONEY, Problem.BARRED):
         return "Tell the operator of this QUAD."
-    if (failure.retry_after or 0) > pacing.LONGEST_WAIT_SECONDS:
+    if (failure.retry_after or 0) > circuit_breaker.MAX_WAIT_SECONDS:
         return f"It asks for a pause of {(failure.retry_after or 0) / 60:.0f} minutes. Try again after that."
     return failure.problem.value.next_step

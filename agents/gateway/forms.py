@@ -12,7 +12,7 @@ from agents.gateway.kinds import TRAITS
 from agents.gateway.models import ModelPolicy, Provider, ProviderModel
 from agents.gateway.providers import fill_in, set_access
 from agents.gateway.routing import models_of
-from quad.errors import QuadError
+from quad.core.errors import QuadError
 
 PRICE_LIST_FIELDS = [
     "input_usd_per_mtok",

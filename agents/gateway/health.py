@@ -1,4 +1,4 @@
-"""`quad doctor`'s look at the providers. It asks each for its list of models, which costs nothing."""
+"""The `quad doctor` check of the providers. It asks each for its list of models, which costs nothing."""
 
 from collections.abc import Iterator
 
@@ -6,9 +6,9 @@ import httpx
 
 from agents.gateway.kinds import Kind
 from agents.gateway.models import Provider
-from quad.doctor import Finding, Health, add_check
-from quad.errors import QuadError
-from quad.network import require_public_address
+from quad.core.errors import QuadError
+from quad.core.health import Finding, Health, add_check
+from quad.security.http_clients import web_client
 
 WAIT_SECONDS = 10
 
@@ -34,10 +34,9 @@ def _check(provider: Provider) -> Finding:
     if not provider.offered_models.exclude(tiers=[]).exists():
         return Finding(Health.PROBLEM, f"{name} has no model for any tier", f"Give it one {in_the_admin}.")
     try:
-        if provider.base_url and not provider.operator_approved:
-            require_public_address(provider.base_url)
         url, headers = _free_request(provider)
-        answer = httpx.get(url, headers=headers, timeout=WAIT_SECONDS)
+        with web_client(may_be_private=provider.operator_approved or not provider.base_url) as client:
+            answer = client.get(url, headers=headers, timeout=WAIT_SECONDS)
     except QuadError as error:
         return Finding(Health.PROBLEM, f"{name}: {error.message}", f"Correct it {in_the_admin}.")
     except httpx.HTTPError as error:

@@ -16,7 +16,7 @@ class Kind(models.TextChoices):
 
 
 @dataclass(frozen=True)
-class Traits:
+class ProviderTraits:
     litellm_prefix: str
     priority: int
     hosted_url: str = ""
@@ -24,28 +24,30 @@ class Traits:
     presets: tuple[str, ...] = ()
 
 
-TRAITS: dict[str, Traits] = {
-    Kind.ANTHROPIC: Traits(
+TRAITS: dict[str, ProviderTraits] = {
+    Kind.ANTHROPIC: ProviderTraits(
         "anthropic", 10, "https://api.anthropic.com", ("claude-haiku-5-5", "claude-sonnet-5-5", "claude-opus-5-5")
     ),
-    Kind.GEMINI: Traits(
+    Kind.GEMINI: ProviderTraits(
         "gemini",
         20,
         "https://generativelanguage.googleapis.com/v1beta",
         ("gemini-3.5-flash-lite", "gemini-3.8-flash", "gemini-3.1-pro-preview"),
     ),
-    Kind.OPENAI: Traits("openai", 30, "https://api.openai.com/v1", ("gpt-6-luna", "gpt-6.2-sol", "gpt-6.2-astra")),
-    Kind.DEEPSEEK: Traits(
+    Kind.OPENAI: ProviderTraits(
+        "openai", 30, "https://api.openai.com/v1", ("gpt-6-luna", "gpt-6.2-sol", "gpt-6.2-astra")
+    ),
+    Kind.DEEPSEEK: ProviderTraits(
         "deepseek", 40, "https://api.deepseek.com/v1", ("deepseek-flash", "deepseek-flash", "deepseek-v4-pro")
     ),
-    Kind.OPENROUTER: Traits(
+    Kind.OPENROUTER: ProviderTraits(
         "openrouter",
         50,
         "https://openrouter.ai/api/v1",
         ("deepseek/deepseek-v4-flash", "openai/gpt-6.2-sol", "openai/gpt-6.2-astra"),
     ),
     # `ollama/` would flatten the conversation, and report a cut-off reply as complete.
-    Kind.OLLAMA: Traits("ollama_chat", 60),
+    Kind.OLLAMA: ProviderTraits("ollama_chat", 60),
     # `openai/` would treat a model that shares a name with one of OpenAI's as that model.
-    Kind.OPENAI_COMPATIBLE: Traits("hosted_vllm", 60),
+    Kind.OPENAI_COMPATIBLE: ProviderTraits("hosted_vllm", 60),
 }

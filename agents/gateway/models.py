@@ -8,8 +8,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from agents.gateway.activities import SWITCHABLE_ACTIVITIES, Activity, Tier
+from agents.gateway.billing.prices import ZERO, Rates
 from agents.gateway.kinds import TRAITS, Kind
-from agents.money.prices import ZERO, Rates
 from gitops.models import Repository
 from quad.encryption import SecretField
 from quad.models import Job, Membership, Organization, Role
@@ -228,7 +228,7 @@ class Operation(models.Model):
     reasoning_tokens = models.PositiveIntegerField(default=0)
 
     uses_credits = models.BooleanField(default=False)
-    # The most that the call can cost. Budgets hold it back while the call runs.
+    # The most that the call can cost. Budgets reserve it while the call runs.
     reserved_usd = models.DecimalField(default=ZERO, **USD)
     cost_usd = models.DecimalField(default=ZERO, **USD)
     is_estimated = models.BooleanField(default=False)

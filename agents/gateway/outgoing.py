@@ -1,4 +1,4 @@
-"""A prompt as it will leave: without what may not be sent, masked, counted and cut to fit."""
+"""A prompt as it is sent to a provider: filtered by the privacy rules, masked, counted and cut to fit."""
 
 import hashlib
 import json
@@ -10,10 +10,11 @@ from typing import Any
 from agents.gateway.privacy import is_never_sent, local_only_paths
 from agents.gateway.prompt import Part, Prompt
 from gitops.models import Repository
-from indexing.tokens import count_tokens
-from quad.masking import mask
-from quad.stored_secrets import reread_stored_secrets
-from quad.text import storable
+from indexing.languages.tokens import count_tokens
+from quad.core.text import storable
+from quad.security.detection.known import NO_SECRETS, KnownSecrets
+from quad.security.masking import mask
+from quad.security.stored_secrets import reread_stored_secrets
 
 SEPARATOR = "\n\n"
 # Allowances for what a provider wraps around each part, and around the whole conversation.
@@ -21,8 +22,8 @@ _FRAMING_PER_PART = 12
 _FRAMING = 64
 
 
-def most_tokens(text: str, counted: int) -> int:
-    """The most that any maker's tokenizer should count, given tiktoken's count.
+def token_upper_bound(text: str, counted: int) -> int:
+    """An upper bound on any vendor's token count, given tiktoken's count.
 
     Some split words finer by half, and some give each digit a token. None takes more than one for a byte.
     """
@@ -35,27 +36,27 @@ class Piece:
     role: str
     part: Part
     tokens: int
-    most_tokens: int
+    token_upper_bound: int
     local_only_paths: list[str]
 
 
 @dataclass(frozen=True)
-class Outgoing:
+class OutgoingPrompt:
     pieces: tuple[Piece, ...]
     left_out: tuple[dict[str, str], ...] = ()
 
     @classmethod
-    def of(cls, prompt: Prompt, repository: Repository | None) -> "Outgoing":
+    def of(cls, prompt: Prompt, repository: Repository | None, known: KnownSecrets = NO_SECRETS) -> "OutgoingPrompt":
         reread_stored_secrets()
         pieces, left_out = [], []
         for message in prompt.messages:
             for part in message.parts:
                 if is_never_sent(part, repository):
                     left_out.append(_omission(part, "never send"))
-                elif text := storable(mask(part.text)):
+                elif text := storable(mask(part.text, part.quoted_path, known)):
                     tokens, local_only = count_tokens(text), local_only_paths(part, repository)
                     sent = replace(part, text=text)
-                    pieces.append(Piece(message.role, sent, tokens, most_tokens(text, tokens), local_only))
+                    pieces.append(Piece(message.role, sent, tokens, token_upper_bound(text, tokens), local_only))
         return cls(tuple(pieces), tuple(left_out))
 
     @property
@@ -63,18 +64,20 @@ class Outgoing:
         return _FRAMING + sum(map(_likely_tokens, self.pieces))
 
     @property
-    def most_tokens(self) -> int:
-        return _FRAMING + sum(piece.most_tokens + _FRAMING_PER_PART for piece in self.pieces)
+    def token_upper_bound(self) -> int:
+        return _FRAMING + sum(piece.token_upper_bound + _FRAMING_PER_PART for piece in self.pieces)
 
     @property
     def local_only_paths(self) -> list[str]:
         return [path for piece in self.pieces for path in piece.local_only_paths]
 
-    def without(self, is_unwanted: Callable[[Piece], bool], reason: str) -> "Outgoing":
+    def without(self, is_unwanted: Callable[[Piece], bool], reason: str) -> "OutgoingPrompt":
         omissions = tuple(_omission(piece.part, reason) for piece in self.pieces if is_unwanted(piece))
-        return Outgoing(tuple(piece for piece in self.pieces if not is_unwanted(piece)), self.left_out + omissions)
+        return OutgoingPrompt(
+            tuple(piece for piece in self.pieces if not is_unwanted(piece)), self.left_out + omissions
+        )
 
-    def shrunk_to(self, tokens: int) -> "Outgoing":
+    def shrunk_to(self, tokens: int) -> "OutgoingPrompt":
         """Leave out optional parts, last first, until it fits or none is left."""
         excess, dropped = self.likely_tokens - tokens, set()
         for piece in reversed(self.pieces):

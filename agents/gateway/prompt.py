@@ -21,6 +21,11 @@ class Part:
     is_optional: bool = False
 
     @property
+    def quoted_path(self) -> str:
+        """The file whose syntax the text has. A comment on a file has a path too, but is prose."""
+        return self.path if self.source in ("code", "diff") else ""
+
+    @property
     def paths(self) -> tuple[str, ...]:
         return (self.path, *self.derived_from) if self.path else self.derived_from
 

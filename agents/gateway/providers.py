@@ -10,17 +10,17 @@ from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.db import transaction
 
 from agents.gateway.activities import Tier
+from agents.gateway.billing.prices import ZERO
 from agents.gateway.catalog import known_fields
 from agents.gateway.kinds import TRAITS, Kind
 from agents.gateway.models import Provider, ProviderModel
 from agents.gateway.routing import models_of
 from agents.gateway.tasks import connection_test
-from agents.money.prices import ZERO
+from quad.core.errors import Forbidden, InvalidInput, NotFound
 from quad.encryption import Secret
-from quad.errors import Forbidden, InvalidInput, NotFound
 from quad.jobs.services import start_job
 from quad.models import Job, Membership, Organization
-from quad.network import require_public_address, require_web_address
+from quad.security.addresses import require_public_address, require_web_address
 
 ASSUMED_CONTEXT_TOKENS = 32_768
 

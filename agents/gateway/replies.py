@@ -1,4 +1,4 @@
-"""Replies that are already in hand: stored for a step, cached from another run, or recorded for the sample project."""
+"""Replies that need no call: stored for a step, cached from another run, or recorded for the sample project."""
 
 from dataclasses import dataclass
 

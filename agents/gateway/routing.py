@@ -8,9 +8,9 @@ from django.db.models import QuerySet
 from agents.gateway.activities import Activity, Tier
 from agents.gateway.classifier import classify
 from agents.gateway.models import ModelPolicy, Provider, ProviderModel, RoutingRule
-from quad.errors import Conflict, Forbidden
+from quad.core.errors import Conflict, Forbidden
+from quad.core.request_cache import cached_per_request
 from quad.models import Membership, Organization, Role
-from quad.shared_reads import shared_read
 from tickets.models import Ticket
 
 
@@ -37,7 +37,7 @@ def providers_of(organization: Organization) -> QuerySet[Provider]:
     return own if own.exists() else Provider.objects.filter(organization=None, is_enabled=True)
 
 
-@shared_read
+@cached_per_request
 def models_of(organization: Organization) -> list[ProviderModel]:
     models = ProviderModel.objects.filter(provider__in=providers_of(organization)).select_related("provider")
     return list(models.order_by("provider__priority", "provider_id", "id"))

@@ -4,11 +4,11 @@ from typing import Any
 from django.conf import settings
 from django.utils import timezone
 
-from agents.gateway.calls import ask_for_a_sign_of_life
+from agents.gateway.billing.reservations import settle_abandoned
+from agents.gateway.billing.subtotals import store_subtotal
+from agents.gateway.calls import probe_provider
 from agents.gateway.models import Operation, Provider, Run, StoredReply, Transcript
-from agents.money.reservations import settle_abandoned
-from agents.money.subtotals import store_subtotal
-from quad.errors import NotFound
+from quad.core.errors import NotFound
 from quad.jobs.models import UNFINISHED, Queue
 from quad.jobs.registry import every, job_kind
 from quad.jobs.running import RunningJob
@@ -20,7 +20,7 @@ def connection_test(job: RunningJob) -> dict[str, Any]:
     provider = Provider.objects.filter(pk=job.arguments["provider"]).first()
     if provider is None:
         raise NotFound("This provider has been deleted.")
-    operation = ask_for_a_sign_of_life(job, provider).operation
+    operation = probe_provider(job, provider).operation
     return {"model": operation.model_name, "duration_ms": operation.duration_ms, "cost_usd": float(operation.cost_usd)}
 
 

@@ -1,0 +1,1 @@
+"""Scaffolds, refreshes and checks a connected repository's .ai/ folder."""

@@ -1,6 +1,6 @@
 from django import forms
 
-from quality.workspace.bridges import TOOLS
+from quality.ai_folder.bridges import TOOLS
 
 
 class ScaffoldForm(forms.Form):

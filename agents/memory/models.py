@@ -1,8 +1,8 @@
 from django.db import models
 
 from gitops.models import Repository
-from quality.workspace.findings import Finding, Kind
-from quality.workspace.layout import ANALYSIS
+from quality.ai_folder.findings import Finding, Kind
+from quality.ai_folder.layout import ANALYSIS
 
 
 class MemoryReport(models.Model):

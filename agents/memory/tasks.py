@@ -8,18 +8,18 @@ from django.utils import timezone
 
 from agents.gateway.activities import Activity
 from agents.gateway.routing import plan_route
-from agents.memory.upkeep import announce_staleness, check_memory, offer_refresh, offer_scaffold
-from gitops.mirror import Mirror
+from agents.memory.services import announce_staleness, check_memory, offer_refresh, offer_scaffold
+from gitops.mirrors.mirror import Mirror
 from gitops.models import Repository
-from gitops.tasks import repository_of
-from quad.errors import Conflict, QuadError
+from gitops.repositories.jobs import repository_of
+from quad.core.errors import Conflict, QuadError
 from quad.jobs.models import Job, Queue
 from quad.jobs.registry import JobKind, every, job_kind
 from quad.jobs.running import RunningJob
 from quad.jobs.services import start_job
 from quad.models import Membership, Organization
-from quality.workspace.bridges import TOOLS
-from quality.workspace.layout import ANALYSIS
+from quality.ai_folder.bridges import TOOLS
+from quality.ai_folder.layout import ANALYSIS
 
 OFFER_EVERY = timedelta(days=7)
 

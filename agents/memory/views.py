@@ -2,33 +2,29 @@
 
 from dataclasses import dataclass
 from typing import Any
-from uuid import UUID
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from agents.gateway.providers import has_provider
-from agents.memory import remembering
 from agents.memory.forms import ScaffoldForm
 from agents.memory.models import MemoryReport
-from agents.memory.proposals import ENTRIES_TITLE, REFRESH_TITLE, SCAFFOLD_TITLE
+from agents.memory.services import source_at
 from agents.memory.tasks import start_check, start_refresh, start_scaffolding, subject_of
-from agents.memory.upkeep import source_at
-from gitops.access import access_change, access_repository
-from gitops.mirror import Mirror
+from gitops.mirrors.mirror import Mirror
 from gitops.models import Change, Repository
-from quad.errors import InvalidInput
+from gitops.repositories.access import access_repository
+from quad.core.errors import InvalidInput
 from quad.jobs.services import jobs_about
 from quad.models import Membership, Role
-from quad.pages import action, page
-from quality.gates.services import decisions_of
-from quality.lessons.finding import access_lesson
-from quality.workspace.bridges import TOOLS, USUAL_TOOL, tools_in
-from quality.workspace.layout import ANALYSIS, FILES, SESSIONS, has_memory
-from quality.workspace.reading import OTHER_TOOLS_FILES, Document, read_memory
-from quality.workspace.sessions import logs_in
-from quality.workspace.texts import block_in, text_of
+from quad.web.pages import action, page
+from quality.ai_folder.bridges import TOOLS, USUAL_TOOL, tools_in
+from quality.ai_folder.documents import OTHER_TOOLS_FILES, Document, read_memory
+from quality.ai_folder.layout import ANALYSIS, FILES, SESSIONS, has_memory
+from quality.ai_folder.markdown import block_in, text_of
+from quality.ai_folder.sessions import logs_in
+from quality.review.memory_entries import ENTRIES_TITLE, REFRESH_TITLE, SCAFFOLD_TITLE
 
 LOGS_SHOWN = 5
 
@@ -120,34 +116,3 @@ def check(request: HttpRequest, member: Membership, repository: str) -> HttpResp
     found = access_repository(member, repository)
     start_check(repository=found, by=member)
     return _to_the_tab(found)
-
-
-@page
-def decisions(request: HttpRequest, member: Membership, change_id: UUID) -> HttpResponse:
-    """A part of the review page."""
-    change = access_change(member, change_id)
-    offered = decisions_of(change) if change.state == Change.State.APPROVED and member.is_developer else []
-    return render(request, "agents/memory/decisions.html", {"change": change, "decisions": offered})
-
-
-@action(Role.DEVELOPER)
-def remember_decisions(request: HttpRequest, member: Membership, change_id: UUID) -> HttpResponse:
-    numbers = {int(number) for number in request.POST.getlist("decision") if number.isdecimal() and len(number) < 9}
-    return redirect(
-        remembering.propose_decisions(change=access_change(member, change_id), actor=member, numbers=numbers)
-    )
-
-
-@page
-def pattern(request: HttpRequest, member: Membership, lesson_id: int) -> HttpResponse:
-    """A part of a lesson's page."""
-    lesson = access_lesson(member, lesson_id)
-    context = {"lesson": lesson, "repositories": remembering.repositories_for(lesson)}
-    return render(request, "agents/memory/pattern.html", context)
-
-
-@action(Role.DEVELOPER)
-def remember_pattern(request: HttpRequest, member: Membership, lesson_id: int) -> HttpResponse:
-    lesson = access_lesson(member, lesson_id)
-    repository = access_repository(member, request.POST.get("repository", ""))
-    return redirect(remembering.propose_pattern(lesson=lesson, repository=repository, actor=member))

@@ -1,0 +1,1 @@
+"""Ticket pipelines: analysis, test plans, implementation and revision."""

@@ -5,11 +5,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.pipelines.tasks import start_analysis, start_implementation
-from agents.review.api import ChangeResultSerializer, PaidResultSerializer
 from quad.api.base import ApiView
-from quad.api.waiting import AcceptedSerializer, JobResponse
-from tickets.access import access_ticket
+from quad.api.long_polling import AcceptedSerializer, JobResponse
+from quality.review.serializers import ChangeResultSerializer, PaidResultSerializer
 from tickets.api import TicketSerializer
+from tickets.selectors.access import access_ticket
 
 
 class ImplementSerializer(serializers.Serializer[None]):
@@ -27,8 +27,15 @@ class AnalyzeSerializer(serializers.Serializer[None]):
     options = AnalyzeOptionsSerializer(required=False, allow_null=True)
 
 
+class AnalysisSerializer(serializers.Serializer[None]):
+    complexity = serializers.CharField()
+    estimated_hours = serializers.FloatField(allow_null=True)
+    affected_layers = serializers.ListField(child=serializers.CharField())
+    suggested_files = serializers.ListField(child=serializers.CharField())
+
+
 class AnalysisResultSerializer(PaidResultSerializer):
-    analysis = serializers.DictField()
+    analysis = AnalysisSerializer()
     subtasks_created = TicketSerializer(many=True)
     operation_id = serializers.IntegerField()
 

@@ -5,56 +5,26 @@ from typing import Any
 from django.db import transaction
 
 from agents.pipelines import analyze, implement, revise
-from agents.review.results import describe_change
-from gitops.access import access_change
-from gitops.changes import require_open
+from gitops.changes.services import require_open
 from gitops.models import Change, LineComment
-from quad.errors import Conflict, InvalidInput
+from quad.core.errors import InvalidInput
+from quad.core.text import require_within_text_limit
 from quad.jobs.models import Job, Queue
-from quad.jobs.registry import JobKind, job_kind
+from quad.jobs.registry import job_kind
 from quad.jobs.running import RunningJob
-from quad.jobs.services import start_job
 from quad.models import Membership
-from quad.text import require_within_text_limit, storable_json
-from tickets.access import access_ticket
+from quality.review.jobs import change_of, start_revision_job, start_ticket_job, ticket_of
+from quality.review.results import describe_change
 from tickets.models import Ticket
 from tickets.services import start_work
-
-
-def ticket_of(job: RunningJob) -> Ticket:
-    return access_ticket(job.actor, job.arguments["ticket_id"])
-
-
-def change_of(job: RunningJob) -> Change:
-    return access_change(job.actor, job.arguments["change_id"])
 
 
 def change_to_revise(job: RunningJob) -> Change:
     """A job that is tried again must not pay for a revision that could no longer be stored."""
     change = change_of(job)
-    if not change.revisions.filter(suggestion__run__job=job.row).exists():
+    if not change.revisions.filter(suggestion__job=job.row).exists():
         require_open(change)
     return change
-
-
-def start_or_join(kind: JobKind, actor: Membership, title: str, subject: str, key: str, **arguments: Any) -> Job:
-    """The very same request joins the job that is at work, so a double click pays once."""
-    job = start_job(kind, by=actor, title=title, subject=subject, unique_key=f"{key} {subject}", **arguments)
-    if (job.kind, job.arguments) != (kind.name, storable_json(arguments)):
-        raise Conflict(f"“{job.title}” is still at work here. Wait for it, or cancel it.", code="busy")
-    return job
-
-
-def start_ticket_job(kind: JobKind, verb: str, ticket: Ticket, actor: Membership, **arguments: Any) -> Job:
-    return start_or_join(
-        kind, actor, f"{verb} {ticket.key}", ticket.job_subject, kind.name, ticket_id=ticket.pk, **arguments
-    )
-
-
-def start_revision_job(kind: JobKind, title: str, change: Change, actor: Membership, **arguments: Any) -> Job:
-    """For a job that ends in the change's next revision. Only one at a time can."""
-    require_open(change)
-    return start_or_join(kind, actor, title, change.job_subject, "revise", change_id=str(change.pk), **arguments)
 
 
 @job_kind("agents.analyze", Queue.INTERACTIVE)

@@ -8,4 +8,7 @@ urlpatterns = [
     path("tickets/<str:key>/implement", views.implement, name="implement"),
     path("tickets/<str:key>/pull-request", views.open_pull_request, name="open_pull_request"),
     path("tickets/<str:key>/start-over", views.start_over, name="start_over"),
+    path("tickets/<str:key>/test-plan/define", views.define, name="define_tests"),
+    path("changes/<uuid:change_id>/revise", views.revise, name="revise"),
+    path("changes/<uuid:change_id>/regenerate", views.regenerate, name="regenerate"),
 ]

@@ -1,26 +1,32 @@
 """The agent's part of the ticket page."""
 
+from uuid import UUID
+
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from agents.demo.recordings import has_recordings
+from agents.context.parts import request_of
 from agents.gateway.activities import Activity
+from agents.gateway.billing.spending import quote, spent_on_tickets
 from agents.gateway.providers import has_provider
-from agents.gating.answering import open_questions
-from agents.money.spending import quote, spent_on_tickets
-from agents.pipelines.bases import unmerged_approvals
-from agents.pipelines.briefing import request_of
-from agents.pipelines.tasks import start_analysis, start_implementation
-from agents.review.reviewing import abandon_approved_work
-from agents.review.tasks import start_pull_request
+from agents.gateway.recordings import has_recordings
+from agents.pipelines.tasks import request_changes, start_analysis, start_implementation, start_regeneration
+from agents.pipelines.test_plans import start_test_plan
 from gitops.models import Change
+from gitops.repositories.access import access_change
+from quad.core.errors import QuadError
 from quad.jobs.services import jobs_about
 from quad.models import Membership, Role
-from quad.pages import action, page
+from quad.web.pages import action, form_page, page
 from quality.evidence.services import evidence_for_each
 from quality.gates.services import outcomes_of
-from tickets.access import access_ticket
+from quality.review.bases import unmerged_approvals
+from quality.review.gate_replies import open_questions
+from quality.review.services import abandon_approved_work
+from quality.review.tasks import start_pull_request
+from quality.review.views import follow, review_page
+from tickets.selectors.access import access_ticket
 
 RECENT = 8
 # What an implementation usually adds to its excerpts, and gets back.
@@ -85,3 +91,29 @@ def start_over(request: HttpRequest, member: Membership, key: str) -> HttpRespon
     ticket = access_ticket(member, key)
     abandon_approved_work(ticket=ticket, actor=member)
     return redirect(ticket)
+
+
+@action(Role.DEVELOPER)
+def define(request: HttpRequest, member: Membership, key: str) -> HttpResponse:
+    ticket = access_ticket(member, key)
+    start_test_plan(ticket=ticket, actor=member)
+    return redirect(ticket)
+
+
+@form_page(Role.DEVELOPER)
+def revise(request: HttpRequest, member: Membership, change_id: UUID) -> HttpResponse:
+    change, message = access_change(member, change_id), request.POST.get("message", "")
+    if request.method != "POST":
+        return redirect(change)
+    try:
+        request_changes(change=change, actor=member, message=message)
+    except QuadError as error:
+        return review_page(request, member, change, message=message, message_problem=error.message)
+    return follow(change)
+
+
+@action(Role.DEVELOPER)
+def regenerate(request: HttpRequest, member: Membership, change_id: UUID) -> HttpResponse:
+    change = access_change(member, change_id)
+    start_regeneration(change=change, actor=member)
+    return follow(change)

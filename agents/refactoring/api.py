@@ -6,13 +6,13 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agents.refactoring.renaming import REASONS, Ticks
+from agents.refactoring.renaming import REASONS, Selection
 from agents.refactoring.tasks import start_refactoring
-from agents.review.api import ChangeResultSerializer
-from gitops.access import access_repository
+from gitops.repositories.access import access_repository
 from indexing.rename import Rename
 from quad.api.base import ApiView
-from quad.api.waiting import AcceptedSerializer, JobResponse
+from quad.api.long_polling import AcceptedSerializer, JobResponse
+from quality.review.serializers import ChangeResultSerializer
 
 
 class RenameSerializer(serializers.Serializer[None]):
@@ -44,9 +44,22 @@ class RefactorSerializer(serializers.Serializer[None]):
         return attrs
 
 
+class AffectedFileSerializer(serializers.Serializer[None]):
+    path = serializers.CharField()
+    kind = serializers.CharField()
+    reasons = serializers.ListField(child=serializers.CharField(), required=False)
+    may_send = serializers.BooleanField(required=False)
+
+
+class MissedReferenceSerializer(serializers.Serializer[None]):
+    path = serializers.CharField()
+    line = serializers.IntegerField()
+    reason = serializers.CharField()
+
+
 class RefactorResultSerializer(ChangeResultSerializer):
-    affected_files = serializers.ListField(child=serializers.DictField())
-    missed_references = serializers.ListField(child=serializers.DictField())
+    affected_files = AffectedFileSerializer(many=True)
+    missed_references = MissedReferenceSerializer(many=True)
 
 
 class RefactorView(ApiView):
@@ -57,7 +70,7 @@ class RefactorView(ApiView):
         asked = (
             Rename(names["from"], names["to"], names["path"], names["rename_files"]) if names else body["instruction"]
         )
-        choices = {"ticks": Ticks(places=names["include"])} if names else {"left_out": body["exclude"]}
+        choices = {"ticks": Selection(places=names["include"])} if names else {"left_out": body["exclude"]}
         return JobResponse(start_refactoring(repository=repository, actor=self.member, request=asked, **choices))
 
 

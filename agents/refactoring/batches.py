@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from agents.context.parts import code_part, lines_of
 from agents.gateway.prompt import Part
-from agents.pipelines.briefing import code_part, lines_of
-from agents.refactoring.affected import AffectedFile
-from gitops.trees import Tree
-from indexing.tokens import count_tokens
+from agents.refactoring.affected_files import AffectedFile
+from gitops.git.trees import Tree
+from indexing.languages.tokens import count_tokens
 
 WHOLE_UP_TO_LINES, CENTRAL_WHOLE_UP_TO_LINES = 120, 600
 HEAD_LINES, LINES_AROUND = 30, 8
@@ -42,12 +42,12 @@ def tokens_of(parts: Iterable[Part]) -> int:
     return sum(count_tokens(part.text) for part in parts)
 
 
-def count_fitting(tree: Tree, files: list[tuple[str, AffectedFile]], room: Size) -> int:
+def count_fitting(tree: Tree, files: list[tuple[str, AffectedFile]], capacity: Size) -> int:
     """How many of the files, from the first, go into one call. Always at least one."""
     prompt = reply = 0
     for count, (path, file) in enumerate(files):
         prompt += tokens_of(parts_for(tree, path, file))
         reply += REPLY_TOKENS_PER_FILE + REPLY_TOKENS_PER_USE * file.uses
-        if count and (prompt > room.prompt or reply > room.reply):
+        if count and (prompt > capacity.prompt or reply > capacity.reply):
             return count
     return len(files)

@@ -5,11 +5,11 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from agents.refactoring.renaming import Ticks
+from agents.refactoring.renaming import Selection
 from indexing.rename import Match, Place
 
 # Django refuses a form of over a thousand fields.
-MOST_MATCHES_PER_GROUP, MOST_FILES = 150, 900
+MAX_MATCHES_PER_GROUP, MAX_FILES = 150, 900
 
 _HEADINGS = {
     Place.LIKELY: ("Probably the same", "The type is not written down here, but nothing else has this name."),
@@ -42,15 +42,15 @@ def places_by_file(matches: list[Match]) -> list[tuple[str, int]]:
 def groups_of(matches: list[Match]) -> list[Group]:
     grouped = {place: [match for match in matches if match.place == place] for place in _HEADINGS}
     return [
-        Group(place, *_HEADINGS[place], len(found), found[:MOST_MATCHES_PER_GROUP])
+        Group(place, *_HEADINGS[place], len(found), found[:MAX_MATCHES_PER_GROUP])
         for place, found in grouped.items()
         if found
     ]
 
 
-def ticks_from(matches: list[Match], places: Collection[str], ticked: Collection[str]) -> Ticks:
+def ticks_from(matches: list[Match], places: Collection[str], ticked: Collection[str]) -> Selection:
     shown = [match for group in groups_of(matches) for match in group.shown]
-    return Ticks(
+    return Selection(
         places=[place for place in _HEADINGS if place in places],
         added=[match.id for match in shown if match.id in ticked and not match.is_default],
         dropped=[match.id for match in shown if match.id not in ticked and match.is_default],
@@ -58,4 +58,4 @@ def ticks_from(matches: list[Match], places: Collection[str], ticked: Collection
 
 
 def files_left_out(files: list[dict[str, Any]], ticked: Collection[str]) -> list[str]:
-    return [file["path"] for file in files[:MOST_FILES] if file["may_send"] and file["path"] not in ticked]
+    return [file["path"] for file in files[:MAX_FILES] if file["may_send"] and file["path"] not in ticked]

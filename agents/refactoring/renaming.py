@@ -5,15 +5,16 @@ from collections.abc import Collection
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from agents.pipelines.work import Draft, Work
-from agents.refactoring.missed import Missed, describe_missed
-from agents.review.results import describe_change
-from agents.review.submitting import submit_work
-from gitops.changes import files_between
-from indexing.paths import classify
+from agents.refactoring.missed_references import Missed, describe_missed
+from agents.runs.context import RunContext
+from agents.runs.submission import submit_run
+from gitops.changes.services import files_between
+from indexing.languages.paths import classify
 from indexing.rename import Match, Place, Rename, RenamePlan, apply_rename, plan_rename
-from quad.text import counted
+from quad.core.text import counted
 from quality.evidence.services import prove
+from quality.review.drafts import Draft
+from quality.review.results import describe_change
 from quality.validation.grep import codebase_of
 
 REASONS = {
@@ -27,7 +28,7 @@ REASONS = {
 
 
 @dataclass(frozen=True)
-class Ticks:
+class Selection:
     """How a person's choice differs from the default: whole places, and single matches by their ids."""
 
     places: Collection[str] = ()
@@ -40,8 +41,8 @@ class Ticks:
         return match.is_default and match.id not in self.dropped
 
 
-def rename(work: Work, request: Rename, ticks: Ticks) -> dict[str, Any]:
-    base = work.base.tree()
+def rename(ctx: RunContext, request: Rename, ticks: Selection) -> dict[str, Any]:
+    base = ctx.base.tree()
     codebase = codebase_of(base)
     plan = plan_rename(codebase, request)
     chosen = [match for match in plan.matches if ticks.include(match)]
@@ -49,9 +50,9 @@ def rename(work: Work, request: Rename, ticks: Ticks) -> dict[str, Any]:
     tree = base.with_files(files, {new: old for old, new in plan.moves.items()})
     count = len(files_between(base, tree))  # Refuses too large a change before any test runs.
     extent = f"{counted(len(chosen), 'place')} in {counted(count, 'file')}"
-    work.job.report(f"Rewrote {extent} with no model")
+    ctx.job.report(f"Rewrote {extent} with no model")
 
-    prove(work.job, work.base, tree, renamed=_renamed_words(plan, request.new))
+    prove(ctx.job, ctx.base, tree, renamed=_renamed_words(plan, request.new))
 
     left = sorted((match for match in plan.matches if not ticks.include(match)), key=_code_first)
     lines = (Missed(plan.moves.get(match.path, match.path), match.line, REASONS[match.place]) for match in left)
@@ -64,7 +65,7 @@ def rename(work: Work, request: Rename, ticks: Ticks) -> dict[str, Any]:
         describe_missed("The old name was left in these places", missed),
     ]
     title = f"Rename {definition.name} to {request.new}"
-    change = submit_work(work, Draft(tree, "\n\n".join(filter(None, paragraphs)), commit_message=title), title)
+    change = submit_run(ctx, Draft(tree, "\n\n".join(filter(None, paragraphs)), commit_message=title), title)
     paths = dict.fromkeys(match.path for match in plan.matches)
     return describe_change(change) | {
         "affected_files": [{"path": path, "kind": classify(path)} for path in paths],

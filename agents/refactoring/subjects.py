@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from indexing.languages import PathIndex
 
-MOST_WORDS = 200
+MAX_WORDS = 200
 _TERM = re.compile(r"(`?)((?:[\w$@-]|(?:[./#]|::)(?=[\w$]))+)(/|\()?")
 _LOOKS_LIKE_CODE = re.compile(r"[A-Z_.#]|::")
 _BEFORE_DESTINATION = re.compile(r"\b(?:to|into|under)\s+(?:the\s+|a\s+new\s+)?$", re.IGNORECASE)
@@ -39,7 +39,7 @@ def read_subjects(instruction: str, paths: Collection[str], defined_in: Callable
     index = PathIndex([*paths, *folders])
     sure, plain = Subjects([], [], []), Subjects([], [], [])
     terms = {found[2]: found for found in reversed(list(_TERM.finditer(instruction)))}
-    for term, found in list(reversed(terms.items()))[:MOST_WORDS]:
+    for term, found in list(reversed(terms.items()))[:MAX_WORDS]:
         is_marked = bool(found[1] or found[3])
         if _ORDINARY_WORDS.fullmatch(term) and not is_marked and not (term[0].isupper() and found.start()):
             continue

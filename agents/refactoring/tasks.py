@@ -9,22 +9,22 @@ from typing import Any
 from django.urls import reverse
 
 from agents.gateway.privacy import may_send
-from agents.pipelines.work import Work
-from agents.refactoring.affected import survey
-from agents.refactoring.instructed import Refactoring, describe_file, refactor
-from agents.refactoring.renaming import Ticks, rename
-from gitops.access import access_repository
-from gitops.changes import Base
+from agents.refactoring.affected_files import survey
+from agents.refactoring.pipeline import RefactoringContext, describe_file, refactor
+from agents.refactoring.renaming import Selection, rename
+from agents.runs.context import RunContext
+from gitops.changes.services import Base
 from gitops.models import Repository
-from gitops.repositories import sync_repository
+from gitops.repositories.access import access_repository
+from gitops.repositories.services import sync_repository
 from indexing.rename import Rename, plan_rename
-from indexing.services import ensure_indexed
+from indexing.store.services import ensure_indexed
+from quad.core.text import require_within_text_limit, storable_json
 from quad.jobs.models import Job, Queue
 from quad.jobs.registry import JobKind, job_kind
 from quad.jobs.running import RunningJob
 from quad.jobs.services import start_job
 from quad.models import Membership
-from quad.text import require_within_text_limit, storable_json
 from quality.validation.grep import codebase_of
 
 Request = str | Rename  # An instruction, or a rename.
@@ -82,10 +82,10 @@ def refactor_job(job: RunningJob) -> dict[str, Any]:
     def choose_base() -> Base:
         return Base(repository, repository.branch, job.arguments["commit"] or repository.head_commit)
 
-    work = Work.begin(job, repository, _in_words(request), choose_base=choose_base)
+    ctx = RunContext.begin(job, repository, _in_words(request), choose_base=choose_base)
     if isinstance(request, Rename):
-        return rename(work, request, Ticks(**job.arguments["ticks"]))
-    return refactor(Refactoring(**vars(work), left_out=frozenset(job.arguments["left_out"])))
+        return rename(ctx, request, Selection(**job.arguments["ticks"]))
+    return refactor(RefactoringContext(**vars(ctx), left_out=frozenset(job.arguments["left_out"])))
 
 
 def start_refactoring(
@@ -95,8 +95,8 @@ def start_refactoring(
     request: Request,
     commit: str = "",
     left_out: Collection[str] = (),
-    ticks: Ticks | None = None,
+    ticks: Selection | None = None,
 ) -> Job:
     """`commit` is the one that was surveyed, since the choices hold only for that."""
-    choices = {"commit": commit, "left_out": sorted(left_out), "ticks": asdict(ticks or Ticks())}
+    choices = {"commit": commit, "left_out": sorted(left_out), "ticks": asdict(ticks or Selection())}
     return _start(refactor_job, repository, actor, request, **choices)

@@ -11,14 +11,14 @@ from agents.gateway.providers import has_provider
 from agents.refactoring import choices
 from agents.refactoring.forms import InstructionForm, RenameForm
 from agents.refactoring.tasks import request_in, start_refactoring, start_survey, subject_of, survey_job
-from gitops.access import access_repository
 from gitops.models import Repository
+from gitops.repositories.access import access_repository
 from indexing.rename import Rename
-from quad.forms import errors_shown_on
 from quad.jobs.models import Job, State
 from quad.jobs.services import jobs_about
 from quad.models import Membership, Role
-from quad.pages import form_page
+from quad.web.forms import errors_shown_on
+from quad.web.pages import form_page
 
 RECENT = 6
 
@@ -65,7 +65,7 @@ def _start_as_ticked(request: HttpRequest, member: Membership, repository: Repos
 def _what_it_found(job: Job) -> dict[str, Any]:
     asked = request_in(job.arguments)
     if isinstance(asked, str):
-        files = job.result["files"][: choices.MOST_FILES] if job.state == State.DONE else []
+        files = job.result["files"][: choices.MAX_FILES] if job.state == State.DONE else []
         return {"instruction": asked, "form": InstructionForm(initial={"instruction": asked}), "files": files}
     matches = choices.matches_in(job.result) if job.state == State.DONE else []
     return {

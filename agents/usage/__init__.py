@@ -1,0 +1,1 @@
+"""Reports on model usage and cost, and the operation log."""

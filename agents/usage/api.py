@@ -7,8 +7,8 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from agents.gateway.billing.spending import month_summary
 from agents.gateway.models import Operation
-from agents.money.spending import month_summary
 from agents.usage.filters import OperationFilter
 from quad.api.base import ApiView
 
@@ -31,9 +31,25 @@ class OperationSerializer(serializers.ModelSerializer[Operation]):
         ]
 
 
+class PromptPartSerializer(serializers.Serializer[None]):
+    role = serializers.CharField()
+    source = serializers.CharField()  # type: ignore[assignment]
+    path = serializers.CharField()
+    start_line = serializers.IntegerField()
+    end_line = serializers.IntegerField()
+    tokens = serializers.IntegerField()
+    text = serializers.CharField()
+
+
+class LeftOutPartSerializer(serializers.Serializer[None]):
+    source = serializers.CharField()  # type: ignore[assignment]
+    path = serializers.CharField()
+    reason = serializers.CharField()
+
+
 class OperationInFullSerializer(OperationSerializer):
-    parts = serializers.JSONField(source="transcript.parts", allow_null=True)
-    left_out = serializers.JSONField(source="transcript.left_out", allow_null=True)
+    parts = PromptPartSerializer(many=True, source="transcript.parts", allow_null=True)
+    left_out = LeftOutPartSerializer(many=True, source="transcript.left_out", allow_null=True)
     reply = serializers.CharField(source="transcript.reply", allow_null=True)
 
     class Meta(OperationSerializer.Meta):
@@ -50,7 +66,7 @@ class CreditsSerializer(serializers.Serializer[object]):
 class OperationsView(ApiView):
     @extend_schema(
         operation_id="ai_operations_list",
-        parameters=[OpenApiParameter(name) for name in OperationFilter.base_fields],
+        parameters=[OpenApiParameter(name) for name in OperationFilter.base_filters],
         responses=OperationSerializer(many=True),
     )
     def get(self, request: Request) -> Response:

@@ -12,7 +12,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from agents.gateway.models import Operation
-from quad.jobs.wakeups import query_briefly
+from quad.jobs.wakeups import query_and_release
 
 ROWS_PER_QUERY = 2000
 BYTE_ORDER_MARK = "\ufeff"  # Without it, Excel does not read the file as UTF-8.
@@ -60,7 +60,7 @@ async def csv_of(operations: QuerySet[Operation]) -> AsyncIterator[str]:
     yield BYTE_ORDER_MARK + _as_csv([COLUMNS])
     remaining = operations
     while True:
-        text, last_id = await query_briefly(partial(_batch, remaining))
+        text, last_id = await query_and_release(partial(_batch, remaining))
         yield text
         if last_id is None:
             return

@@ -11,8 +11,8 @@ from django.db.models import Count, OuterRef, Q, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce, TruncDate
 
 from agents.gateway.activities import Activity
+from agents.gateway.billing.prices import ZERO
 from agents.gateway.models import Operation
-from agents.money.prices import ZERO
 from agents.usage.filters import start_of
 from agents.usage.savings import Saving
 from gitops.models import PullRequest
@@ -157,3 +157,14 @@ def usage_report(organization: Organization, first: date, last: date, sums: Sums
         merged_count=merged.count(),
         latest_merged=list(_with_costs(merged).select_related("repository__organization").order_by("-closed_at")[:5]),
     )
+
+
+def periods_until(today: date) -> dict[str, tuple[str, date, date]]:
+    """Each with its name, and its first and last day."""
+    end_of_last_month = today.replace(day=1) - timedelta(days=1)
+    return {
+        "month": ("This month", today.replace(day=1), today),
+        "last-month": ("Last month", end_of_last_month.replace(day=1), end_of_last_month),
+        "30": ("30 days", today - timedelta(days=29), today),
+        "90": ("90 days", today - timedelta(days=89), today),
+    }

@@ -1,43 +1,34 @@
 from collections import Counter
-from datetime import date, timedelta
 
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils import timezone
 
+from agents.gateway.billing.limits import WARN_AT
+from agents.gateway.billing.spending import month_summary
 from agents.gateway.models import Transcript
-from agents.money.limits import WARN_AT
-from agents.money.spending import month_summary
 from agents.usage.charts import day_chart
 from agents.usage.export import csv_of
 from agents.usage.filters import OperationFilter
-from agents.usage.report import usage_report
+from agents.usage.report import periods_until, usage_report
 from agents.usage.savings import Saving, code_saving
 from agents.usage.tasks import current_sums
+from quad.jobs.models import Job
 from quad.jobs.registry import is_hidden_from
 from quad.models import Membership
-from quad.pages import page
+from quad.web.pages import page
 
 LOG_ROWS = 50
 
 
-def _periods(today: date) -> dict[str, tuple[str, date, date]]:
-    """Each with its name, and its first and last day."""
-    end_of_last_month = today.replace(day=1) - timedelta(days=1)
-    return {
-        "month": ("This month", today.replace(day=1), today),
-        "last-month": ("Last month", end_of_last_month.replace(day=1), end_of_last_month),
-        "30": ("30 days", today - timedelta(days=29), today),
-        "90": ("90 days", today - timedelta(days=89), today),
-    }
-
-
 @page
 def usage(request: HttpRequest, member: Membership) -> HttpResponse:
-    periods = _periods(timezone.localdate())
+    periods = periods_until(timezone.localdate())
     period = asked if (asked := request.GET.get("period")) in periods else "month"
     _, first, last = periods[period]
-    report = usage_report(member.organization, first, last, current_sums(member.organization, first, last))
+    if isinstance(sums := current_sums(member.organization, first, last), Job):
+        return render(request, "agents/usage/overview.html", {"periods": periods, "period": period, "job": sums})
+    report = usage_report(member.organization, first, last, sums)
     month = month_summary(member.organization)
     context = {
         "periods": periods,
@@ -54,12 +45,16 @@ def usage(request: HttpRequest, member: Membership) -> HttpResponse:
 @page
 def log(request: HttpRequest, member: Membership) -> HttpResponse:
     """Pages go by id and nothing is counted, so that the last page of a long log is as quick as the first."""
-    form = OperationFilter(member.organization, request.GET)
-    operations, before = form.operations(), request.GET.get("before", "")
+    filters = OperationFilter(member.organization, request.GET)
+    operations, before = filters.operations(), request.GET.get("before", "")
     if before.isdecimal() and len(before) < 19:
         operations = operations.filter(pk__lt=int(before))
     rows = list(operations[: LOG_ROWS + 1])
-    context = {"form": form, "operations": rows[:LOG_ROWS], "older": rows[-2].pk if len(rows) > LOG_ROWS else None}
+    context = {
+        "form": filters.form,
+        "operations": rows[:LOG_ROWS],
+        "older": rows[-2].pk if len(rows) > LOG_ROWS else None,
+    }
     return render(request, "agents/usage/log.html", context)
 
 

@@ -3,7 +3,7 @@
 from gitops.edits.applying.tree import Applied, apply_diff, apply_reply
 from gitops.edits.diff import Action, FileEdit, Hunk, StructuredDiff
 from gitops.edits.errors import EditRefused, NoEditFound
-from gitops.edits.reading.reply import find_json_object, parse_reply
+from gitops.edits.parsing.reply import find_json_object, parse_reply
 from gitops.edits.text import DecodedText, decode_text, indent_of, split_lines
 
 __all__ = [

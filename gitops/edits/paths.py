@@ -12,8 +12,8 @@ _PROSE = re.compile(r"\.(?:adoc|markdown|md|mdx|rst|txt)\Z")
 _OTHER = re.compile(r"\.(?:cfg|conf|csv|gradle|html|ini|json|lock|mod|properties|sh|svelte|tf|toml|vue|xml|ya?ml)\Z")
 _OUTSIDE = re.compile(r"/|~\w*/|[A-Za-z]:|\w+://")
 _INVISIBLE = {"Cc", "Cf", "Cs", "Zl", "Zp"}
-_LONGEST_PATH = 1024
-_LONGEST_NAME = 255
+_MAX_PATH_LENGTH = 1024
+_MAX_NAME_LENGTH = 255
 
 
 def clean_path(written: str) -> str:
@@ -28,7 +28,7 @@ def clean_path(written: str) -> str:
         fault = "names no file"
     elif any(map(_is_git_folder, parts)):
         fault = "enters .git"
-    elif len(path.encode()) > _LONGEST_PATH or any(len(part.encode()) > _LONGEST_NAME for part in parts):
+    elif len(path.encode()) > _MAX_PATH_LENGTH or any(len(part.encode()) > _MAX_NAME_LENGTH for part in parts):
         fault = "is too long"
     else:
         return "/".join(parts)

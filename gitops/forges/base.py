@@ -1,6 +1,6 @@
 """What QUAD asks of a forge. Commits never pass through here: they are pushed with git.
 
-Any call may raise `ForgeError`, or `RateLimited`; in a job, wrap calls in `gitops.tasks.waiting_out_rate_limits()`.
+Any call may raise `ForgeError`, or `RateLimited`; in a job, wrap calls in `postpone_on_rate_limit()`.
 Lists are read to their last page. Text that is sent has its secrets masked and is cut to the forge's limit. Plain git
 has only the first group of calls, and raises `Unsupported` for the rest; `Repository.is_hosted` tells in advance.
 """
@@ -16,14 +16,14 @@ from gitops.forges.values import (
     ForgePullRequest,
     ForgeRun,
     LineNote,
-    Shortcoming,
+    MissingPermission,
     Workflow,
 )
 from gitops.models import Feedback, Outcome
-from quad.errors import Conflict, UpstreamFailed
+from quad.core.errors import Conflict, UpstreamFailed
 
 if TYPE_CHECKING:
-    from gitops.mirror import Identity
+    from gitops.mirrors.mirror import Identity
 
 OWN_STATUS = "QUAD"
 
@@ -52,6 +52,19 @@ class Unsupported(Conflict):
     code = "no_forge"
 
 
+class BaseMoved(Conflict):
+    code = "base_moved"
+
+    def __init__(self, number: int, branch: str) -> None:
+        super().__init__(f"#{number} was not merged, because {branch} keeps moving while it is tested. Merge again.")
+
+
+class MergeabilityUnknown(Conflict):
+    """The forge works it out in the background after each push, so asking again later helps."""
+
+    code = "mergeability_unknown"
+
+
 def head_moved(number: int) -> Conflict:
     return Conflict(f"#{number} has new commits since you looked. Read them, then merge again.", code="head_moved")
 
@@ -62,7 +75,7 @@ class Forge(Protocol):
     def check(self) -> None:
         """Raise an error that names what is missing, unless the token may push and open pull requests."""
 
-    def shortcomings(self) -> list[Shortcoming]:
+    def shortcomings(self) -> list[MissingPermission]:
         """What else the token may not do. Nothing is created in finding out."""
 
     def git_token(self) -> str:
@@ -82,8 +95,11 @@ class Forge(Protocol):
 
     def get_pull_request(self, number: int) -> ForgePullRequest: ...
 
-    def merge(self, number: int, head_commit: str, merged_by: "Identity") -> ForgePullRequest:
-        """Merge only if the head is still this commit; else raise Conflict."""
+    def merge(self, number: int, head_commit: str, merged_by: "Identity", *, onto: str) -> ForgePullRequest:
+        """Merge only if the head is still this commit, and the base branch is still at `onto`; else raise Conflict.
+
+        No forge's API can be told the base to expect, so there it is read just before the request that merges.
+        """
 
     # People and what they write
 

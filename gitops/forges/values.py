@@ -1,4 +1,4 @@
-"""What a forge tells, in the same terms for every forge. All text can be stored as it is, and none is trusted."""
+"""Forge data in a form common to all forges. All text can be stored as it is, and none is trusted."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -97,6 +97,6 @@ class ForgeRun:
 
 
 @dataclass(frozen=True)
-class Shortcoming:
+class MissingPermission:
     cannot: str  # Such as "read comments".
     needs: str  # Such as "the write:issue scope".

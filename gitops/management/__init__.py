@@ -1,0 +1,1 @@
+"""Helpers for management commands that take a repository."""

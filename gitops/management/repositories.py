@@ -1,5 +1,5 @@
 from gitops.models import Repository
-from quad.errors import NotFound
+from quad.core.errors import NotFound
 
 
 def find_repository(label: str) -> Repository:

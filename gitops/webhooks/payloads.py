@@ -1,4 +1,4 @@
-"""Checks a webhook's signature, and reads from its body what to look at again. Nothing else in it is believed."""
+"""Checks a webhook's signature, and reads from its body what to sync. Nothing else in it is trusted."""
 
 import hmac
 import json
@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote_to_bytes
 
-from gitops.branches import is_commit_id
-from quad.errors import InvalidInput
+from gitops.repositories.branches import is_commit_id
+from quad.core.errors import InvalidInput
 
 _SIGNATURES = ("X-Hub-Signature-256", "X-Gitea-Signature", "X-Forgejo-Signature")
 _FORM_FIELD = re.compile(rb"(?:\A|&)payload=([^&]*)")

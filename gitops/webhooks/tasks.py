@@ -5,13 +5,13 @@ from django.utils import timezone
 
 from gitops.forges import ForgeError
 from gitops.models import Delivery, PullRequest, Repository
-from gitops.pulls.polling import follow_branches
-from gitops.pulls.reading import read_pull_request
-from gitops.repositories import sync_repository
+from gitops.pull_requests.polling import poll_branches
+from gitops.pull_requests.sync import read_pull_request
+from gitops.repositories.jobs import postpone_on_rate_limit, repository_of
+from gitops.repositories.services import sync_repository
 from gitops.signals import issues_changed
-from gitops.tasks import repository_of, waiting_out_rate_limits
 from gitops.webhooks.payloads import Hint
-from gitops.workflows.following import follow_unfinished_runs
+from gitops.workflows.polling import follow_unfinished_runs
 from quad.jobs.models import UNFINISHED, Job, Queue
 from quad.jobs.registry import every, job_kind
 from quad.jobs.running import RunningJob
@@ -46,14 +46,14 @@ def catch_up(job: RunningJob) -> None:
         return
     hint = Hint(**delivery.hint)
     may_have_moved = bool(hint.branch) or delivery.event == "pull_request.closed"
-    with waiting_out_rate_limits():
+    with postpone_on_rate_limit():
         if may_have_moved:
             job.report(f"Fetching {repository.name}")
             sync_repository(repository)
         if repository.is_hosted:
             _follow_forge(job, repository, hint, delivery)
         if may_have_moved:
-            follow_branches(repository, job.checkpoint)
+            poll_branches(repository, job.checkpoint)
 
 
 @every(timedelta(hours=6))

@@ -10,18 +10,18 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
-from gitops.access import access_repository
 from gitops.models import Repository
+from gitops.repositories.access import access_repository
+from gitops.webhooks.deliveries import receive
 from gitops.webhooks.payloads import is_signed
-from gitops.webhooks.receiving import receive
-from quad import audit
-from quad.addresses import absolute_url
+from quad.accounts import audit
 from quad.api.envelope import json_answer
+from quad.core.absolute_urls import absolute_url
+from quad.core.errors import QuadError, TooLarge
+from quad.core.text import storable
 from quad.encryption import Secret
-from quad.errors import QuadError, TooLarge
 from quad.models import Membership, Role
-from quad.pages import form_page, paginate
-from quad.text import storable
+from quad.web.pages import form_page, paginate
 
 
 class NotSigned(QuadError):

@@ -7,23 +7,18 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from gitops.branches import is_commit_id
 from gitops.forges import Unsupported
-from gitops.mirror import Mirror
+from gitops.mirrors.mirror import Mirror
 from gitops.models import PullRequest, Repository, WorkflowRun
-from gitops.workflows.following import unfinished_runs
+from gitops.repositories.branches import is_commit_id
+from gitops.workflows.polling import unfinished_runs
 from gitops.workflows.tasks import build, deploy, needs_a_maintainer
-from quad.errors import Conflict, Forbidden, InvalidInput
+from quad.core.errors import Conflict, Forbidden, InvalidInput
 from quad.jobs.models import UNFINISHED
 from quad.jobs.services import start_job
 from quad.models import Membership, Organization, Role
 
 SAME_REQUEST_WITHIN = timedelta(seconds=30)
-# Gitea reads the first of its folders that exists.
-_FOLDERS = {
-    Repository.Forge.GITHUB: (".github/workflows",),
-    Repository.Forge.GITEA: (".gitea/workflows", ".github/workflows"),
-}
 
 
 def startable_workflows(repository: Repository) -> list[str]:
@@ -32,7 +27,7 @@ def startable_workflows(repository: Repository) -> list[str]:
         return []
     mirror = Mirror(repository)
     tree = mirror.tree(mirror.branch_head(repository.remote_default_branch) or repository.head_commit)
-    for folder in _FOLDERS[Repository.Forge(repository.forge)]:
+    for folder in repository.forge_class.workflow_folders:
         if paths := [path for path in tree if path.rpartition("/")[0] == folder and path.endswith((".yml", ".yaml"))]:
             return sorted(path.rpartition("/")[2] for path in paths if b"workflow_dispatch" in tree[path])
     return []

@@ -4,13 +4,13 @@ from typing import Any
 from django.utils import timezone
 
 from gitops.forges import ForgeError, RateLimited, Refused, forge_for
-from gitops.mirror import Mirror
+from gitops.mirrors.mirror import Mirror
 from gitops.models import Outcome, WorkflowRun
-from gitops.repositories import sync_repository
-from gitops.tasks import repository_of, waiting_out_rate_limits
-from gitops.workflows.following import end_with_problem, follow_run, one_follower, unfinished_runs
-from quad import audit
-from quad.errors import Conflict, NotFound, QuadError
+from gitops.repositories.jobs import postpone_on_rate_limit, repository_of
+from gitops.repositories.services import sync_repository
+from gitops.workflows.polling import end_with_problem, poll_run, polling_lock, unfinished_runs
+from quad.accounts import audit
+from quad.core.errors import Conflict, NotFound, QuadError
 from quad.jobs.models import Queue
 from quad.jobs.registry import every, job_kind
 from quad.jobs.running import Postponed, RunningJob
@@ -47,7 +47,7 @@ def _dispatch(job: RunningJob, run: WorkflowRun) -> None:
         member.require(Role.MAINTAINER)
     if run.environment:
         _require_same_commit(run)
-    with one_follower(run.repository):
+    with polling_lock(run.repository):
         _wait_for_turn(run)
         last = max((found.id for found in forge.recent_dispatches(run.workflow, run.branch)), default=0)
         job.report(f"Asking {run.repository.get_forge_display()} to start {run.workflow}")
@@ -70,7 +70,7 @@ def _run(job: RunningJob) -> dict[str, Any]:
     run = repository_of(job).workflow_runs.filter(pk=job.arguments["run_id"]).first()
     if run is None:
         raise NotFound("This run is too old to be started. Start a new one.")
-    with waiting_out_rate_limits():
+    with postpone_on_rate_limit():
         try:
             if run.dispatched_at is None:
                 _dispatch(job, run)
@@ -79,7 +79,7 @@ def _run(job: RunningJob) -> dict[str, Any]:
         except QuadError as error:
             end_with_problem(run, error.message)
             raise
-        follow_run(run)
+        poll_run(run)
     if run.outcome == Outcome.PENDING and timezone.now() - run.created_at < FOLLOW_CLOSELY_FOR:
         raise Postponed(PAUSE_SECONDS)
     return {"id": run.pk, "outcome": run.outcome, "url": run.url}

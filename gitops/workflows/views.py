@@ -3,15 +3,15 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
-from gitops.access import access_repository
-from gitops.mirror import Mirror
+from gitops.mirrors.mirror import Mirror
 from gitops.models import Outcome, Repository
+from gitops.repositories.access import access_repository
 from gitops.workflows.forms import WorkflowsForm
 from gitops.workflows.services import start_build, start_deployment, startable_workflows
-from quad import audit
-from quad.errors import QuadError
+from quad.accounts import audit
+from quad.core.errors import QuadError
 from quad.models import Membership, Role
-from quad.pages import action, form_page, page, paginate, redirect_back, submitted
+from quad.web.pages import action, form_page, page, paginate, redirect_back, submitted
 
 
 def _builds_page(repository: Repository) -> str:

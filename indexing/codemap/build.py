@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from indexing.codemap.codebase import Codebase
 from indexing.codemap.extractors.express import express_endpoints
 from indexing.codemap.extractors.jvm import jvm_facts
 from indexing.codemap.extractors.layout import layout_facts
@@ -11,7 +12,6 @@ from indexing.codemap.extractors.react import ui_facts
 from indexing.codemap.extractors.schemas import prisma_tables, sql_tables
 from indexing.codemap.extractors.toolchain import toolchain_facts
 from indexing.codemap.maps import CodeMap
-from indexing.codemap.reading import Codebase
 
 __all__ = ["VERSION", "CodeMap", "build_map"]
 

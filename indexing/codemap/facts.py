@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-LONGEST_TEXT = 160
+MAX_TEXT_LENGTH = 160
 
 
 class Section(StrEnum):
@@ -22,7 +22,7 @@ def tidy(text: str) -> str:
     words = " ".join(text.split())
     if not words.isprintable():
         words = "".join(character if character.isprintable() else "\ufffd" for character in words)
-    return words if len(words) <= LONGEST_TEXT else words[: LONGEST_TEXT - 1] + "…"
+    return words if len(words) <= MAX_TEXT_LENGTH else words[: MAX_TEXT_LENGTH - 1] + "…"
 
 
 @dataclass(frozen=True)

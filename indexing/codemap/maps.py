@@ -7,7 +7,7 @@ from indexing.codemap.text import write_text
 
 Exclude = Callable[[str], bool]
 NO_SUMMARIES: Mapping[str, str] = MappingProxyType({})
-LONGEST_SUMMARY = 400
+MAX_SUMMARY_LENGTH = 400
 
 
 def _nothing(path: str) -> bool:
@@ -18,7 +18,7 @@ def _nothing(path: str) -> bool:
 class _Summary(Fact):
     def __post_init__(self) -> None:
         """Two sentences need more room than a name does."""
-        object.__setattr__(self, "name", " ".join(self.name.split())[:LONGEST_SUMMARY])
+        object.__setattr__(self, "name", " ".join(self.name.split())[:MAX_SUMMARY_LENGTH])
 
 
 @dataclass(frozen=True)

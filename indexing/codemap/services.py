@@ -7,7 +7,7 @@ from pathlib import Path
 from django.conf import settings
 from pydantic import TypeAdapter
 
-from gitops.mirror import Mirror
+from gitops.mirrors.mirror import Mirror
 from gitops.models import Repository
 from indexing.codemap.build import VERSION, build_map
 from indexing.codemap.maps import CodeMap

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from indexing.codemap.facts import Fact, Section
-from indexing.tokens import count_tokens
+from indexing.languages.tokens import count_tokens
 
 # A section that is short of space first gives up details, and only then entries.
 DETAIL_LIMITS = (24, 8, 3, 0)

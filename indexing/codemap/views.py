@@ -3,15 +3,15 @@ from dataclasses import dataclass
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from gitops.access import access_repository
+from gitops.repositories.access import access_repository
 from indexing.codemap.facts import Fact, Section
 from indexing.codemap.services import map_for
 from indexing.codemap.text import by_heading
-from indexing.tokens import count_tokens
+from indexing.languages.tokens import count_tokens
 from quad.models import Membership
-from quad.pages import page
+from quad.web.pages import page
 
-MOST_SHOWN = 300
+MAX_SHOWN = 300
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Card:
 
     @property
     def hidden(self) -> int:
-        return max(0, self.count - MOST_SHOWN)
+        return max(0, self.count - MAX_SHOWN)
 
 
 def _mentions(fact: Fact, query: str) -> bool:
@@ -34,7 +34,7 @@ def codemap(request: HttpRequest, member: Membership, repository: str) -> HttpRe
     found = access_repository(member, repository)
     whole, query = map_for(found), request.GET.get("q", "").strip()
     cards = [
-        Card(section, len(facts), list(by_heading(facts[:MOST_SHOWN]).items()))
+        Card(section, len(facts), list(by_heading(facts[:MAX_SHOWN]).items()))
         for section in Section
         if (facts := [fact for fact in whole.section(section) if _mentions(fact, query)])
     ]

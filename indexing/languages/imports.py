@@ -39,7 +39,7 @@ class PathIndex:
 def resolve_import(importer: str, imported: Import, paths: PathIndex) -> list[str]:
     """Usually one path; several for a Go package or `from package import a, b`; none for an outside library."""
     language = language_for(importer)
-    resolver = _RESOLVERS.get(language.name) if language else None
+    resolver = RESOLVERS.get(language.name) if language else None
     found = resolver(importer, imported, paths) if resolver else []
     return [path for path in dict.fromkeys(found) if path != importer]
 
@@ -165,7 +165,7 @@ def _nearest(importer: str, candidates: list[str]) -> list[str]:
 
 
 # C# is missing because it imports namespaces, which say nothing certain about files.
-_RESOLVERS: dict[str, Callable[[str, Import, PathIndex], list[str]]] = {
+RESOLVERS: dict[str, Callable[[str, Import, PathIndex], list[str]]] = {
     "python": _python,
     "javascript": _script,
     "typescript": _script,

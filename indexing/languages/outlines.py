@@ -17,11 +17,11 @@ from indexing.languages.grammars import language_for, parse
 CALLABLE_KINDS = frozenset({"function", "method"})
 _OWNER_KINDS = frozenset({"class", "interface", "enum", "type", "scope"})
 _WRAPPERS = frozenset({"decorated_definition", "export_statement", "template_declaration"})
-_LONGEST_NAME = 200
+_MAX_NAME_LENGTH = 200
 # No written file comes near these. They bound the time that a freak one can take.
-_DEEPEST_NODE = 100
-_MOST_MATCHES = 10_000
-_MOST_QUERY_SECONDS = 2
+_MAX_NODE_DEPTH = 100
+_MAX_MATCHES = 10_000
+_MAX_QUERY_SECONDS = 2
 
 Captures = dict[str, list[tree_sitter.Node]]
 
@@ -64,10 +64,10 @@ def outline(path: str, source: bytes) -> Outline:
         return Outline()
     root = parse(language, source).root_node
     cursor = tree_sitter.QueryCursor(language.outline_query)
-    cursor.set_max_start_depth(_DEEPEST_NODE)
-    deadline = time.thread_time() + _MOST_QUERY_SECONDS
+    cursor.set_max_start_depth(_MAX_NODE_DEPTH)
+    deadline = time.thread_time() + _MAX_QUERY_SECONDS
     found = cursor.matches(root, progress_callback=lambda _: time.thread_time() > deadline)
-    matches = [captures for _, captures in found[:_MOST_MATCHES]]
+    matches = [captures for _, captures in found[:_MAX_MATCHES]]
     symbols = tuple(_symbols([captures for captures in matches if "name" in captures]))
     return Outline(symbols, _imports([captures for captures in matches if "import" in captures], symbols))
 
@@ -82,7 +82,7 @@ def _symbols(matches: list[Captures]) -> Iterator[Symbol]:
         owners += [_text(owner) for owner in captures.get("owner", ())]
         if kind == "function" and (owners or (parent and parent.kind in _OWNER_KINDS)):
             kind = "method"
-        parent_name = ".".join([parent.qualified_name, *owners] if parent else owners)[-_LONGEST_NAME:]
+        parent_name = ".".join([parent.qualified_name, *owners] if parent else owners)[-_MAX_NAME_LENGTH:]
         symbol = Symbol(name, kind, *_lines(node), parent_name)
         enclosing.append((node.end_byte, symbol))
         if name and kind != "scope":
@@ -127,4 +127,4 @@ def _imports(matches: list[Captures], symbols: tuple[Symbol, ...]) -> tuple[Impo
 
 
 def _text(node: tree_sitter.Node) -> str:
-    return (node.text or b"").decode(errors="replace").replace("\0", "").strip()[:_LONGEST_NAME]
+    return (node.text or b"").decode(errors="replace").replace("\0", "").strip()[:_MAX_NAME_LENGTH]

@@ -1,9 +1,9 @@
 """Whether a new name is free."""
 
 from indexing.rename.definitions import Candidate, Family, candidate_for, families_named
-from indexing.rename.reading.scopes import Binding, Kind
-from indexing.rename.resolving.meanings import Module
+from indexing.rename.parsing.scopes import Binding, Kind
 from indexing.rename.resolving.resolver import Resolver, want_at
+from indexing.rename.resolving.targets import Module
 from indexing.rename.sites import Site, sites_of
 
 

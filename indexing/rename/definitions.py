@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass
 from itertools import combinations
 
-from indexing.rename.reading.nodes import text_of
-from indexing.rename.reading.scopes import Binding, Kind, Level
+from indexing.languages.nodes import text_of
+from indexing.rename.parsing.scopes import Binding, Kind, Level
 from indexing.rename.resolving.classes import Key
-from indexing.rename.resolving.meanings import Meaning
 from indexing.rename.resolving.resolver import Resolver
+from indexing.rename.resolving.targets import Meaning
 
 
 @dataclass(frozen=True)

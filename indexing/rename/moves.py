@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from indexing.languages import Import, resolve_import
+from indexing.languages.nodes import ancestors, text_of, word_set
 from indexing.rename.conflicts import holder_of
 from indexing.rename.definitions import Family
 from indexing.rename.matches import Match, Place, match_at
-from indexing.rename.reading.files import namespace_of
-from indexing.rename.reading.nodes import ancestors, text_of, word_set
-from indexing.rename.reading.scopes import Kind, Level, SourceFile
+from indexing.rename.parsing.files import namespace_of
+from indexing.rename.parsing.scopes import Kind, Level, SourceFile
 from indexing.rename.references import mentions_outside_code, replacement_at
-from indexing.rename.resolving.meanings import Meaning, Module, Package
 from indexing.rename.resolving.resolver import Resolver
+from indexing.rename.resolving.targets import Meaning, Module, Package
 from indexing.rename.sites import Site, meaning_at, sites_of
 
 # Tools and frameworks find these files by their names.

@@ -15,10 +15,10 @@ from indexing.rename.references import mentions_outside_code, references_to
 from indexing.rename.resolving.codebase import Codebase
 from indexing.rename.resolving.resolver import Resolver
 from indexing.rename.sites import Site
-from quad.errors import Conflict, InvalidInput, NotFound
+from quad.core.errors import Conflict, InvalidInput, NotFound
 
 _FIXED_BY_LANGUAGE = re.compile(r"__\w+__|constructor|initialize|__construct")
-_MOST_NAMED = 10
+_MAX_NAMED = 10
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def _choose(families: list[Family], qualifiers: list[str], rename: Rename) -> Fa
     if len(fitting) == 1:
         return fitting[0]
     candidates = [family.as_candidate() for family in fitting or renameable]
-    listed = ", ".join(map(str, candidates[:_MOST_NAMED])) + (", and more" if len(candidates) > _MOST_NAMED else "")
+    listed = ", ".join(map(str, candidates[:_MAX_NAMED])) + (", and more" if len(candidates) > _MAX_NAMED else "")
     if fitting:
         raise Conflict(
             f"{len(fitting)} unrelated definitions are named {rename.old}: {listed}. "

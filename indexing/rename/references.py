@@ -4,14 +4,14 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import PurePosixPath
 
-from indexing.paths import PathKind, classify
+from indexing.languages.nodes import access_of, word_set
+from indexing.languages.paths import PathKind, classify
 from indexing.rename.definitions import Family
 from indexing.rename.matches import Match, Place, match_at
-from indexing.rename.reading.nodes import access_of, word_set
-from indexing.rename.reading.scopes import Kind, Level
+from indexing.rename.parsing.scopes import Kind, Level
 from indexing.rename.resolving.codebase import Codebase
-from indexing.rename.resolving.meanings import Meaning, Module, Package, Unresolved
 from indexing.rename.resolving.resolver import Resolver, want_at
+from indexing.rename.resolving.targets import Meaning, Module, Package, Unresolved
 from indexing.rename.sites import Site, meaning_at, sites_of
 
 # Methods of the standard libraries' own types. On a value of unknown type, such a name proves nothing.

@@ -1,4 +1,4 @@
-"""The places in a source file where a word stands."""
+"""The occurrences of a name in a source file."""
 
 import re
 from collections.abc import Iterator
@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
-from indexing.rename.reading.nodes import access_of, ancestors, is_name, text_of
-from indexing.rename.reading.scopes import Route, SourceFile
-from indexing.rename.resolving.meanings import Meaning, Package, Unresolved
+from indexing.languages.bindings import Route
+from indexing.languages.nodes import access_of, ancestors, is_name, text_of
+from indexing.rename.parsing.scopes import SourceFile
 from indexing.rename.resolving.resolver import Resolver
+from indexing.rename.resolving.targets import Meaning, Package, Unresolved
 
 _SYMBOLS = ("simple_symbol", "hash_key_symbol")
 _NAMES_IN_MODULE = re.compile(r"__all__\b")

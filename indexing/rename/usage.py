@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from indexing.rename.definitions import families_named, split_qualified
 from indexing.rename.matches import Match
-from indexing.rename.reading.scopes import Binding, Kind
+from indexing.rename.parsing.scopes import Binding, Kind
 from indexing.rename.references import mentions_outside_code, references_to
 from indexing.rename.resolving.codebase import Codebase
 from indexing.rename.resolving.resolver import Resolver

@@ -6,8 +6,8 @@ from itertools import pairwise
 
 from indexing.languages import Symbol
 
-LONGEST_CHUNK = 50
-SHORTEST_CHUNK = 8
+MAX_CHUNK_LENGTH = 50
+MIN_CHUNK_LENGTH = 8
 _COMMENT_STARTS = (b"#", b"//", b"/*", b"*", b"--", b"@")
 
 
@@ -24,16 +24,16 @@ def chunk_starts(lines: Sequence[bytes], symbols: Sequence[Symbol]) -> list[int]
     for symbol in symbols:
         if symbol.start_line > whole_until:
             cuts.add(_with_comment(lines, symbol.start_line, after=whole_until))
-            if symbol.end_line - symbol.start_line < LONGEST_CHUNK:
+            if symbol.end_line - symbol.start_line < MAX_CHUNK_LENGTH:
                 whole_until = symbol.end_line
             cuts.add(_next_written_line(lines, symbol.end_line + 1))
 
     starts: list[int] = []
     for start, stop in pairwise(sorted(cuts)):
-        if starts and start - starts[-1] < SHORTEST_CHUNK and stop - starts[-1] <= LONGEST_CHUNK:
+        if starts and start - starts[-1] < MIN_CHUNK_LENGTH and stop - starts[-1] <= MAX_CHUNK_LENGTH:
             continue
         # The allowance is for the comment above a definition and the blank lines below.
-        pieces = math.ceil((stop - start) / LONGEST_CHUNK - 0.2) or 1
+        pieces = math.ceil((stop - start) / MAX_CHUNK_LENGTH - 0.2) or 1
         starts += [start + (stop - start) * piece // pieces for piece in range(pieces)]
     return starts
 

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from indexing.languages import Outline, PathIndex, resolve_import
-from indexing.paths import PathKind
+from indexing.languages.paths import PathKind
 from indexing.retrieval.digests import (
     CHUNK,
     CHUNK_SHIFT,
-    MOST_REPEATS,
+    MAX_REPEATS,
     POSTING,
     TERM_SHIFT,
     Digest,
@@ -104,7 +104,7 @@ class Corpus:
         if len(self.numbers) < len(self.files):
             visible = self.is_visible[self.file_of[found >> CHUNK_SHIFT]]
             term, found = term[visible], found[visible]
-        return Hits(term, found >> CHUNK_SHIFT, (found & MOST_REPEATS).astype(float))
+        return Hits(term, found >> CHUNK_SHIFT, (found & MAX_REPEATS).astype(float))
 
     def by_file(self, hits: Hits) -> tuple[Hits, Numbers]:
         """The same hits added up for each file, and how many chunks went into each sum."""

@@ -24,7 +24,7 @@ VERSION = 2
 CHUNK = np.dtype([("start", "<u4"), ("end", "<u4"), ("terms", "<u4"), ("bytes", "<u4"), ("in_function", "?")])
 # A posting is one number, so that a plain sort orders them: the term's hash, then the chunk, then the term's count.
 POSTING = np.dtype("<u8")
-TERM_SHIFT, CHUNK_SHIFT, MOST_REPEATS = 32, 8, 255
+TERM_SHIFT, CHUNK_SHIFT, MAX_REPEATS = 32, 8, 255
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +77,7 @@ def postings_of(occurrences: list[tuple[int, Hashes]]) -> NDArray[np.uint64]:
     chunks = np.repeat(np.array(numbers, POSTING), [len(hashes) for hashes in terms])
     keys = np.concatenate(terms).astype(POSTING) << TERM_SHIFT | chunks << CHUNK_SHIFT
     distinct, counts = np.unique(keys, return_counts=True)
-    return distinct | np.minimum(counts, MOST_REPEATS).astype(POSTING)
+    return distinct | np.minimum(counts, MAX_REPEATS).astype(POSTING)
 
 
 def read_outline(text: str) -> Outline:

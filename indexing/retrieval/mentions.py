@@ -9,7 +9,7 @@ from indexing.retrieval.queries import Mention, Query
 NAMED_FRAMES = 3
 
 _COMPOUND_NAME = re.compile(r"[^\W_][-_][^\W_]|[a-z][A-Z]")
-_LONGEST_MODULE = 12
+_MAX_MODULE_LENGTH = 12
 
 
 def named_files(corpus: Corpus, query: Query, paths: Iterable[str] = ()) -> list[int]:
@@ -37,7 +37,7 @@ def files_mentioned(corpus: Corpus, mention: Mention) -> list[int]:
     """By path, by module, or by a file name that is too particular to be an ordinary word."""
     if _looks_like_path(mention.text) and (files := files_at(corpus, mention.text)):
         return files
-    parts = re.split(r"[./]", mention.text)[-_LONGEST_MODULE:]
+    parts = re.split(r"[./]", mention.text)[-_MAX_MODULE_LENGTH:]
     for length in range(len(parts), 0, -1):
         for start in range(len(parts) - length + 1):
             run = parts[start : start + length]

@@ -13,7 +13,7 @@ from indexing.retrieval.terms import Hashes, phrase_hashes, stem, terms_of, toke
 TITLE_WEIGHT = 2.5
 PASTED_WEIGHT = 0.6  # For words that occur only outside sentences: in code, logs and settings.
 REPETITION_WEIGHT = 0.3
-MOST_CHARACTERS = 30_000
+MAX_CHARACTERS = 30_000
 
 # Code seldom holds these, so their rarity there would pass for importance.
 _FILLER = frozenset(
@@ -59,8 +59,8 @@ class Query:
 
 def read_query(whole: str) -> Query:
     """The first line is the title. Of a very long text, such as a log, the start and the end are read."""
-    if len(whole) > MOST_CHARACTERS:
-        whole = f"{whole[: MOST_CHARACTERS // 2]}\n{whole[-MOST_CHARACTERS // 2 :]}"
+    if len(whole) > MAX_CHARACTERS:
+        whole = f"{whole[: MAX_CHARACTERS // 2]}\n{whole[-MAX_CHARACTERS // 2 :]}"
     title, *body = (_TEMPLATE_COMMENT.sub("", whole).strip() or whole).split("\n")
     trace = dict.fromkeys(line for line in body if _FRAME.match(line[:_LINE_START]))
     body = [line for line in body if line not in trace and not _IMPORT.match(line[:_LINE_START])]

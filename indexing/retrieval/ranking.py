@@ -1,4 +1,4 @@
-"""Weighs the evidence. Every weight of search is on this page, and docs/search.md says what each signal is."""
+"""Weighs the evidence. Every weight of search is here, and docs/reference/search.md says what each signal is."""
 
 import functools
 from collections.abc import Mapping

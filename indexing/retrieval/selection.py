@@ -7,9 +7,9 @@ from itertools import islice
 from statistics import fmean
 
 from indexing.languages import Symbol
-from indexing.paths import PathKind
+from indexing.languages.paths import PathKind
+from indexing.languages.tokens import count_tokens
 from indexing.retrieval.ranking import Ranking
-from indexing.tokens import count_tokens
 
 CANDIDATE_FILES = 20
 # A chunk's worth is its file's score and its own, less this times the logarithm of its size.
@@ -19,7 +19,7 @@ NAMED_FILES_SHARE = 0.5
 SMALL_FILE_SHARE = 0.15
 EXAMPLE_TEST_SHARE = 0.1
 # The budget counts as full when this many chunks have not fitted.
-MOST_MISFITS = 8
+MAX_MISFITS = 8
 EXAMPLE_WORTH = -10.0  # Below any chunk that earned its place.
 
 Lines = Sequence[str]
@@ -56,30 +56,30 @@ def choose_excerpts(ranking: Ranking, *, budget: int, named: Sequence[int], may_
     example = list(islice(tests, 1))
     texts = {number: files[number].lines for number in {*named, *best, *example}}
 
-    basket = _Basket(ranking, texts, budget)
+    selected = _SelectedLines(ranking, texts, budget)
     for number in named:
-        basket.represent(number, max(int(budget * NAMED_FILES_SHARE), 1) // len(named))
+        selected.represent(number, max(int(budget * NAMED_FILES_SHARE), 1) // len(named))
     for number in example:
-        basket.add_example(number, int(budget * EXAMPLE_TEST_SHARE))
+        selected.add_example(number, int(budget * EXAMPLE_TEST_SHARE))
     relevant = [number for number in best if ranking.file_scores[number] or ranking.corpus.is_source[number]]
-    basket.fill(dict.fromkeys([*named, *relevant, *example]))
-    if best and not basket.taken:
-        basket.represent(best[0], budget)
+    selected.fill(dict.fromkeys([*named, *relevant, *example]))
+    if best and not selected.taken:
+        selected.represent(best[0], budget)
 
-    excerpts, tokens = basket.excerpts()
+    excerpts, tokens = selected.excerpts()
     baseline = sum(count_tokens(_text(texts[number], range(1, len(texts[number]) + 1))) for number in best[:10])
     return Context(excerpts, tokens, baseline)
 
 
-class _Basket:
-    """The lines taken so far, each with the worth of the chunk that brought it in."""
+class _SelectedLines:
+    """The lines taken so far, each with the score of the chunk that brought it in."""
 
     def __init__(self, ranking: Ranking, texts: Mapping[int, Lines], budget: int) -> None:
         self.ranking = ranking
         self.corpus = ranking.corpus
         self.texts = texts
         self.budget = budget
-        self.room = budget
+        self.tokens_left = budget
         self.taken: dict[tuple[int, int], float] = {}
         self._symbols: dict[int, tuple[Symbol, ...]] = {}
 
@@ -88,12 +88,12 @@ class _Basket:
         file_score = self.ranking.file_scores[self.corpus.file_of[chunk]]
         return float(file_score + self.ranking.chunk_scores[chunk] - SIZE_PENALTY * math.log(size))
 
-    def take(self, file: int, lines: Iterable[int], worth: float, *, most: int | None = None) -> bool:
+    def take(self, file: int, lines: Iterable[int], worth: float, *, limit: int | None = None) -> bool:
         new = [line for line in dict.fromkeys(lines) if (file, line) not in self.taken]
         cost = count_tokens(_text(self.texts[file], new))
-        if cost > (self.room if most is None else min(most, self.room)):
+        if cost > (self.tokens_left if limit is None else min(limit, self.tokens_left)):
             return False
-        self.room -= cost
+        self.tokens_left -= cost
         self.taken |= {(file, line): worth for line in new}
         return True
 
@@ -101,20 +101,25 @@ class _Basket:
         """Take the whole file if it is small, and otherwise as much of its best chunk as is allowed."""
         chunk = self.ranking.best_chunks(file)[0]
         whole = range(1, len(self.texts[file]) + 1)
-        if self.take(file, whole, self.worth(chunk), most=min(allowance, int(self.budget * SMALL_FILE_SHARE))):
+        if self.take(file, whole, self.worth(chunk), limit=min(allowance, int(self.budget * SMALL_FILE_SHARE))):
             return
         span = self.corpus.lines_of(chunk)
-        while not self.take(file, span, self.worth(chunk), most=allowance if len(span) > 1 else None) and len(span) > 1:
+        while (
+            not self.take(file, span, self.worth(chunk), limit=allowance if len(span) > 1 else None) and len(span) > 1
+        ):
             span = span[: len(span) // 2]
 
     def add_example(self, file: int, allowance: int) -> None:
         """A test near the subject, with its file's imports, shows how this team writes tests."""
-        floor = self.room - allowance
+        floor = self.tokens_left - allowance
         in_function = self.corpus.chunks["in_function"]
-        for chunk in sorted(self.ranking.best_chunks(file), key=lambda chunk: not in_function[chunk])[:MOST_MISFITS]:
-            if self.take(file, self._with_headings(file, chunk), EXAMPLE_WORTH, most=allowance):
+        for chunk in sorted(self.ranking.best_chunks(file), key=lambda chunk: not in_function[chunk])[:MAX_MISFITS]:
+            if self.take(file, self._with_headings(file, chunk), EXAMPLE_WORTH, limit=allowance):
                 self.take(
-                    file, self.corpus.lines_of(self.corpus.chunks_of(file)[0]), EXAMPLE_WORTH, most=self.room - floor
+                    file,
+                    self.corpus.lines_of(self.corpus.chunks_of(file)[0]),
+                    EXAMPLE_WORTH,
+                    limit=self.tokens_left - floor,
                 )
                 return
 
@@ -124,7 +129,7 @@ class _Basket:
         for worth, file, chunk in sorted(candidates, key=lambda candidate: -candidate[0]):
             if self.take(file, self._with_headings(file, chunk), worth):
                 self.taken |= {(file, line): worth for line in self.corpus.lines_of(chunk)}
-            elif (misfits := misfits + 1) == MOST_MISFITS:
+            elif (misfits := misfits + 1) == MAX_MISFITS:
                 return
 
     def excerpts(self) -> tuple[list[Excerpt], int]:

@@ -22,8 +22,8 @@ _UNSPACED = re.compile(f"[{_UNSPACED_SCRIPTS}]+")
 _IDENTIFIER = re.compile(rf"[^\W{_UNSPACED_SCRIPTS}]+")
 WORD = re.compile(r"[A-Z]+(?![^\W\dA-Z_])|[A-Z]?[^\W\dA-Z_]+|\d+")
 _ENDINGS = ("ies", "ied", "ing", "ed", "es", "s", "e", "y")
-_SHORTEST_STEM = 3
-_LONGEST_IDENTIFIER = 80
+_MIN_STEM_LENGTH = 3
+_MAX_IDENTIFIER_LENGTH = 80
 
 
 class Field(IntEnum):
@@ -77,7 +77,7 @@ def _packed_hashes(token: bytes) -> bytes:
 
 
 def _identifier_terms(identifier: str) -> list[str]:
-    if not 1 < len(identifier) <= _LONGEST_IDENTIFIER:
+    if not 1 < len(identifier) <= _MAX_IDENTIFIER_LENGTH:
         return []
     if identifier.isalpha() and identifier.islower():
         return [stem(identifier.casefold())]
@@ -90,6 +90,6 @@ def stem(word: str) -> str:
     """Only inflections go: a full stemmer would also merge words that mean different things in code."""
     if word.endswith(_ENDINGS) and not word.endswith(("ss", "us")):
         for ending in _ENDINGS:
-            if word.endswith(ending) and len(word) - len(ending) >= _SHORTEST_STEM:
+            if word.endswith(ending) and len(word) - len(ending) >= _MIN_STEM_LENGTH:
                 return word.removesuffix(ending)
     return word

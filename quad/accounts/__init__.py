@@ -1,0 +1,1 @@
+"""Users, organizations, memberships, API tokens and the audit log."""

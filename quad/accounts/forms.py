@@ -6,7 +6,7 @@ from django.contrib.auth.password_validation import validate_password
 from django.http import HttpRequest
 
 from quad.accounts.models import Role, User
-from quad.text import storable
+from quad.core.text import storable
 
 
 def attempted_email(request: HttpRequest, credentials: dict[str, Any] | None = None) -> str:

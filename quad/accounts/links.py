@@ -12,9 +12,9 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.text import slugify
 
-from quad import audit
+from quad.accounts import audit
 from quad.accounts.models import AccessLink, Membership, Organization, Role, User
-from quad.errors import Conflict, Forbidden, NotFound
+from quad.core.errors import Conflict, Forbidden, NotFound
 
 Kind = AccessLink.Kind
 LIFETIMES = {Kind.SETUP: timedelta(days=1), Kind.INVITATION: timedelta(days=7), Kind.RESET: timedelta(days=1)}

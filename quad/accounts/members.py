@@ -1,8 +1,8 @@
 from django.db import transaction
 
-from quad import audit
+from quad.accounts import audit
 from quad.accounts.models import AccessLink, Membership, Organization, Role
-from quad.errors import Conflict
+from quad.core.errors import Conflict
 
 
 def _require_another_admin(member: Membership) -> None:

@@ -7,7 +7,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils.functional import cached_property
 
-from quad.errors import Forbidden
+from quad.core.errors import Forbidden
 
 
 class Role(models.TextChoices):

@@ -7,7 +7,7 @@ import jwt
 from django.db.models import Case, F, When
 from django.utils import timezone
 
-from quad import audit
+from quad.accounts import audit
 from quad.accounts.models import ApiToken, Membership
 from quad.encryption import derive_key, derived_keys
 

@@ -11,7 +11,7 @@ from rest_framework.renderers import JSONRenderer
 from rest_framework.response import Response
 from rest_framework.utils.encoders import JSONEncoder
 
-from quad.errors import InvalidInput, NotFound, QuadError, TooLarge
+from quad.core.errors import InvalidInput, NotFound, QuadError, TooLarge
 
 
 def envelope(data: Any, status: int) -> dict[str, Any]:
@@ -33,7 +33,7 @@ class EnvelopeRenderer(JSONRenderer):
         return super().render(envelope(data, status), accepted_media_type, renderer_context)
 
 
-class Pages(PageNumberPagination):
+class Pagination(PageNumberPagination):
     page_size_query_param = "page_size"
     max_page_size = 500
 
@@ -76,7 +76,9 @@ def describe_envelopes(result: dict[str, Any], **_: Any) -> dict[str, Any]:
         whole = {"type": "object", "required": ["success", key]}
         return {"application/json": {"schema": whole | {"properties": {"success": {"type": "boolean"}, key: schema}}}}
 
-    error = {"type": "object", "properties": {"code": {"type": "string"}, "message": {"type": "string"}}}
+    texts = {name: {"type": "string"} for name in ("code", "message")}
+    result["components"]["schemas"]["Error"] = {"type": "object", "required": list(texts), "properties": texts}
+    error = {"$ref": "#/components/schemas/Error"}
     for operations in result["paths"].values():
         for operation in operations.values():
             for response in operation["responses"].values():

@@ -1,0 +1,1 @@
+"""Background jobs on django-q2: the registry, runner, scheduler and events."""

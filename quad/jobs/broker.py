@@ -3,7 +3,7 @@ from typing import Any
 from django_q.brokers.orm import ORM
 
 
-class FirstInFirstOut(ORM):
+class FifoBroker(ORM):
     """django-q2's database broker takes tasks in no order."""
 
     @staticmethod

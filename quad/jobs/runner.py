@@ -16,21 +16,21 @@ from django.db import InterfaceError, OperationalError, connection, transaction
 from django.db.models import F
 from django.utils import timezone
 
-from quad.errors import DiskFull, QuadError
-from quad.jobs import retirement
+from quad.core.errors import DiskFull, QuadError
+from quad.core.text import storable_json
+from quad.jobs import recycling
 from quad.jobs.models import Heartbeat, Job, State
 from quad.jobs.registry import KINDS
 from quad.jobs.running import Paused, Postponed, RunningJob, Stopped
+from quad.jobs.signals import question_asked
 from quad.jobs.wakeups import announce
-from quad.logs import current_job
-from quad.masking import mask
-from quad.notifications import notify_of_question
-from quad.text import storable_json
+from quad.security.log_formatters import current_job
+from quad.security.masking import mask
 
 logger = logging.getLogger(__name__)
 
 HEARTBEAT_SECONDS = 5
-MOST_CRASHES = 3
+MAX_CRASHES = 3
 
 
 def _this_worker() -> str:
@@ -48,7 +48,7 @@ def beat(queue: str) -> None:
 
 def answer_ping(queue: str) -> None:
     beat(queue)
-    retirement.leave_if_unneeded()
+    recycling.recycle_if_idle()
 
 
 @contextmanager
@@ -105,8 +105,8 @@ def _is_disk_full(error: Exception) -> bool:
 def _after_losing_the_database(job: RunningJob) -> dict[str, Any]:
     """A restart or a deadlock is no fault of the job's. If this cannot be stored either, the sweep finds the job."""
     connection.close()
-    if job.row.crashes + 1 >= MOST_CRASHES:
-        message = f"The database failed {MOST_CRASHES} times during this job. The operator's log has the details."
+    if job.row.crashes + 1 >= MAX_CRASHES:
+        message = f"The database failed {MAX_CRASHES} times during this job. The operator's log has the details."
         return failure(QuadError(message, code="database_failed"))
     return {"state": State.QUEUED, "dispatched_at": None, "crashes": job.row.crashes + 1}
 
@@ -143,10 +143,10 @@ def run_job(job_id: str) -> None:
     with _named_in_logs(job), _heartbeat(job), suppress(Stopped):
         logger.info("%s started in process %d, attempt %d", job.row.kind, os.getpid(), job.row.attempt)
         started, outcome = time.monotonic(), _outcome(job)
-        retirement.note_work(for_a_person=job.row.started_by_id is not None)
+        recycling.record_activity(for_a_person=job.row.started_by_id is not None)
         with transaction.atomic():
             if job.claim.update(**outcome) and "question" in outcome:
-                notify_of_question(job.row, outcome["question"]["text"])
+                question_asked.send(Job, job=job.row, question=outcome["question"]["text"])
         announce(job.id)
         reason = f": {outcome['error']['message']}" if "error" in outcome else ""
         logger.info("%s is %s after %.1f s%s", job.row.kind, outcome["state"], time.monotonic() - started, reason)

@@ -1,4 +1,4 @@
-"""What a job's handler works with."""
+"""The context that a job's handler gets, and the exceptions that interrupt it."""
 
 import time
 from collections.abc import Iterator
@@ -10,11 +10,11 @@ from django.db.models import QuerySet
 from django.utils.functional import cached_property
 
 from quad.accounts.models import Membership
-from quad.errors import Forbidden
+from quad.core.errors import Forbidden
+from quad.core.text import storable
 from quad.jobs.models import Job, JobEvent, Queue, State
 from quad.jobs.wakeups import announce
-from quad.masking import mask
-from quad.text import storable
+from quad.security.masking import mask
 
 CHECK_EVERY_SECONDS = 0.25
 

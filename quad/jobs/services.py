@@ -8,12 +8,12 @@ from django.utils import timezone
 from django_q.tasks import async_task
 
 from quad.accounts.models import Membership, Organization
-from quad.errors import Conflict
+from quad.core.errors import Conflict
+from quad.core.request_cache import cached_per_request
+from quad.core.text import one_line, require_within_text_limit, storable, storable_json
 from quad.jobs.models import UNFINISHED, Job, JobEvent, State
 from quad.jobs.registry import KINDS, JobKind
 from quad.jobs.wakeups import announce
-from quad.shared_reads import shared_read
-from quad.text import one_line, require_within_text_limit, storable, storable_json
 
 
 def dispatch(job: Job) -> None:
@@ -107,7 +107,7 @@ def jobs_about(organization: Organization, *subjects: str) -> QuerySet[Job]:
     return with_steps(Job.objects.filter(organization=organization, subject__in=subjects))
 
 
-@shared_read
+@cached_per_request
 def every_job_about(organization: Organization, subject: str) -> list[Job]:
     """For a subject that has few jobs, such as a change. Newest first."""
     return list(jobs_about(organization, subject))

@@ -82,7 +82,7 @@ async def watching(job_id: UUID) -> AsyncIterator[Watch]:
 
 
 @sync_to_async
-def query_briefly(query: Callable[[], T]) -> T:
+def query_and_release(query: Callable[[], T]) -> T:
     """Hand the connection back at once, so that waiting requests cannot empty the pool."""
     try:
         return query()

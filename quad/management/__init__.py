@@ -1,0 +1,1 @@
+"""Management commands, the process supervisor and the checks of `quad doctor`."""

@@ -1,0 +1,1 @@
+"""Runs an installation: embedded PostgreSQL, child processes, backups and upgrades."""

@@ -18,7 +18,7 @@ from django.dispatch import Signal
 from django.utils import timezone
 from psycopg.conninfo import make_conninfo
 
-from quad.errors import Conflict, InvalidInput, QuadError
+from quad.core.errors import Conflict, InvalidInput, QuadError
 from quad.runtime.conda import POSTGRESQL, ensure_installed
 from quad.runtime.schema import applied_migrations, require_known
 

@@ -12,8 +12,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from quad.errors import QuadError
-from quad.home import Home, is_root
+from filelock import FileLock
+
+from quad.core.errors import QuadError
+from quad.core.home import Home, is_root
 from quad.runtime.conda import POSTGRESQL, ensure_installed
 from quad.runtime.progress import step
 
@@ -38,7 +40,7 @@ class EmbeddedDatabase:
         """Commands share the server, and the last one out stops it."""
         with (self.home.folder / "database.users").open("w") as users:
             with self._alone():
-                fcntl.flock(users, fcntl.LOCK_SH)
+                fcntl.flock(users, fcntl.LOCK_SH)  # filelock has no shared lock on a plain file.
                 self._start()
             try:
                 yield
@@ -56,11 +58,8 @@ class EmbeddedDatabase:
         with self._alone():
             self._start()
 
-    @contextmanager
-    def _alone(self) -> Iterator[None]:
-        with (self.home.folder / "database.lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            yield
+    def _alone(self) -> FileLock:
+        return FileLock(self.home.folder / "database.lock")
 
     def _start(self) -> None:
         self._require_reachable()

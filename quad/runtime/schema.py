@@ -5,9 +5,8 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 
-from quad.errors import Conflict, QuadError
-
-OWN_APPS = ("quad", "gitops", "tickets", "indexing", "quality", "agents")
+from quad.core.errors import Conflict, QuadError
+from quad.core.home import OWN_APPS
 
 
 def applied_migrations() -> set[tuple[str, str]]:

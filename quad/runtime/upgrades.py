@@ -7,7 +7,7 @@ from django.conf import settings
 from django.core.management import call_command
 from django.utils import timezone
 
-from quad.locks import exclusive
+from quad.core.locks import exclusive
 from quad.runtime.backups import write_backup
 from quad.runtime.progress import step
 from quad.runtime.schema import applied_migrations, is_behind, require_known, require_pgvector

@@ -13,7 +13,8 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.timezone import localtime
 
-from quad.markdown import render_markdown
+from quad.core.markdown import render_markdown
+from quad.web.partials import mark_live
 
 register = template.Library()
 register.filter("markdown", render_markdown)
@@ -33,6 +34,19 @@ def fragment(context: template.Context, name: str, *args: Any) -> SafeString:
     request = copy.copy(context["request"])
     request.method = "GET"
     return mark_safe(match.func(request, **match.kwargs).content.decode())
+
+
+@register.simple_block_tag(takes_context=True)
+def live(context: template.Context, content: str) -> SafeString:
+    """Around one element with an id, which is then swapped when an action or a job changes it."""
+    return mark_live(context["request"], content)
+
+
+@register.simple_tag(takes_context=True)
+def post_to(context: template.Context, target: str = "", *args: Any) -> SafeString:
+    """A form's attributes, for an action that swaps what it changes. `target` is a route, a URL, or this page."""
+    url = org_url(context, target, *args) if target and "/" not in target else target or context["request"].path
+    return format_html('method="post" action="{0}" hx-post="{0}" hx-swap="none" hx-sync="this:drop" data-partial', url)
 
 
 @register.simple_tag

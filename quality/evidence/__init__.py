@@ -1,0 +1,1 @@
+"""Runs the tests before and after a change, and reaches a verdict."""

@@ -8,17 +8,21 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
 
-from gitops.trees import Entry, Tree
+from gitops.git.trees import Entry, Tree
 from indexing.languages import language_for
-from indexing.paths import is_test
-from quality.evidence.shapes import with_renames
-from quality.suites.manifests import is_manifest, parts_of
-from quality.suites.runners import PYTHON
-from quality.suites.suite import Suite, is_among
+from indexing.languages.paths import PathKind, classify, is_test
+from indexing.manifests import has_runner_settings, settings_in
+from quality.evidence.syntax import with_renames
+from quality.runners.python import PYTHON
+from quality.runners.suite import Suite, is_among
 
 RUST_TESTS = b"#[cfg(test)]"
-_GOLDEN_FILES = "*golden* *.snap *.ambr *.approved.* expected* *[._-]expected* snapshots/ /fixtures/"
-_SUPPORT_FILES = "__fixtures__/ testing.py testutil* test[-_]util* testhelper* test[-_]helper*"
+_SNAPSHOTS = "*.snap *.ambr *.approved.* *.golden __fixtures__/"
+# Products use these names too, so what refers to such a file decides.
+_GOLDEN_FOLDERS = "golden*/ snapshots/ /fixtures/"
+_GOLDEN_FILES = "*golden* expected* *[._-]expected*"
+_SUPPORT_FILES = "testing.py testutil* test[-_]util* testhelper* test[-_]helper*"
+_GOLDEN_WORD = re.compile(rb"golden|expected|snapshot|fixture", re.IGNORECASE)
 _INSTALLED = "node_modules/ .venv/ *.dist-info/ *.egg-info/ sitecustomize.py usercustomize.py"
 _RUNNER_MODULES = {"pytest", "_pytest", "py", "pluggy", "iniconfig", "unittest", "xmlrunner", "django"}
 _IMPORTED_BY_RUNNERS = (set(sys.stdlib_module_names) | {"packaging", "pygments"}) - {"test"}
@@ -64,14 +68,49 @@ class Harness:
 
     def is_test_file(self, path: str) -> bool:
         relative = self.suite.relative(path)
-        is_golden = is_among(_GOLDEN_FILES, relative) and language_for(path) is None
-        return is_test(relative) or is_golden or is_among(_SUPPORT_FILES, path) or path in self.reported_files
+        if is_test(relative) or path in self.reported_files or is_among(_SNAPSHOTS, relative):
+            return True
+        if language_for(path):  # A helper with tests of its own is a product's, as click.testing is.
+            return is_among(_SUPPORT_FILES, path) and _module_name(path) not in self._tested_modules
+        return is_among(f"{_GOLDEN_FOLDERS} {_GOLDEN_FILES}", relative) and self._is_golden(path)
+
+    def is_own_code(self, path: str) -> bool:
+        extensions = tuple(extension for ecosystem in self.suite.ecosystems for extension in ecosystem.extensions)
+        return path.endswith(extensions) and self.suite.holds(path)
+
+    @cached_property
+    def _tested_modules(self) -> set[str]:
+        names = (posixpath.basename(path) for path in self.base if is_test(path))
+        return {
+            found[1] or found[2]
+            for name in names
+            if (found := re.match(r"test_(\w+)\.|(\w+)[._](?:test|spec)\.", name))
+        }
+
+    @cached_property
+    def _strings_in_code(self) -> tuple[bytes, bytes]:
+        """The base's quoted names that could be a golden file's: those in its tests, and those in the rest."""
+        found: dict[bool, list[bytes]] = {True: [], False: []}
+        code = (path for path in self.base if language_for(path) and classify(path) in (PathKind.SOURCE, PathKind.TEST))
+        for path, content in self.base.read_many(code):
+            lines = [line for line in content.splitlines() if _GOLDEN_WORD.search(line)]
+            found[is_test(self.suite.relative(path))] += re.findall(rb"[\"'`][^\"'`\s]+[\"'`]", b"\n".join(lines))
+        return b" ".join(found[True]), b" ".join(found[False])
+
+    def _is_golden(self, path: str) -> bool:
+        """A test must name it, by a pattern perhaps, and the product must not."""
+        relative, in_tests, in_source = self.suite.relative(path), *self._strings_in_code
+        in_command = relative in self.suite.test_command
+        word = _GOLDEN_WORD.findall(relative.encode(errors="replace"))[-1]
+        name = re.escape(posixpath.basename(path).encode(errors="replace"))
+        mention = re.compile(name + rb"|" + word + rb"\w*[._/-]?[{*%$]|" + word + rb"s?[_/-][\"'`]")
+        if re.search(name, in_source) or (mention.search(in_source) and not re.search(name, in_tests)):
+            return False
+        return in_command or is_among(_GOLDEN_FOLDERS, relative) or bool(mention.search(in_tests))
 
     def test_code(self, tree: Tree) -> list[str]:
         """Rust keeps tests in any file."""
-        extensions = tuple(extension for ecosystem in self.suite.ecosystems for extension in ecosystem.extensions)
-        paths = (path for path in tree if path.endswith(extensions) and self.suite.holds(path))
-        return [path for path in paths if path.endswith(".rs") or self.is_test_file(path)]
+        return [path for path in filter(self.is_own_code, tree) if path.endswith(".rs") or self.is_test_file(path)]
 
     def _part_of(self, path: str) -> Part:
         suite, is_new = self.suite, path not in self.base.entries
@@ -85,8 +124,11 @@ class Harness:
         return Part.TESTS if self.is_test_file(path) else Part.SOURCE
 
     def _configures_the_runner(self, path: str) -> bool:
-        if is_manifest(path) and not is_test(self.suite.relative(path)):
-            return parts_of(path, self.base.get(path)).runner != parts_of(path, self.tree.get(path)).runner
+        if has_runner_settings(path) and not is_test(self.suite.relative(path)):
+            return (
+                settings_in(path, self.base.get(path)).runner_settings
+                != settings_in(path, self.tree.get(path)).runner_settings
+            )
         if re.match(r"(src/)?__mocks__/", self.suite.relative(path)):  # Jest applies these to every test.
             return True
         if self.is_test_file(path) and path.endswith(".py"):

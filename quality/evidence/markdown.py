@@ -4,18 +4,18 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from quad.markdown import as_code
-from quad.masking import mask
+from quad.core.markdown import as_code
+from quad.security.masking import mask
 from quality.evidence.verdicts import HEADLINES, Verdict
 
-MOST_LISTED = 15
-LONGEST_DIFF = 4000
-LONGEST_LOG = 1500
+MAX_LISTED = 15
+MAX_DIFF_LENGTH = 4000
+MAX_LOG_LENGTH = 1500
 
 
 def _listing(heading: str, items: Sequence[str]) -> list[str]:
-    more = [f"- and {len(items) - MOST_LISTED} more"] if len(items) > MOST_LISTED else []
-    return [f"**{heading}**", "", *(f"- {item}" for item in items[:MOST_LISTED]), *more, ""] if items else []
+    more = [f"- and {len(items) - MAX_LISTED} more"] if len(items) > MAX_LISTED else []
+    return [f"**{heading}**", "", *(f"- {item}" for item in items[:MAX_LISTED]), *more, ""] if items else []
 
 
 def _block(heading: str, language: str, text: str) -> list[str]:
@@ -26,7 +26,7 @@ def _block(heading: str, language: str, text: str) -> list[str]:
 
 
 def _start_of(text: str) -> str:
-    return text if len(text) <= LONGEST_DIFF else f"{text[:LONGEST_DIFF]}\n[… the rest is in the change itself …]"
+    return text if len(text) <= MAX_DIFF_LENGTH else f"{text[:MAX_DIFF_LENGTH]}\n[… the rest is in the change itself …]"
 
 
 def evidence_as_markdown(data: dict[str, Any], *, altered_diff: str = "", log: str = "") -> str:
@@ -42,13 +42,18 @@ def evidence_as_markdown(data: dict[str, Any], *, altered_diff: str = "", log: s
     failures = [f"{as_code(row['name'])}: {as_code(row['message'] or 'failed')}" for row in data["failures"]]
     runs = [f"{run['purpose']}, {as_code(run['suite'])}: {as_code(run['result'])}" for run in data["runs"]]
     lines += _listing("Failing", failures)
+    checks = [f"{as_code(row['name'])}, {as_code(row['suite'])}: {as_code(row['summary'])}" for row in data["checks"]]
+    lines += _listing("Checks", checks)
     lines += _listing("Altered", [as_code(text) for text in data["alterations"]])
     lines += _block("The altered tests, before and after", "diff", _start_of(mask(altered_diff)))
     lines += _listing("Pass only with this change", [as_code(name) for name in data["proofs"]])
-    lines += _listing("Failed once, then passed", [as_code(name) for name in data["flaky"]])
+    lines += _listing("Flaky", [as_code(name) for name in data["flaky"]])
     lines += _listing("Already failing on the base", [as_code(name) for name in data["already_failing"]])
+    blockers = [f"{as_code(row['name'])}: {as_code(row['cause'] or 'fails')}" for row in data["blockers"]]
+    lines += _listing("Not working on the base, and not accepted by a maintainer", blockers)
+    lines += _listing("Left out", [f"{as_code(row['path'])}: {as_code(row['reason'])}" for row in data["left_out"]])
     lines += _listing("What ran" if data["sandboxed"] else "What ran, with no sandbox", runs)
-    lines += _block("The end of the log, with the change", "text", mask(log)[-LONGEST_LOG:])
+    lines += _block("The end of the log, with the change", "text", mask(log)[-MAX_LOG_LENGTH:])
     if data["coverage_percent"] is not None:
         lines.append(f"Coverage: {data['coverage_percent']:g}%.")
     return "\n".join([*lines, f"This holds for the tree `{data['tree']}`."])

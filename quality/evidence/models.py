@@ -2,14 +2,14 @@ from typing import Any
 
 from django.db import models
 
-from gitops.changes import files_between
-from gitops.diffs import FileDiff
-from gitops.mirror import Mirror
+from gitops.changes.diffs import FileDiff
+from gitops.changes.services import files_between
+from gitops.mirrors.mirror import Mirror
 from gitops.models import Repository
 from quality.evidence.markdown import evidence_as_markdown
 from quality.evidence.verdicts import HEADLINES, WITH_THE_CHANGE, Failure, Verdict
+from quality.runners.results import describe_counts
 from quality.suites.models import SuiteRun
-from quality.suites.results import describe_counts
 
 __all__ = ["Evidence", "EvidenceRun", "Failure", "Verdict"]
 
@@ -28,11 +28,14 @@ class Evidence(models.Model):
     before = models.JSONField(null=True)  # How many passed, failed and were skipped.
     after = models.JSONField(null=True)
     failure_rows = models.JSONField(default=list)
+    checks = models.JSONField(default=list)  # See `verdicts.CheckResult`.
     proofs = models.JSONField(default=list)
     passing_tests = models.JSONField(default=list)
     already_failing = models.JSONField(default=list)
     flaky = models.JSONField(default=list)
-    alterations = models.JSONField(default=list)  # Each has a text and a path; see also `bending.Row`.
+    alterations = models.JSONField(default=list)  # Each has a text and a path; see also `test_tampering.Row`.
+    blockers = models.JSONField(default=list)  # See `verdicts.Blocker`.
+    omissions = models.JSONField(default=list)  # What no run had. Each has a path and a reason.
     coverage_percent = models.FloatField(null=True)
     awaited_setups = models.JSONField(default=list)  # Each has a fingerprint and the files that changed.
     renamed = models.JSONField(default=dict)
@@ -77,11 +80,14 @@ class Evidence(models.Model):
             "summary": self.summary,
             "before": self.before,
             "after": self.after,
+            "checks": self.checks,
             "proofs": self.proofs,
             "failures": [{"name": row.name, "message": row.message, "file": row.file} for row in self.failures],
             "alterations": [row["text"] for row in self.alterations],
             "already_failing": self.already_failing,
             "flaky": self.flaky,
+            "blockers": [{key: row[key] for key in ("suite", "name", "cause")} for row in self.blockers],
+            "left_out": self.omissions,
             "coverage_percent": self.coverage_percent,
             "awaits_setup": bool(self.awaited_setups),
             "sandboxed": self.is_sandboxed,

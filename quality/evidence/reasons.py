@@ -1,46 +1,52 @@
 """Why a verdict was reached, as a reviewer reads it."""
 
-from quad.text import counted
-from quality.evidence.verdicts import Verdict
+from collections.abc import Sequence
+
+from quad.core.text import counted
+from quality.evidence.verdicts import Blocker, Failure, FailureKind, Verdict
 
 _CHECK_THE_SETUP = "Check the set-up on the repository's Tests tab."
 
 NO_TESTS = "No tests were found in this repository before the change. If it has some, describe them on its Tests tab."
-NO_SUITE_TOUCHED = "The change touches no folder that has a test suite."
 AWAITS_AGREEMENT = (
     "The dependencies change, and installing them runs their code with the network. "
     "The tests wait until a person agrees to that."
 )
-NOTHING_STARTS = Verdict.NOT_RUN, f"No test could start, with or without this change. {_CHECK_THE_SETUP}"
-ALWAYS_FAILS = Verdict.NOT_RUN, "The command fails with and without this change, and reports no single tests."
+NO_CASES = "the runner finds none"
+ALWAYS_FAILS = "the command fails with and without the change, and reports no single tests"
+NOTHING_PASSES = Verdict.NOT_RUN, f"No test passes, with or without this change. {_CHECK_THE_SETUP}"
 ALTERED = (
     Verdict.TESTS_ALTERED,
-    "Nothing fails, but these are not the tests that the base has, or they run differently. "
+    "No test has begun to fail, but the tests or checks are not those that the base has, or they run differently. "
     "That may be intended: read each alteration before you approve.",
 )
 ALTERED_BY_A_FIX = (
     Verdict.TESTS_ALTERED,
-    "Nothing fails, but a fix changed or removed tests that an earlier attempt added. "
+    "No test has begun to fail, but a fix changed or removed tests that an earlier attempt added. "
     "They may have been wrong: check that the tests still say what was asked before you approve.",
 )
-ONLY_RELATED = Verdict.UNPROVEN, "The related tests pass. The whole suite has not run yet."
+ONLY_CHECKS = Verdict.UNPROVEN, "No check has a new finding, but there is no test here that QUAD can run."
+ONLY_RELATED = Verdict.UNPROVEN, "No related test has begun to fail. The whole suite has not run yet."
 ONLY_EXIT_CODE = (
     Verdict.UNPROVEN,
     "The command succeeds, but an exit code cannot show which tests ran. Have it write JUnit XML to {report}.",
 )
-CANNOT_PLANT = (
+CANARY_UNUSABLE = (
     Verdict.UNPROVEN,
-    "Nothing fails, but even on the base this suite does not fail a planted test, so its report could not be checked.",
+    "Even on the base this suite does not fail a planted test, so its report could not be checked.",
 )
-NO_NEW_TEST = (
-    Verdict.UNPROVEN,
-    "The existing tests still pass, but none passes only with this change. Add a test that fails without it.",
+NO_NEW_TEST = "No test has begun to fail, but none passes only with this change."
+PASS_ANYWAY = "The new tests pass without this change too."
+PASS_WHEN_DISABLED = "The new tests still pass when the changed functions are disabled, so they do not exercise them."
+ONLY_NEW_NAMES = (
+    "The new tests fail on the base only because a name that they use is new. "
+    "They pass with the old behaviour, or with the new functions disabled."
 )
-PASS_ANYWAY = Verdict.UNPROVEN, "The new tests pass without this change too. Add one that fails without it."
-PASS_WHEN_DISABLED = (
-    Verdict.UNPROVEN,
-    "The new tests still pass when the changed functions are disabled, so they do not exercise them.",
-)
+FLAKY_PROOF = "The tests that seemed to need this change are flaky: they gave another result when run again."
+
+
+def unproven(why: str) -> tuple[Verdict, str]:
+    return Verdict.UNPROVEN, f"{why} Add a test that fails without the change."
 
 
 def cannot_start(problem: str, *, on_base: bool = False) -> tuple[Verdict, str]:
@@ -50,17 +56,41 @@ def cannot_start(problem: str, *, on_base: bool = False) -> tuple[Verdict, str]:
     )
 
 
+def blocked_by(blockers: Sequence[Blocker]) -> tuple[Verdict, str]:
+    first, *rest = blockers
+    more = f", and so {'does 1 more' if len(rest) == 1 else f'do {len(rest):,} more'}" if rest else ""
+    return (
+        Verdict.NOT_RUN,
+        f"{first.name} fails even without this change ({first.cause[:200].rstrip('.') or 'no cause given'}){more}. "
+        "That could hide something that the change breaks.",
+    )
+
+
 def no_proof(problem: str) -> tuple[Verdict, str]:
-    return Verdict.UNPROVEN, f"Nothing fails, but a run that the proof needs gave no result: {problem}."
+    return Verdict.UNPROVEN, f"No test has begun to fail, but a run that the proof needs gave no result: {problem}."
 
 
-def tests_fail(number: int) -> tuple[Verdict, str]:
-    return Verdict.FAILED, f"{counted(number, 'test')} failed that did not fail before."
+def failing(failures: Sequence[Failure]) -> tuple[Verdict, str]:
+    first = failures[0]
+    checks = dict.fromkeys(one.name.removesuffix(f": {one.file}") for one in failures if one.kind == FailureKind.CHECK)
+    tests = [one for one in failures if one.kind == FailureKind.TEST]
+    reasons = {
+        FailureKind.BUILD: f"The change breaks {first.name}: {first.message.rstrip('.')}.",
+        FailureKind.RUN: first.message,
+        FailureKind.TEST: f"{counted(len(tests), 'test')} failed that did not fail before.",
+        FailureKind.CHECK: "",
+    }
+    found = f" Checks with new findings: {', '.join(checks)}." * bool(checks)
+    return Verdict.FAILED, (reasons[FailureKind(first.kind)] + found).strip()
 
 
 def proven_by(number: int) -> tuple[Verdict, str]:
-    passing = "1 test passes" if number == 1 else f"{number} tests pass"
-    return Verdict.VERIFIED, f"The existing tests still pass, and {passing} only with this change."
+    passing = "1 test passes" if number == 1 else f"{number:,} tests pass"
+    return Verdict.VERIFIED, f"No test has begun to fail, and {passing} only with this change."
+
+
+def already_failing(number: int) -> str:
+    return f"{counted(number, 'test')} also {'fails' if number == 1 else 'fail'} without it."
 
 
 def untrusted(sign: str) -> str:

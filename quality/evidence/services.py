@@ -5,27 +5,28 @@ from types import MappingProxyType
 
 from django.db import transaction
 
-from gitops.changes import Base
+from gitops.changes.services import Base
+from gitops.git.trees import Tree
 from gitops.models import Change, Repository
-from gitops.trees import Tree
-from quad import audit
-from quad.errors import Conflict
+from quad.accounts import audit
+from quad.core.errors import Conflict
+from quad.core.request_cache import cached_per_request
 from quad.jobs.models import Job
 from quad.jobs.running import RunningJob
 from quad.jobs.services import start_job
 from quad.models import Membership, Role
-from quad.shared_reads import shared_read
-from quality.evidence.bending import altered_between
+from quality.environments.setups import Setup, SetupFailed
 from quality.evidence.harness import Harness
 from quality.evidence.models import Evidence
-from quality.evidence.proving import AwaitsAgreement, Docket, judge
 from quality.evidence.tasks import validate
+from quality.evidence.test_tampering import altered_between
 from quality.evidence.verdicts import Verdict
+from quality.evidence.verification import SetupAgreementRequired, VerificationContext, judge
+from quality.runners.suite import Suite
 from quality.sandbox import SandboxUnavailable
 from quality.suites.formatting import formatted, formatters_for
-from quality.suites.running import Bench
-from quality.suites.setups import Setup, SetupFailed
-from quality.suites.suite import Suite
+from quality.suites.models import AcceptedFailure
+from quality.suites.suite_runner import Selection, SuiteRunner
 
 
 def prove(
@@ -41,9 +42,11 @@ def prove(
     """Run what is needed and store the verdict. What is wrong with a repository is a verdict too, never an error.
 
     With `quick`, a large suite runs only its related tests, and the evidence is not final.
-    `renamed` maps the old identifiers of QUAD's own rename to the new ones. `Docket` explains the rest.
+    `renamed` maps the old identifiers of QUAD's own rename to the new ones. `VerificationContext` explains the rest.
     """
-    return judge(Docket(job, base, tree, attempts=attempts, built_on=built_on), quick=quick, renamed=renamed)
+    return judge(
+        VerificationContext(job, base, tree, attempts=attempts, built_on=built_on), quick=quick, renamed=renamed
+    )
 
 
 def _not_run_yet(repository: Repository, base_tree: str, tree: str) -> Evidence:
@@ -51,7 +54,7 @@ def _not_run_yet(repository: Repository, base_tree: str, tree: str) -> Evidence:
     return Evidence(repository=repository, base_tree=base_tree, tree=tree, is_final=True, **outcome)
 
 
-@shared_read
+@cached_per_request
 def evidence_for_trees(repository: Repository, base_tree: str, tree: str) -> Evidence:
     stored = Evidence.objects.filter(repository=repository, base_tree=base_tree, tree=tree, is_final=True)
     return stored.first() or _not_run_yet(repository, base_tree, tree)
@@ -114,32 +117,53 @@ def agree_to_setup(*, change: Change, actor: Membership) -> Job:
     return start_validation(change, actor)
 
 
+@transaction.atomic
+def accept_failures(*, change: Change, actor: Membership) -> Job:
+    """From now on, the repository's changes are judged without the tests that hold up this one."""
+    actor.require(Role.MAINTAINER)
+    blockers, repository = evidence_for(change).blockers, change.repository
+    if not blockers:
+        raise Conflict("No failure on the base holds up this change. Reload the page.", code="nothing_to_accept")
+    known = set(repository.accepted_failures.values_list("suite_key", "name"))
+    AcceptedFailure.objects.bulk_create(
+        AcceptedFailure(repository=repository, accepted_by=actor.user, **row)
+        for row in blockers
+        if (row["suite_key"], row["name"]) not in known
+    )
+    audit.record(
+        actor, "accepted test failures on the base", repository, ", ".join(row["name"] for row in blockers[:50])
+    )
+    return start_validation(change, actor)
+
+
 def alterations_between(old: Tree, new: Tree) -> list[str]:
     return list(dict.fromkeys(found.text for found in altered_between(old, new)))
 
 
-def _locate(docket: Docket, name: str) -> tuple[Suite, list[str], str] | None:
+def _locate(ctx: VerificationContext, name: str) -> tuple[Suite, list[str], str] | None:
     """The suite, files and title that a name such as tests/test_cart.py::test_total, or either half, stands for."""
     place, _, title = name.strip().partition("::")
-    for suite in sorted(docket.suites, key=lambda suite: -len(suite.folder)):
-        paths = Harness(suite, docket.tree, docket.tree).test_code(docket.tree)
+    for suite in sorted((one for one in ctx.suites if one.test_command), key=lambda suite: -len(suite.folder)):
+        paths = Harness(suite, ctx.tree, ctx.tree).test_code(ctx.tree)
         if named := [path for path in paths if f"/{path}".endswith(f"/{place.removeprefix('./')}")]:
             return suite, named[:1], title
         wanted = (title or place).partition("[")[0].rpartition("::")[2].rpartition(" > ")[2].encode(errors="replace")
-        if holding := [path for path, content in docket.tree.read_many(paths) if wanted and wanted in content]:
+        if holding := [path for path, content in ctx.tree.read_many(paths) if wanted and wanted in content]:
             return suite, holding[:20], title or place
     return None
 
 
 def run_named_test(job: RunningJob, base: Base, tree: Tree, name: str) -> str:
     """What happened, in words for a model."""
-    docket = Docket(job, base, tree)
-    if not (located := _locate(docket, name)):
+    ctx = VerificationContext(job, base, tree)
+    if not (located := _locate(ctx, name)):
         return "No test has that name. Name a test file, or a test as FILE::NAME."
     suite, paths, title = located
     try:
-        run = docket.bench(suite, docket.tree).run(docket.tree, f"Running {name[:200]}", only=paths, title=title)
-    except AwaitsAgreement:
+        run = ctx.suite_runner(suite, ctx.tree).run(
+            ctx.tree, f"Running {name[:200]}", only=Selection(paths, [title] if title else [])
+        )
+    except SetupAgreementRequired:
         return "The test cannot run until a person agrees to install the changed dependencies."
     except SandboxUnavailable as unavailable:
         return f"The test cannot run: {unavailable.cause}."
@@ -155,20 +179,20 @@ def run_named_test(job: RunningJob, base: Base, tree: Tree, name: str) -> str:
 
 def format_changed_files(job: RunningJob, base: Base, tree: Tree) -> Tree:
     """A file that was not formatted before is left alone, or the diff would drown in unrelated lines."""
-    docket = Docket(job, base, tree)
+    ctx = VerificationContext(job, base, tree)
     sources = {
-        row.path: row.old_path
-        for row in docket.base_tree.differences(docket.tree, find_renames=True)
-        if row.path in docket.tree
+        row.path: row.old_path for row in ctx.base_tree.differences(ctx.tree, find_renames=True) if row.path in ctx.tree
     }
-    for formatter, paths in formatters_for(docket.committed, list(sources)).items():
-        bench = Bench(job, Setup(base.repository, formatter.suite, docket.committed))
-        old = {path: docket.base_tree[sources[path]] for path in paths if sources[path] in docket.base_tree}
+    for formatter, paths in formatters_for(ctx.committed, list(sources)).items():
+        suite_runner = SuiteRunner(job, Setup(base.repository, formatter.suite, base.commit, ctx.committed))
+        old = {path: ctx.base_tree[sources[path]] for path in paths if sources[path] in ctx.base_tree}
         try:
-            bench.prepare()
-            tidied = formatted(bench, docket.base_tree.with_files(old), list(old))
+            suite_runner.prepare()
+            tidied = formatted(suite_runner, ctx.base_tree.with_files(old), list(old))
             tidy = [path for path in paths if path not in old or tidied.get(path) == old[path]]
-            results = formatted(bench, docket.base_tree.with_entries({path: tree.entries[path] for path in tidy}), tidy)
+            results = formatted(
+                suite_runner, ctx.base_tree.with_entries({path: tree.entries[path] for path in tidy}), tidy
+            )
         except (SetupFailed, SandboxUnavailable):
             job.report(f"Left the files as they are, because {formatter.title} could not be run")
             continue

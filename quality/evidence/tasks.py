@@ -1,13 +1,13 @@
 from typing import Any
 
-from gitops.changes import Base, tree_of
+from gitops.changes.services import Base, tree_of
 from gitops.models import Change
-from quad.errors import NotFound
+from quad.core.errors import NotFound
 from quad.jobs.models import Queue
 from quad.jobs.registry import job_kind
 from quad.jobs.running import RunningJob
 from quality.evidence.models import Evidence
-from quality.evidence.proving import Docket, judge
+from quality.evidence.verification import VerificationContext, judge
 
 
 def _renames_in(change: Change | None) -> dict[str, str]:
@@ -34,7 +34,9 @@ def validate(job: RunningJob) -> dict[str, Any]:
     change = Change.objects.filter(repository__organization=job.organization, pk=job.arguments["change_id"]).first()
     if change is None:
         raise NotFound("The change no longer exists.")
-    docket = Docket(job, Base.of(change), tree_of(change), afresh=job.arguments["again"], built_on=_last_judged(change))
-    evidence = judge(docket, quick=False, renamed=_renames_in(change))
+    ctx = VerificationContext(
+        job, Base.of(change), tree_of(change), afresh=job.arguments["again"], built_on=_last_judged(change)
+    )
+    evidence = judge(ctx, quick=False, renamed=_renames_in(change))
     job.report(str(evidence))
     return {"message_id": change.pk, "evidence": evidence.as_data()}

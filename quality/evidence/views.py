@@ -5,18 +5,18 @@ from django.db.models.functions import Length, Right
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, render
 
-from gitops.access import access_change
-from gitops.diff_view import FileView, diff_context
+from gitops.changes.diff_view import FileView, diff_context
 from gitops.models import Change
+from gitops.repositories.access import access_change
 from quad.jobs.services import every_job_about
 from quad.models import Membership, Role
-from quad.pages import action, page, redirect_back
+from quad.web.pages import action, page, redirect_back
 from quality.evidence import services, tasks
 from quality.evidence.verdicts import Verdict
 from quality.suites.models import SuiteRun
 
 SHOWN_LOG_CHARACTERS = 12_000
-LOOKS = {
+VERDICT_STYLES = {
     Verdict.VERIFIED: ("ok", "check"),
     Verdict.UNPROVEN: ("info", "info"),
     Verdict.NOT_RUN: ("neutral", "flask"),
@@ -42,7 +42,7 @@ def evidence(request: HttpRequest, member: Membership, change_id: UUID) -> HttpR
     steps = found.steps.select_related("run").defer("run__cases", "run__output") if found.pk else None
     jobs = every_job_about(member.organization, change.job_subject)
     job = next((job for job in jobs if job.kind == tasks.validate.name), None)
-    tone, symbol = LOOKS[Verdict(found.verdict)]
+    tone, symbol = VERDICT_STYLES[Verdict(found.verdict)]
     context = {
         "change": change,
         "evidence": found,
@@ -70,6 +70,11 @@ def validate(request: HttpRequest, member: Membership, change_id: UUID) -> HttpR
 @action(Role.DEVELOPER)
 def agree(request: HttpRequest, member: Membership, change_id: UUID) -> HttpResponse:
     return redirect_back(request, services.agree_to_setup(change=access_change(member, change_id), actor=member))
+
+
+@action(Role.MAINTAINER)
+def accept(request: HttpRequest, member: Membership, change_id: UUID) -> HttpResponse:
+    return redirect_back(request, services.accept_failures(change=access_change(member, change_id), actor=member))
 
 
 @page

@@ -1,0 +1,1 @@
+"""The quality gates: size, context, signal, drift and permissions."""

@@ -2,7 +2,7 @@ from django import forms
 from django.contrib import admin
 from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
 
-from quad.admin_scope import OrganizationAdmin
+from quad.admin.scope import OrganizationAdmin
 from quality.gates.models import GatePolicy
 from quality.gates.reports import NAMES
 

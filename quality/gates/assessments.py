@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from django.db import transaction
 
-from quad.text import storable_json
+from quad.core.text import storable_json
 from quality.gates.context import Answer, Gap, Knowledge, judge_context
 from quality.gates.models import Assessment
 from quality.gates.policy import Policy

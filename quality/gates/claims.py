@@ -1,13 +1,13 @@
-"""Reads the odd shapes in which models give their claims. What cannot be read counts as not given."""
+"""Lenient parsing of a model's claims. What cannot be parsed counts as not given."""
 
 import re
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
-from quad.text import one_line
+from quad.core.text import one_line
 
-LONGEST_TEXT = 600
+MAX_TEXT_LENGTH = 600
 
 
 class Value(BaseModel):
@@ -18,7 +18,7 @@ class Value(BaseModel):
 
 def text_of(claim: Any) -> str:
     is_text = isinstance(claim, str | int | float) and not isinstance(claim, bool)
-    return one_line(str(claim))[:LONGEST_TEXT] if is_text else ""
+    return one_line(str(claim))[:MAX_TEXT_LENGTH] if is_text else ""
 
 
 def list_of(claim: Any) -> list[Any]:

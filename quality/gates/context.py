@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from quad.text import counted
+from quad.core.text import counted
 from quality.gates.claims import Value, list_of, mapping_of, text_of, texts_of
 from quality.gates.policy import Policy
 from quality.gates.reports import Outcome, Reason, Status, listed
-from quality.gates.sources import Sent
+from quality.gates.sources import SentSources
 
-MOST_QUESTIONS = 6
+MAX_QUESTIONS = 6
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Knowledge(Value):
 
     @property
     def questions(self) -> list[Gap]:
-        return [gap for gap in self.gaps or [] if gap.is_needed][:MOST_QUESTIONS]
+        return [gap for gap in self.gaps or [] if gap.is_needed][:MAX_QUESTIONS]
 
 
 class Answer(Value):
@@ -77,7 +77,7 @@ def _gap(claim: Any) -> Gap:
     return Gap(topic=_topic_of(fields.get("topic") or question), question=question, is_needed=is_needed)
 
 
-def read_knowledge(claim: Any, sent: Sent) -> Knowledge:
+def read_knowledge(claim: Any, sent: SentSources) -> Knowledge:
     sources = {
         name: [path for path in topic.files if path in sent.files]
         + [_PART_NAMES[part] for part in topic.parts if part in sent.others]

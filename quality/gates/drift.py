@@ -5,18 +5,17 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import Any
 
-from indexing.paths import is_test
+from indexing.languages.paths import is_test
 from quality.gates.claims import Value, list_of, mapping_of, path_of, text_of, word_of
 from quality.gates.paths import is_lock_file, is_session_log
 from quality.gates.policy import Policy
 from quality.gates.reports import Outcome, Reason, Status, listed
-from quality.gates.wishes import Wishes
 
 _ON_TRACK = ("none", "no", "on")
 
 
 class Departure(Value):
-    """Either a file, found by code, or something that the model owned up to."""
+    """Either a file, found by code, or something that the model reported."""
 
     text: str
     path: str = ""
@@ -53,33 +52,31 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Course:
+class DriftContext:
     planned: Sequence[str]  # The files of the whole plan. An entry may be a folder or a pattern.
-    wishes: Wishes
     earlier_drifts: int = 0  # In the ticket's other changes.
     kept: Mapping[str, str] = field(default_factory=dict)  # Who chose to keep each subject.
 
     def includes(self, path: str) -> bool:
         entries = (path_of(entry).rstrip("/") for entry in self.planned)
-        is_planned = any(path == one or path.startswith(f"{one}/") or fnmatchcase(path, one) for one in entries)
-        return is_planned or self.wishes.name(path)
+        return any(path == one or path.startswith(f"{one}/") or fnmatchcase(path, one) for one in entries)
 
 
 def _can_drift(path: str) -> bool:
     return not (is_test(path) or is_lock_file(path) or is_session_log(path))
 
 
-def _departures(step: Step, course: Course) -> Iterator[Departure]:
-    undone = [path for path in step.undone if _can_drift(path) and not course.wishes.ask_to_delete(path)]
+def _departures(step: Step, context: DriftContext) -> Iterator[Departure]:
+    undone = list(filter(_can_drift, step.undone))
     if undone:
         yield Departure(text=f"It undoes an earlier step's work on {listed(undone)}.", is_significant=True)
     for path in step.paths if step.has_planned_files else ():
-        if _can_drift(path) and not course.includes(path):
+        if _can_drift(path) and not context.includes(path):
             yield Departure(text=f"{path} is not in the plan.", path=path)
     yield from step.claimed or ()
 
 
-def _reason(step: Step, found: Sequence[Departure], number: int, course: Course, policy: Policy) -> Reason:
+def _reason(step: Step, found: Sequence[Departure], number: int, context: DriftContext, policy: Policy) -> Reason:
     """`number` counts this step among the ticket's minor drifts."""
     strays = [departure.path for departure in found if departure.path]
     texts = [departure.text for departure in found if not departure.path]
@@ -88,25 +85,25 @@ def _reason(step: Step, found: Sequence[Departure], number: int, course: Course,
         return Status.BLOCK, f"Significant drift in {step.name}. {what}"
     if number > policy.max_minor_drifts:
         return Status.BLOCK, f"Significant drift in {step.name}, as minor drift number {number} on this ticket. {what}"
-    if all(departure.subject in course.kept for departure in found):
-        return Status.PASS, f"Minor drift in {step.name}, kept by {course.kept[found[0].subject]}. {what}"
+    if all(departure.subject in context.kept for departure in found):
+        return Status.PASS, f"Minor drift in {step.name}, kept by {context.kept[found[0].subject]}. {what}"
     return Status.FLAG, f"Minor drift in {step.name}. {what}"
 
 
-def judge_drift(steps: Sequence[Step], course: Course, policy: Policy) -> Outcome:
+def judge_drift(steps: Sequence[Step], context: DriftContext, policy: Policy) -> Outcome:
     """However many files a step strays into, it drifts once."""
     reasons: list[Reason] = []
     rows: list[dict[str, Any]] = []
     drifts = 0
     for step in steps:
-        if not (found := list(_departures(step, course))):
+        if not (found := list(_departures(step, context))):
             continue
         drifts += not any(departure.is_significant for departure in found)
-        reasons.append(_reason(step, found, course.earlier_drifts + drifts, course, policy))
+        reasons.append(_reason(step, found, context.earlier_drifts + drifts, context, policy))
         is_significant = reasons[-1][0] == Status.BLOCK
         rows += [
             {"step": step.name, "text": one.text, "path": one.path, "subject": one.subject}
-            | {"is_significant": is_significant, "kept_by": course.kept.get(one.subject, "")}
+            | {"is_significant": is_significant, "kept_by": context.kept.get(one.subject, "")}
             for one in found
         ]
     has_plan = any(step.has_planned_files for step in steps)
@@ -114,5 +111,5 @@ def judge_drift(steps: Sequence[Step], course: Course, policy: Policy) -> Outcom
         reasons.append((Status.PASS, f"On track in all {len(steps)} steps." if len(steps) > 1 else "On track."))
     if not has_plan:
         reasons.append((Status.NOT_ASSESSED, "No files were planned, so files outside the plan were not looked for."))
-    details = {"departures": rows, "planned": list(course.planned), "minor_drifts": drifts}
+    details = {"departures": rows, "planned": list(context.planned), "minor_drifts": drifts}
     return Outcome.of("drift", policy.applied_to("drift", reasons), details)

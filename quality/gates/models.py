@@ -9,8 +9,8 @@ from django.db import models
 from gitops.models import Change, Repository
 from gitops.path_rules import validate_patterns
 from quad.models import Organization, User
-from quality.gates.policy import Policy, Tightening
-from quality.gates.reports import NAMES, Outcome, Status
+from quality.gates.policy import Policy, RepositoryRestrictions
+from quality.gates.reports import Outcome, Status
 from tickets.models import Ticket
 
 
@@ -22,9 +22,7 @@ def _threshold(label: str, default: int, help_text: str, most: int = 1000) -> An
 
 class GatePolicy(models.Model):
     organization = models.OneToOneField(Organization, models.CASCADE, related_name="+")
-    advisory = ArrayField(
-        models.CharField(max_length=12, choices=[(name, name.title()) for name in NAMES]), default=list, blank=True
-    )
+    advisory = ArrayField(models.CharField(max_length=12), default=list, blank=True)
     max_files = _threshold("most files", Policy.max_files, "A ticket with more waits for a split.")
     max_decisions = _threshold("most decisions", Policy.max_decisions, "Independent ones, still to be made.")
     max_layers = _threshold("most layers", Policy.max_layers, "Such as database, service, api and ui.")
@@ -65,7 +63,7 @@ class RepositoryGates(models.Model):
         "most files that a model may change", null=True, blank=True, help_text="More is blocked. Empty for no limit."
     )
     block_configuration = models.BooleanField("block a model's edit to any configuration", default=False)
-    block_deletions = models.BooleanField("block a model's deletion of any file, even if asked for", default=False)
+    block_deletions = models.BooleanField("block a model's deletion or emptying of any file", default=False)
     second_approver = models.BooleanField("require an approver other than the requester", default=False)
     automatic_draft = models.BooleanField(
         "let a verified change with no flags open a draft pull request by itself", default=False
@@ -79,8 +77,10 @@ class RepositoryGates(models.Model):
             raise ValidationError("An automatic draft is pushed with no approver, so choose it or a second approver.")
 
     @property
-    def tightening(self) -> Tightening:
-        return Tightening(**{field.name: getattr(self, field.name) for field in fields(Tightening)})
+    def tightening(self) -> RepositoryRestrictions:
+        return RepositoryRestrictions(
+            **{field.name: getattr(self, field.name) for field in fields(RepositoryRestrictions)}
+        )
 
 
 class Assessment(models.Model):

@@ -9,7 +9,7 @@ from django.db.models import Q
 from gitops.models import Change, ChangeFile, PullRequest, Repository
 from tickets.models import Ticket
 
-MOST_OVERLAPS = 5
+MAX_OVERLAPS = 5
 
 
 @dataclass(frozen=True)
@@ -41,5 +41,5 @@ def find_overlaps(
     shared = defaultdict(list)
     for change_id, path, old_path in files.values_list("change_id", "path", "old_path"):
         shared[change_id].append(path if path in paths else old_path)
-    found = repository.changes.filter(pk__in=shared).prefetch_related("tickets")[:MOST_OVERLAPS]
+    found = repository.changes.filter(pk__in=shared).prefetch_related("tickets")[:MAX_OVERLAPS]
     return [Overlap(change, shared[change.pk]) for change in found]

@@ -1,27 +1,27 @@
-"""The permissions gate: did the change stay within what an agent may do unasked?"""
+"""The permissions gate: did the change stay within what an agent may do by itself?"""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from gitops.path_rules import matches
-from quad.text import counted
-from quality.gates.paths import is_ci, is_configuration, is_deployment, is_memory
-from quality.gates.policy import Policy, Tightening
+from quad.core.text import counted
+from quality.gates.paths import is_ci_or_deployment, is_configuration, is_memory
+from quality.gates.policy import Policy, RepositoryRestrictions
 from quality.gates.reports import Outcome, Reason, Status, listed
-from quality.gates.wishes import Wishes
 
 
 @dataclass(frozen=True)
-class Touch:
+class TouchedFile:
     """One file of a change."""
 
     path: str
     old_path: str
-    is_deleted: bool = False
+    is_removed: bool = False  # Deleted or emptied, by a model.
     is_by_model: bool = True
+    is_memory_draft: bool = False
 
 
-def _paths(touches: Iterable[Touch]) -> list[str]:
+def _paths(touches: Iterable[TouchedFile]) -> list[str]:
     """Moving a file changes both places."""
     return list(dict.fromkeys(path for touch in touches for path in (touch.old_path, touch.path)))
 
@@ -30,23 +30,17 @@ def _blocks(found: Mapping[str, Sequence[str]]) -> Iterator[Reason]:
     return ((Status.BLOCK, f"{what}: {listed(paths)}.") for what, paths in found.items() if paths)
 
 
-def _forbidden(touches: Sequence[Touch], wishes: Wishes) -> Iterator[Reason]:
+def _forbidden(touches: Sequence[TouchedFile]) -> Iterator[Reason]:
     paths = _paths(touches)
-    operations = [path for path in paths if is_ci(path) or is_deployment(path)]
     return _blocks(
         {
-            "It deletes what nobody asked to delete": [
-                touch.path for touch in touches if touch.is_deleted and not wishes.ask_to_delete(touch.path)
-            ],
-            "It changes CI or deployment configuration that the request does not mention": [
-                path for path in operations if not wishes.mention_operations(path)
-            ],
+            "A model changed CI or deployment configuration": list(filter(is_ci_or_deployment, paths)),
             "A model edited the team's memory": list(filter(is_memory, paths)),
         }
     )
 
 
-def _forbidden_here(touches: Sequence[Touch], rules: Tightening) -> Iterator[Reason]:
+def _forbidden_here(touches: Sequence[TouchedFile], rules: RepositoryRestrictions) -> Iterator[Reason]:
     paths = _paths(touches)
     yield from _blocks(
         {
@@ -54,8 +48,8 @@ def _forbidden_here(touches: Sequence[Touch], rules: Tightening) -> Iterator[Rea
             "This repository lets no model change configuration": [
                 path for path in paths if rules.block_configuration and is_configuration(path)
             ],
-            "This repository lets no model delete files": [
-                touch.path for touch in touches if rules.block_deletions and touch.is_deleted
+            "This repository lets no model delete or empty files": [
+                touch.path for touch in touches if rules.block_deletions and touch.is_removed
             ],
         }
     )
@@ -65,15 +59,19 @@ def _forbidden_here(touches: Sequence[Touch], rules: Tightening) -> Iterator[Rea
 
 
 def judge_permissions(
-    touches: Sequence[Touch],
-    wishes: Wishes,
+    touches: Sequence[TouchedFile],
     policy: Policy,
-    rules: Tightening,
+    rules: RepositoryRestrictions,
     overlaps: Iterable[tuple[str, Sequence[str]]] = (),
 ) -> Outcome:
     """Only a model's edits can be blocked. `overlaps` names other open changes, each with the files in common."""
     by_model = [touch for touch in touches if touch.is_by_model]
-    reasons = [*policy.applied_to("permissions", _forbidden(by_model, wishes)), *_forbidden_here(by_model, rules)]
+    edits = [touch for touch in by_model if not touch.is_memory_draft]
+    reasons = [*policy.applied_to("permissions", _forbidden(edits)), *_forbidden_here(edits, rules)]
+    if removed := [touch.old_path for touch in by_model if touch.is_removed]:
+        reasons.append((Status.FLAG, f"A model deleted or emptied {listed(removed)}."))
+    if drafted := [touch.path for touch in by_model if touch.is_memory_draft]:
+        reasons.append((Status.FLAG, f"A model drafted prose in {listed(drafted)}."))
     if len(touches) > policy.max_unflagged_files:
         reasons.append((Status.FLAG, f"It touches {len(touches)} files, more than {policy.max_unflagged_files}."))
     if configuration := list(filter(is_configuration, _paths(touches))):

@@ -29,7 +29,7 @@ class Policy:
 
 
 @dataclass(frozen=True)
-class Tightening:
+class RepositoryRestrictions:
     """A repository's own blocks. They hold even where the organization has made the permissions gate advisory."""
 
     max_changed_files: int | None = None

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-NAMES = ("size", "context", "signal", "drift", "permissions")
-MOST_LISTED = 5
+from django.conf import settings
+
+NAMES = tuple(settings.GATES)
+MAX_LISTED = 5
 
 
 class Status(StrEnum):
@@ -32,9 +34,13 @@ class Outcome:
 
     @classmethod
     def of(cls, name: str, reasons: Iterable[Reason], details: dict[str, Any]) -> "Outcome":
-        """The gravest reason decides, and comes first."""
+        """The most severe reason decides, and comes first."""
         ordered = sorted(dict.fromkeys(reasons), key=lambda reason: -list(Status).index(reason[0]))
         return cls(name, ordered[0][0], [text for _, text in ordered], details)
+
+    @property
+    def templates(self) -> list[str]:
+        return [f"quality/gates/{self.name}.html", "quality/gates/no_details.html"]
 
     @property
     def label(self) -> str:
@@ -57,5 +63,5 @@ def not_assessed(name: str, reason: str) -> Outcome:
 
 
 def listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - MOST_LISTED} more" if len(names) > MOST_LISTED else ""
-    return ", ".join(names[:MOST_LISTED]) + more
+    more = f" and {len(names) - MAX_LISTED} more" if len(names) > MAX_LISTED else ""
+    return ", ".join(names[:MAX_LISTED]) + more

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from typing import Any
 
 from gitops.models import Change, Repository
-from quad.errors import Conflict, Forbidden
+from quad.core.errors import Conflict, Forbidden
+from quad.core.request_cache import cached_per_request
+from quad.core.text import storable_json
 from quad.models import Membership, Organization, Role
-from quad.shared_reads import shared_read
-from quad.text import storable_json
 from quality.gates.models import GatePolicy, GateReport, RepositoryGates
 from quality.gates.policy import Policy
 from quality.gates.reports import NAMES, Outcome, not_assessed
@@ -41,7 +41,7 @@ def store_outcomes(change: Change, outcomes: Iterable[Outcome]) -> None:
     )
 
 
-@shared_read
+@cached_per_request
 def outcomes_of(change: Change) -> list[Outcome]:
     stored = {report.name: report.outcome for report in change.gate_reports.all()}
     return [stored.get(name) or not_assessed(name, "It was not run.") for name in NAMES]

@@ -6,16 +6,16 @@ from enum import StrEnum
 from statistics import fmean
 from typing import Any
 
-from quad.text import counted
+from quad.core.text import counted
 from quality.gates.claims import Value, list_of, mapping_of, percent_of, text_of, word_of
 from quality.gates.policy import Policy
 from quality.gates.reports import Outcome, Reason, Status, not_assessed
-from quality.gates.sources import Sent
+from quality.gates.sources import SentSources
 
-SHORTEST_QUOTATION = 3  # In letters and digits. Less than that is found in any text.
+MIN_QUOTATION_LENGTH = 3  # In letters and digits. Less than that is found in any text.
 
 
-class Footing(StrEnum):
+class Basis(StrEnum):
     GROUNDED = "grounded"
     ASSUMED = "assumed"
     GENERAL = "general"
@@ -23,7 +23,7 @@ class Footing(StrEnum):
     INVENTED = "invented"
 
 
-UNGROUNDED = (Footing.GENERAL, Footing.UNQUOTED, Footing.INVENTED)
+UNGROUNDED = (Basis.GENERAL, Basis.UNQUOTED, Basis.INVENTED)
 
 
 class Decision(Value):
@@ -32,7 +32,7 @@ class Decision(Value):
     basis: str
     source: str = ""
     quote: str = ""
-    footing: Footing
+    footing: Basis
 
 
 class Signal(Value):
@@ -42,26 +42,26 @@ class Signal(Value):
     confidence: dict[str, float] = {}  # In percent, by component.
 
 
-def _footing_of_citation(source: str, quote: str, sent: Sent | None) -> Footing:
+def _basis_of_citation(source: str, quote: str, sent: SentSources | None) -> Basis:
     if sent is None or not source:
-        return Footing.UNQUOTED
+        return Basis.UNQUOTED
     if not sent.has(source):
-        return Footing.INVENTED
-    if len(re.findall(r"\w", quote)) < SHORTEST_QUOTATION:
-        return Footing.UNQUOTED
-    return Footing.GROUNDED if sent.quotes(source, quote) else Footing.INVENTED
+        return Basis.INVENTED
+    if len(re.findall(r"\w", quote)) < MIN_QUOTATION_LENGTH:
+        return Basis.UNQUOTED
+    return Basis.GROUNDED if sent.quotes(source, quote) else Basis.INVENTED
 
 
-def _decision(claim: Any, sent: Sent | None) -> Decision:
+def _decision(claim: Any, sent: SentSources | None) -> Decision:
     fields = mapping_of(claim) or {"text": claim}
     source, quote, word = text_of(fields.get("source")), fields.get("quote"), word_of(fields.get("basis"))
     quote = quote if isinstance(quote, str) else text_of(quote)
     if word.startswith(("assum", "guess")):
-        basis, footing = "assumption", Footing.ASSUMED
+        basis, footing = "assumption", Basis.ASSUMED
     elif word in ("context", "project") or (word != "general" and source and quote):
-        basis, footing = "context", _footing_of_citation(source, quote, sent)
+        basis, footing = "context", _basis_of_citation(source, quote, sent)
     else:
-        basis, footing = "general", Footing.GENERAL
+        basis, footing = "general", Basis.GENERAL
     return Decision(
         text=text_of(fields.get("text") or fields.get("decision")) or "(not described)",
         component=text_of(fields.get("component")),
@@ -72,7 +72,7 @@ def _decision(claim: Any, sent: Sent | None) -> Decision:
     )
 
 
-def read_signal(claims: Mapping[str, Any], sent: Sent | None) -> Signal:
+def read_signal(claims: Mapping[str, Any], sent: SentSources | None) -> Signal:
     """`sent` is None if the call's text is no longer kept. Then no citation can be proved, or disproved."""
     given = claims.get("confidence")
     pairs = given.items() if isinstance(given, dict) else [("the change", given)]
@@ -82,7 +82,7 @@ def read_signal(claims: Mapping[str, Any], sent: Sent | None) -> Signal:
     )
 
 
-def _having(decisions: Iterable[Decision], *footings: Footing) -> list[Decision]:
+def _having(decisions: Iterable[Decision], *footings: Basis) -> list[Decision]:
     return [decision for decision in decisions if decision.footing in footings]
 
 
@@ -90,7 +90,7 @@ def _ratios(decisions: Sequence[Decision], policy: Policy, where: str = "") -> I
     total = len(decisions)
     is_enough = total >= policy.min_decisions_to_block
     for what, footings, limit in (
-        ("assumed", (Footing.ASSUMED,), policy.max_assumed_percent),
+        ("assumed", (Basis.ASSUMED,), policy.max_assumed_percent),
         ("ungrounded", UNGROUNDED, policy.max_ungrounded_percent),
     ):
         if (count := len(_having(decisions, *footings))) * 100 > limit * total:
@@ -100,13 +100,13 @@ def _ratios(decisions: Sequence[Decision], policy: Policy, where: str = "") -> I
 
 
 def _faults(decisions: Sequence[Decision], confidence: Mapping[str, float], policy: Policy) -> Iterator[str]:
-    for decision in _having(decisions, Footing.INVENTED):
+    for decision in _having(decisions, Basis.INVENTED):
         cited = f"“{decision.quote[:120]}” is not in what was sent from" if decision.quote else "nothing was sent from"
         yield f"Invented citation: {cited} {decision.source}."
     for component, percent in confidence.items():
         if percent < policy.min_confidence_percent:
             yield f"Confidence in {component} is {percent:g}%, under {policy.min_confidence_percent}%."
-    assumed = {decision.component.casefold() for decision in _having(decisions, Footing.ASSUMED)}
+    assumed = {decision.component.casefold() for decision in _having(decisions, Basis.ASSUMED)}
     for decision in _having(decisions, *UNGROUNDED):
         if decision.component and decision.component.casefold() in assumed:
             yield f"The component {decision.component} rests on both an assumption and an ungrounded decision."
@@ -128,7 +128,7 @@ def judge_signal(signals: Sequence[Signal], policy: Policy) -> Outcome:
         if signal.decisions != decisions:
             reasons += _ratios(signal.decisions, policy, f" in reply {number}")
     overall = round(fmean(confidence.values())) if confidence else None
-    grounded = len(_having(decisions, Footing.GROUNDED))
+    grounded = len(_having(decisions, Basis.GROUNDED))
     facts = [f"{grounded} of {counted(len(decisions), 'decision')} grounded in the project."] if decisions else []
     facts += [f"Overall confidence {overall}%."] if confidence else []
     details = {

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from enum import StrEnum
 from typing import Any
 
-from indexing.paths import is_test
-from quad.text import counted
+from indexing.languages.paths import is_test
+from quad.core.text import counted
 from quality.gates.claims import Value, list_of, mapping_of, path_of, texts_of, word_of
 from quality.gates.policy import Policy
 from quality.gates.reports import Outcome, Reason, Status, not_assessed

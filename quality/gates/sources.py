@@ -44,12 +44,12 @@ def _origin_and_text(part: Mapping[str, Any]) -> tuple[str, str]:
 
 
 @dataclass(frozen=True)
-class Sent:
+class SentSources:
     files: Mapping[str, list[str]]
     others: Mapping[str, list[str]]  # By the kind of part: "ticket", "rules", "map", ...
 
     @classmethod
-    def of(cls, parts: Iterable[Mapping[str, Any]]) -> "Sent":
+    def of(cls, parts: Iterable[Mapping[str, Any]]) -> "SentSources":
         """From the parts of a call's transcript. A model's own earlier words are no source."""
         files: dict[str, list[str]] = defaultdict(list)
         others: dict[str, list[str]] = defaultdict(list)

@@ -3,10 +3,10 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from gitops.access import access_repository
-from quad import audit
+from gitops.repositories.access import access_repository
+from quad.accounts import audit
 from quad.models import Membership, Role
-from quad.pages import form_page, submitted
+from quad.web.pages import form_page, submitted
 from quality.gates.models import RepositoryGates
 from quality.gates.services import policy_for, rules_for
 
@@ -38,4 +38,4 @@ def gates(request: HttpRequest, member: Membership, repository: str) -> HttpResp
         messages.success(request, "The rules are saved. New blocks apply from the next revision of each change.")
         return redirect(request.path)
     context = {"repository": found, "form": form, "policy": policy_for(found.organization_id)}
-    return render(request, "quality/gates.html", context)
+    return render(request, "quality/gates/settings.html", context)

@@ -1,0 +1,1 @@
+"""Lessons learned from fixes and reviews, and quality metrics."""

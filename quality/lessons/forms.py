@@ -4,14 +4,16 @@ from django import forms
 
 from gitops.models import Repository
 from quad.models import Organization
-from quality.lessons.finding import Scope
-from quality.lessons.models import LONGEST_FIELD
+from quality.lessons.models import MAX_FIELD_LENGTH
+from quality.lessons.selectors import Scope
 from quality.lessons.services import Wording
 
 
 def _sentence(label: str, help_text: str = "", *, required: bool = False) -> forms.CharField:
     widget = forms.Textarea({"rows": 2})
-    return forms.CharField(label=label, help_text=help_text, required=required, max_length=LONGEST_FIELD, widget=widget)
+    return forms.CharField(
+        label=label, help_text=help_text, required=required, max_length=MAX_FIELD_LENGTH, widget=widget
+    )
 
 
 def scope_key(scope: Scope) -> str:

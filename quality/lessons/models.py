@@ -4,10 +4,10 @@ from pgvector.django import VectorField
 
 from gitops.models import Change, Repository
 from quad.models import Job, Organization, Project, User
-from quality.metrics.models import Attempt
+from quality.lessons.metrics.models import Attempt
 from tickets.models import Ticket
 
-LONGEST_FIELD = 600
+MAX_FIELD_LENGTH = 600
 
 
 class Origin(models.TextChoices):

@@ -12,16 +12,16 @@ from django.utils import timezone
 from django.utils.text import Truncator
 
 from gitops.models import Change, Repository
-from quad import audit
-from quad.errors import Conflict, InvalidInput
+from quad.accounts import audit
+from quad.core.errors import Conflict, InvalidInput
+from quad.core.locks import exclusive
+from quad.core.text import one_line
 from quad.jobs.running import RunningJob
-from quad.locks import exclusive
-from quad.masking import mask
 from quad.models import Membership, Organization, Project, Role
-from quad.text import one_line
-from quality.lessons.finding import Scope, Standing, lessons_holding_in, ranked
-from quality.lessons.models import FAILURES, LONGEST_FIELD, Lesson, Occurrence, Origin, Use, Worded
-from quality.metrics.models import Attempt
+from quad.security.masking import mask
+from quality.lessons.metrics.models import Attempt
+from quality.lessons.models import FAILURES, MAX_FIELD_LENGTH, Lesson, Occurrence, Origin, Use, Worded
+from quality.lessons.selectors import Scope, Standing, lessons_in_scope, ranked
 
 OCCURRENCES_OF_A_PATTERN = 3
 _WORDED_FIELDS = ("problem", "cause", "fix", "origin", "derived_from", "project", "repository")
@@ -34,7 +34,7 @@ class Wording:
     fix: str = ""
 
     def as_fields(self) -> dict[str, str]:
-        fields = {name: Truncator(one_line(mask(text))).chars(LONGEST_FIELD) for name, text in asdict(self).items()}
+        fields = {name: Truncator(one_line(mask(text))).chars(MAX_FIELD_LENGTH) for name, text in asdict(self).items()}
         if not fields["problem"]:
             raise InvalidInput("Say what the problem is.", field="problem")
         return fields
@@ -61,7 +61,7 @@ def _reword(lesson: Lesson, **fields: Any) -> None:
 
 def _twin_of(organization: Organization, occurrence: Occurrence) -> Lesson | None:
     """A failure may match a retired lesson, and so stay retired. A person who writes it again means it."""
-    lessons = lessons_holding_in(organization, occurrence.scope)
+    lessons = lessons_in_scope(organization, occurrence.scope)
     if occurrence.origin not in FAILURES:
         lessons = lessons.exclude(standing=Standing.RETIRED)
     return next((lesson for lesson, likeness in ranked(lessons, occurrence.text) if likeness.is_same_lesson), None)

@@ -1,7 +1,7 @@
 from django.urls import path
 
 from quality.lessons import views
-from quality.metrics.views import overview
+from quality.lessons.metrics.views import overview
 
 urlpatterns = [
     path("quality", overview, name="overview"),

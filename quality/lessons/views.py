@@ -3,14 +3,14 @@ from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from quad.forms import errors_shown_on
 from quad.models import Membership, Role
-from quad.pages import action, form_page, page, paginate, submitted
-from quality.lessons.finding import Standing, access_lesson
+from quad.web.forms import errors_shown_on
+from quad.web.pages import action, form_page, page, paginate, submitted
 from quality.lessons.forms import LessonForm, scope_key
+from quality.lessons.selectors import Standing, access_lesson
 from quality.lessons.services import add_note, edit_lesson, set_standing, split_off, with_records
 
-MOST_OCCURRENCES_SHOWN = 100
+MAX_OCCURRENCES_SHOWN = 100
 
 
 @page
@@ -33,7 +33,7 @@ def lessons(request: HttpRequest, member: Membership) -> HttpResponse:
 @page
 def lesson(request: HttpRequest, member: Membership, lesson_id: int) -> HttpResponse:
     shown = with_records(member.organization.lessons.all()).get(pk=access_lesson(member, lesson_id).pk)
-    occurrences = shown.occurrences.select_related("ticket", "author").reverse()[:MOST_OCCURRENCES_SHOWN]
+    occurrences = shown.occurrences.select_related("ticket", "author").reverse()[:MAX_OCCURRENCES_SHOWN]
     return render(request, "quality/lesson.html", {"lesson": shown, "occurrences": occurrences})
 
 

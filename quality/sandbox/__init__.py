@@ -1,16 +1,17 @@
 """The one place that runs a repository's code."""
 
 from quality.sandbox.bubblewrap import SandboxUnavailable, find_bubblewrap
-from quality.sandbox.rooms import Command, Room, is_sandboxed, room_above, room_for_setup
-from quality.sandbox.watching import Outcome
+from quality.sandbox.processes import Outcome
+from quality.sandbox.sandbox import Command, Sandbox, sandbox_for_setup, sandbox_from_setup
+from quality.sandbox.toolchains import is_sandboxed
 
 __all__ = [
     "Command",
     "Outcome",
-    "Room",
+    "Sandbox",
     "SandboxUnavailable",
     "find_bubblewrap",
     "is_sandboxed",
-    "room_above",
-    "room_for_setup",
+    "sandbox_for_setup",
+    "sandbox_from_setup",
 ]

@@ -1,4 +1,4 @@
-"""Finds a bubblewrap that works here, and words the walls as its options."""
+"""Finds a bubblewrap that works here, and builds its isolation options."""
 
 import functools
 import os
@@ -12,24 +12,34 @@ from pathlib import Path
 
 from django.conf import settings
 
-from quad.errors import QuadError
+from quad.core.errors import QuadError
 from quad.runtime.conda import BUBBLEWRAP, ensure_installed
 from quality.sandbox.files import remove_folder
-from quality.sandbox.toolchains import SYSTEM_FOLDERS
 
-USER_ID = "1000"  # Not root, whoever runs QUAD: PostgreSQL refuses root, and many tests assume an ordinary user.
-REMEDY = (
-    "Run a batch worker on a Linux machine that allows unprivileged user namespaces, "
-    "or set QUAD_SANDBOX=none to run tests with all the rights of QUAD's own user."
+SYSTEM_FOLDERS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
+# Not the whole of /etc: under root, a run could read every key in it.
+_SYSTEM_SETTINGS = (
+    "alternatives ld.so.cache ld.so.conf ld.so.conf.d localtime timezone os-release mime.types protocols services "
+    "fonts java* maven/m2.conf maven/logging python3* ssl/certs ssl/openssl.cnf pki/tls/certs pki/ca-trust "
+    "ca-certificates crypto-policies"
 )
+USER_ID = "1000"  # Not root, whoever runs QUAD: PostgreSQL refuses root, and many tests assume an ordinary user.
+APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 
 
 class SandboxUnavailable(QuadError):
     code = "no_sandbox"
 
-    def __init__(self, cause: str) -> None:
-        super().__init__(f"The sandbox cannot start: {cause}. {REMEDY}")
-        self.cause = cause
+    def __init__(self, cause: str, needs_profile: Path | None = None) -> None:
+        """`needs_profile` is the program that AppArmor holds back."""
+        self.cause, self.needs_profile = cause, needs_profile
+        self.remedy = (
+            "The operator can run `quad doctor`, which prints the AppArmor profile that it needs."
+            if needs_profile
+            else "Allow unprivileged user namespaces, or run a batch worker on a Linux machine that does. "
+            "As a last resort, QUAD_SANDBOX=none runs tests with all the rights of QUAD's own user."
+        )
+        super().__init__(f"The sandbox cannot start: {cause}. {self.remedy}")
 
 
 @dataclass(frozen=True)
@@ -38,7 +48,7 @@ class Bubblewrap:
     has_overlays: bool  # Without them, each run gets a copy of the set-up.
 
 
-def walls() -> list[str]:
+def isolation_options() -> list[str]:
     options = ["--unshare-all", "--unshare-user", "--disable-userns", "--uid", USER_ID, "--gid", USER_ID]
     options += ["--cap-drop", "ALL", "--die-with-parent", "--new-session", "--as-pid-1", "--hostname", "sandbox"]
     options += ["--clearenv", "--proc", "/proc", "--dev", "/dev"]
@@ -53,7 +63,8 @@ def walls() -> list[str]:
 def read_only(paths: Iterable[Path]) -> Iterator[str]:
     """Options that show these paths, but not QUAD's state or key if one of them happens to hold it."""
     shown = [Path(folder) for folder in SYSTEM_FOLDERS]
-    for path in sorted(set(paths)):
+    usual = (path for pattern in _SYSTEM_SETTINGS.split() for path in Path("/etc").glob(pattern))
+    for path in sorted({*usual, *paths}):
         if len(path.parts) > 1 and os.access(path, os.R_OK) and not any(map(path.is_relative_to, shown)):
             shown.append(path)
             yield from ("--ro-bind", str(path), str(path))
@@ -71,7 +82,7 @@ def overlay(lower: Path, upper: Path, scratch: Path, place: Path) -> list[str]:
 
 def _complaint(program: Path, *options: str) -> str:
     try:
-        command = [str(program), *walls(), *options, "/bin/sh", "-c", ":"]
+        command = [str(program), *isolation_options(), *options, "/bin/sh", "-c", ":"]
         done = subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
     except (OSError, subprocess.TimeoutExpired) as error:
         return str(error)
@@ -79,12 +90,12 @@ def _complaint(program: Path, *options: str) -> str:
 
 
 def _has_overlays(program: Path) -> bool:
-    trial = Path(tempfile.mkdtemp(dir=settings.CACHE_FOLDER))
-    lower, upper, scratch = (Path(tempfile.mkdtemp(dir=trial)) for _ in range(3))
+    probe = Path(tempfile.mkdtemp(dir=settings.CACHE_FOLDER))
+    lower, upper, scratch = (Path(tempfile.mkdtemp(dir=probe)) for _ in range(3))
     try:
         return not _complaint(program, *overlay(lower, upper, scratch, Path("/trial")))
     finally:
-        remove_folder(trial)
+        remove_folder(probe)
 
 
 @functools.cache
@@ -100,5 +111,6 @@ def find_bubblewrap() -> Bubblewrap:
     except QuadError as error:
         raise SandboxUnavailable(error.message.partition("\n")[0]) from error
     if complaint := _complaint(program):
-        raise SandboxUnavailable(complaint)
+        is_restricted = APPARMOR_SWITCH.exists() and APPARMOR_SWITCH.read_text().strip() == "1"
+        raise SandboxUnavailable(complaint, program.resolve() if is_restricted else None)
     return Bubblewrap(program, _has_overlays(program))

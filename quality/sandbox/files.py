@@ -1,4 +1,4 @@
-"""Files in a folder that a repository's code has had, or will have, the run of. No link in it is ever followed."""
+"""File operations in a folder that a repository's code can write to. Symbolic links are never followed."""
 
 import os
 import shutil
@@ -7,8 +7,6 @@ import subprocess
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
-
-from gitops.trees import EXECUTABLE, SUBMODULE, SYMLINK, Tree, read_blobs
 
 
 def remove_folder(folder: Path) -> None:
@@ -54,33 +52,21 @@ def read(path: Path, most: int) -> bytes | None:
     return None
 
 
-def _exportable(tree: Tree) -> list[str]:
-    """git stores names that it would refuse to check out."""
-    return [
-        path
-        for path, entry in tree.entries.items()
-        if entry.mode != SUBMODULE and not {"..", ".", "", ".git"} & set(path.split("/"))
-    ]
+def move_files(paths: Iterable[str], source: Path, target: Path) -> None:
+    for path in paths:
+        if _is_direct((source / path).parent) and os.path.lexists(source / path):
+            make_folder((target / path).parent)
+            remove(target / path)
+            (source / path).rename(target / path)
 
 
-def export(tree: Tree, folder: Path) -> None:
-    """The exact bytes: unlike a checkout or an archive, this heeds no .gitattributes."""
-    paths, made = _exportable(tree), set()
-    make_folder(folder)
-    blobs = read_blobs(tree.folder, (tree.entries[path].sha for path in paths))
-    for path, (_, content) in zip(paths, blobs, strict=True):
-        file, mode = folder / path, tree.entries[path].mode
-        if file.parent not in made:
-            make_folder(file.parent)
-            made.add(file.parent)
-        if os.path.lexists(file):
-            remove(file)
-            made.clear()
-        if mode == SYMLINK:
-            file.symlink_to(os.fsdecode(content.partition(b"\0")[0]) or ".")
-        else:
-            file.write_bytes(content)
-            file.chmod(0o755 if mode == EXECUTABLE else 0o644)
+def move_into(source: Path, target: Path) -> None:
+    """Merges one folder into another, and replaces whatever is in the way."""
+    if source.is_dir() and target.is_dir() and not (source.is_symlink() or target.is_symlink()):
+        for entry in source.iterdir():
+            move_into(entry, target / entry.name)
+    else:
+        move_files([""], source, target)
 
 
 def remove_files(folder: Path, paths: Iterable[str]) -> None:

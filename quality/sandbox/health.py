@@ -1,6 +1,19 @@
-from quad.doctor import Finding, Health, add_check
-from quality.sandbox.bubblewrap import REMEDY, SandboxUnavailable, find_bubblewrap
-from quality.sandbox.rooms import is_sandboxed
+from quad.core.health import Finding, Health, add_check
+from quality.sandbox.bubblewrap import SandboxUnavailable, find_bubblewrap
+from quality.sandbox.toolchains import is_sandboxed
+
+_APPARMOR = """\
+AppArmor keeps user namespaces from programs with no profile, as on Ubuntu 24.04. Give bubblewrap one:
+
+sudo tee /etc/apparmor.d/quad-bwrap <<'END'
+abi <abi/4.0>,
+include <tunables/global>
+profile quad-bwrap "{program}" flags=(unconfined) {{
+  userns,
+}}
+END
+sudo apparmor_parser --replace /etc/apparmor.d/quad-bwrap
+"""
 
 
 def check_sandbox() -> Finding:
@@ -10,7 +23,9 @@ def check_sandbox() -> Finding:
     try:
         bubblewrap = find_bubblewrap()
     except SandboxUnavailable as unavailable:
-        return Finding(Health.WARNING, f"No tests will run here, because {unavailable.cause}", REMEDY)
+        program = unavailable.needs_profile
+        remedy = _APPARMOR.format(program=program) if program else unavailable.remedy
+        return Finding(Health.WARNING, f"No tests will run here, because {unavailable.cause}", remedy)
     slower = "" if bubblewrap.has_overlays else ", without overlays, so each run copies its dependencies"
     return Finding(Health.OK, f"{bubblewrap.program} works{slower}")
 

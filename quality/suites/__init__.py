@@ -1,0 +1,1 @@
+"""Test suite settings, and running a suite on a tree."""

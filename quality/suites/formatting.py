@@ -4,19 +4,27 @@ import posixpath
 import re
 import shlex
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.conf import settings
 
-from gitops.trees import Tree
-from quality.sandbox import files, room_above
-from quality.suites import runners
-from quality.suites.detection import Project
-from quality.suites.running import Bench
-from quality.suites.setups import lay_out
-from quality.suites.suite import Suite
+from gitops.git.trees import Tree
+from quality.runners.detection import with_programs
+from quality.runners.go import GO_TEST
+from quality.runners.javascript import JAVASCRIPT, JEST
+from quality.runners.programs import Runtime
+from quality.runners.project import Project
+from quality.runners.python import PYTEST
+from quality.runners.python.installs import pinned_version
+from quality.runners.rust import CARGO
+from quality.runners.suite import Suite
+from quality.sandbox import files
+from quality.suites.suite_runner import SuiteRunner
 
 _PYTHON_SETTINGS = ("pyproject.toml", ".pre-commit-config.yaml", "requirements.txt", "requirements-dev.txt")
+_LOCKED_PRETTIER = re.compile(
+    r"""(?:node_modules/prettier": \{\s+"version": "|[ "]/?prettier@(?:npm:)?|/prettier/-/prettier-)(\d+\.\d+\.\d+)"""
+)
 _PRETTIER_FILES = re.compile(r"\.prettierrc(\.\w+)?|prettier\.config\.\w+")
 
 
@@ -29,10 +37,8 @@ class Formatter:
 
 def _from_pip(project: Project, name: str, command: str) -> Formatter:
     """Versions format differently, so the project's own is used where it names one."""
-    text = project.text(*_PYTHON_SETTINGS)
-    pinned = re.search(rf"\b{name}(==[\d.]+)", text) or re.search(rf"/{name}(?:-[\w-]+)?\s+rev: ['\"]?v?([\d.]+)", text)
-    requirement = f"{name}=={pinned[1].lstrip('=')}" if pinned else name
-    return Formatter(name, Suite(project.folder, runners.PYTEST, f"pip install {requirement}", command), (".py",))
+    runtime = Runtime(name, *pinned_version(project, name))
+    return Formatter(name, Suite(project.folder, PYTEST, "", command, runtimes=(runtime,)), (".py",))
 
 
 def _configured_in(project: Project) -> Iterator[Formatter]:
@@ -45,41 +51,45 @@ def _configured_in(project: Project) -> Iterator[Formatter]:
         or ".ruff.toml" in project
     ):
         yield _from_pip(project, "ruff", "ruff format --no-cache --force-exclude")
-    version = re.search(r'"prettier":\s*"([~^]?\d[\w.-]*)"', project.text("package.json"))
+    locks = project.text("package-lock.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock")
+    version = _LOCKED_PRETTIER.search(locks) if '"prettier"' in project.text("package.json") else None
+    version = version or re.search(r'"prettier":\s*"([~^]?\d[\w.-]*)"', project.text("package.json"))
     if version or any(map(_PRETTIER_FILES.fullmatch, project.paths())):
         setup = 'npm install --prefix "$HOME/prettier" ' + shlex.quote(
             f"prettier@{version[1]}" if version else "prettier"
         )
-        suite = Suite(project.folder, runners.JEST, setup, '"$HOME/prettier/node_modules/.bin/prettier" --write')
-        yield Formatter("Prettier", suite, (*runners.JAVASCRIPT.extensions, ".css"))
+        suite = Suite(project.folder, JEST, setup, '"$HOME/prettier/node_modules/.bin/prettier" --write')
+        yield Formatter("Prettier", suite, (*JAVASCRIPT.extensions, ".css"))
     if "go.mod" in project:
-        yield Formatter("gofmt", Suite(project.folder, runners.GO_TEST, "", "gofmt -w"), (".go",))
+        yield Formatter("gofmt", Suite(project.folder, GO_TEST, "", "gofmt -w"), (".go",))
     if "rustfmt.toml" in project or ".rustfmt.toml" in project:
-        yield Formatter("rustfmt", Suite(project.folder, runners.CARGO, "", "rustfmt --edition 2021"), (".rs",))
+        yield Formatter("rustfmt", Suite(project.folder, CARGO, "", "rustfmt --edition 2021"), (".rs",))
 
 
 def formatters_for(tree: Mapping[str, bytes], paths: list[str]) -> dict[Formatter, list[str]]:
     """The nearest one above each file that takes its kind."""
     by_folder: dict[str, list[Formatter]] = {}
     chosen: dict[Formatter, list[str]] = {}
+    top = Project.top_of(tree)
     for path in paths:
-        for project in Project(tree, posixpath.dirname(path)).and_above():
+        for project in top.at(posixpath.dirname(path)).and_above():
             if project.folder not in by_folder:
-                by_folder[project.folder] = list(_configured_in(project))
+                by_folder[project.folder] = [
+                    replace(one, suite=with_programs(project, one.suite)) for one in _configured_in(project)
+                ]
             if formatter := next((one for one in by_folder[project.folder] if path.endswith(one.extensions)), None):
                 chosen.setdefault(formatter, []).append(path)
                 break
     return chosen
 
 
-def formatted(bench: Bench, tree: Tree, paths: list[str]) -> dict[str, bytes]:
+def formatted(suite_runner: SuiteRunner, tree: Tree, paths: list[str]) -> dict[str, bytes]:
     """Empty if the formatter fails."""
     if not paths:
         return {}
-    arguments = shlex.join(f"./{bench.suite.relative(path)}" for path in paths)
-    with room_above(bench.setup.folder, bench.job.checkpoint) as room:
-        lay_out(tree, room)
-        if bench.execute(room, f"{bench.suite.test_command} {arguments}").exit_code != 0:
+    arguments = shlex.join(f"./{suite_runner.suite.relative(path)}" for path in paths)
+    with suite_runner.work_tree(tree) as work:
+        if work.run(f"{suite_runner.suite.test_command} {arguments}").exit_code != 0:
             return {}
-        contents = {path: files.read(room.work / path, 2 * settings.MAX_REPLY_BYTES) for path in paths}
+        contents = {path: files.read(work.sandbox.work / path, 2 * settings.MAX_REPLY_BYTES) for path in paths}
     return {path: content for path, content in contents.items() if content is not None}

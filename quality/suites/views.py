@@ -1,19 +1,23 @@
+from django import forms
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from gitops.access import access_repository
-from gitops.changes import Base
+from gitops.changes.services import Base
 from gitops.models import Repository
-from quad.forms import errors_shown_on
+from gitops.repositories.access import access_repository
+from quad.core.text import counted
+from quad.jobs.models import Job, State
 from quad.jobs.services import jobs_about
 from quad.models import Membership, Role
-from quad.pages import action, form_page, submitted
+from quad.web.forms import errors_shown_on
+from quad.web.pages import action, form_page, submitted
+from quality.runners.detection import detected_in
+from quality.runners.suite import Suite
 from quality.sandbox import is_sandboxed
 from quality.suites import services, tasks
-from quality.suites.forms import SuiteForm, VariableForm
-from quality.suites.models import SuiteSetting
-from quality.suites.suite import Suite
+from quality.suites.forms import HostForm, PastedVariablesForm, SuiteForm, VariableForm
+from quality.suites.models import SuiteRun, SuiteSetting
 
 
 def _back_to(repository: Repository) -> HttpResponse:
@@ -25,7 +29,36 @@ def _listed(repository: Repository) -> list[tuple[Suite, SuiteSetting | None]]:
         return []
     tree = Base.head_of(repository).tree()
     chosen = [(services.completed(setting, tree), setting) for setting in repository.suite_settings.all()]
-    return [*chosen] or [(suite, None) for suite in services.detected_in(tree)]
+    return [*chosen] or [(suite, None) for suite in detected_in(tree)]
+
+
+def _runs_of(repository: Repository, job: Job | None) -> list[tuple[str, SuiteRun]]:
+    result = job.result if job and job.result else {"run_ids": []}
+    runs = repository.suite_runs.defer("cases").in_bulk(result["run_ids"])
+    titles = dict(zip(result["run_ids"], result.get("titles", []), strict=False))
+    return [(titles.get(pk, runs[pk].suite), runs[pk]) for pk in result["run_ids"] if pk in runs]
+
+
+def _page(request: HttpRequest, member: Membership, repository: Repository, **bound: forms.Form) -> HttpResponse:
+    kinds = (tasks.check_setup.name, tasks.prepare_tests.name)
+    jobs = jobs_about(member.organization, repository.job_subject).filter(kind__in=kinds)
+    done, hosts = jobs.filter(state=State.DONE).first(), list(repository.allowed_hosts.all())
+    context = {
+        "repository": repository,
+        "suites": _listed(repository),
+        "variables": repository.test_variables.all(),
+        "accepted": repository.accepted_failures.select_related("accepted_by"),
+        "hosts": hosts,
+        "host_names": [host.name for host in hosts],
+        "form": VariableForm(),
+        "paste_form": PastedVariablesForm(prefix="paste"),
+        "host_form": HostForm(),
+        "job": jobs.first(),
+        "done": done,
+        "runs": _runs_of(repository, done),
+        "is_sandboxed": is_sandboxed(),
+    }
+    return render(request, "quality/suites.html", context | bound)
 
 
 @form_page(Role.VIEWER)
@@ -38,18 +71,36 @@ def suites(request: HttpRequest, member: Membership, repository: str) -> HttpRes
             services.set_variable(repository=found, actor=member, **form.cleaned_data)
             messages.success(request, f"{form.cleaned_data['name']} is saved.")
             return _back_to(found)
-    job = jobs_about(member.organization, found.job_subject).filter(kind=tasks.check_setup.name).first()
-    run_ids = job.result["run_ids"] if job and job.result else []
-    context = {
-        "repository": found,
-        "suites": _listed(found),
-        "variables": found.test_variables.all(),
-        "form": form,
-        "job": job,
-        "runs": found.suite_runs.filter(pk__in=run_ids).defer("cases").order_by("pk"),
-        "is_sandboxed": is_sandboxed(),
-    }
-    return render(request, "quality/suites.html", context)
+    return _page(request, member, found, form=form)
+
+
+@action(Role.MAINTAINER)
+def paste_variables(request: HttpRequest, member: Membership, repository: str) -> HttpResponse:
+    found, form = access_repository(member, repository), PastedVariablesForm(request.POST, prefix="paste")
+    if form.is_valid():
+        with errors_shown_on(form):
+            count = services.set_variables(repository=found, actor=member, **form.cleaned_data)
+            messages.success(request, f"Saved {counted(count, 'variable')}.")
+            return _back_to(found)
+    return _page(request, member, found, paste_form=form)
+
+
+@action(Role.MAINTAINER)
+def allow_host(request: HttpRequest, member: Membership, repository: str) -> HttpResponse:
+    found, form = access_repository(member, repository), HostForm(request.POST)
+    if form.is_valid():
+        with errors_shown_on(form):
+            services.allow_host(repository=found, name=form.cleaned_data["host"], actor=member)
+            tasks.start_setup_check(found, member)
+            return _back_to(found)
+    return _page(request, member, found, host_form=form)
+
+
+@action(Role.MAINTAINER)
+def remove_host(request: HttpRequest, member: Membership, repository: str, host_id: int) -> HttpResponse:
+    found = access_repository(member, repository)
+    services.remove_host(host=get_object_or_404(found.allowed_hosts, pk=host_id), actor=member)
+    return _back_to(found)
 
 
 @form_page(Role.MAINTAINER)
@@ -60,7 +111,8 @@ def edit_suite(request: HttpRequest, member: Membership, repository: str, number
     if number is not None and number >= len(listed):
         raise Http404
     suite, setting = (None, None) if number is None else listed.pop(number)
-    form = SuiteForm(submitted(request), initial=services.as_row(setting or suite) if suite else {})
+    row = {key: getattr(setting, key) for key in services.KEYS} if setting else services.as_row(suite) if suite else {}
+    form = SuiteForm(submitted(request), initial=row | {"services": list(suite.services) if suite else []})
     if form.is_valid():
         with errors_shown_on(form):
             detected = [other for other, its_setting in listed if its_setting is None]
@@ -85,6 +137,13 @@ def remove_suite(request: HttpRequest, member: Membership, repository: str, sett
 def remove_variable(request: HttpRequest, member: Membership, repository: str, variable_id: int) -> HttpResponse:
     found = access_repository(member, repository)
     services.remove_variable(variable=get_object_or_404(found.test_variables, pk=variable_id), actor=member)
+    return _back_to(found)
+
+
+@action(Role.MAINTAINER)
+def withdraw(request: HttpRequest, member: Membership, repository: str, failure_id: int) -> HttpResponse:
+    found = access_repository(member, repository)
+    services.withdraw_acceptance(failure=get_object_or_404(found.accepted_failures, pk=failure_id), actor=member)
     return _back_to(found)
 
 

@@ -1,0 +1,1 @@
+"""Static checks of a change: syntax, secrets, dangerous code and imports."""

@@ -1,9 +1,9 @@
 """Checks a change without running it."""
 
-from gitops.trees import Tree
-from quality.validation.changed import changed_texts
+from gitops.git.trees import Tree
+from quality.validation.changed_files import changed_texts
 from quality.validation.cycles import find_new_cycles
-from quality.validation.dangers import find_dangers
+from quality.validation.dangerous_code import find_dangers
 from quality.validation.findings import Finding, Kind
 from quality.validation.removals import find_removed_but_used
 from quality.validation.secrets import find_added_secrets

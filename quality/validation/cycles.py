@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterable
 
-from gitops.trees import Tree
+from gitops.git.trees import Tree
 from indexing.languages import PathIndex, language_for, outline, resolve_import
-from quality.validation.changed import ChangedText
+from quality.validation.changed_files import ChangedText
 from quality.validation.findings import Finding, Kind
 
 _LANGUAGES = frozenset({"python", "javascript", "typescript", "tsx", "go"})
-_MOST_FILES_READ = 3000
+_MAX_FILES_READ = 3000
 # Indented imports are deferred, optional or for type checkers. Leaving out the rest also makes parsing quick.
 _PYTHON_IMPORT = re.compile(
     r"""(^(?:from [\w.]+ import \([^)]*\)|(?:from [\w.]+ )?import (?:\\\r?\n|.)*))|"{3}(?s:.*?)"{3}|[^\n"]+|\"""",
@@ -42,7 +42,7 @@ class _Graph:
         """The shortest chain of imports from one file to the other, or nothing."""
         routes, frontier = {start: [start]}, [start]
         while frontier and goal not in routes:
-            unread = [path for path in frontier if path not in self.edges][: _MOST_FILES_READ - len(self.edges)]
+            unread = [path for path in frontier if path not in self.edges][: _MAX_FILES_READ - len(self.edges)]
             for path, content in self.tree.read_many(unread) if unread else ():
                 self.edges[path] = _imported_on_loading(path, content.decode(errors="replace"), self.paths)
             steps = {

@@ -3,12 +3,12 @@
 import codecs
 from collections.abc import Collection, Iterable
 
-from gitops.git import GitError, complaint, run_git
-from gitops.trees import Tree
+from gitops.git.commands import GitError, error_summary, run_git
+from gitops.git.trees import Tree
 from indexing.rename import Codebase
 
 _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-_LARGEST_FILE_BYTES = 8 * 2**20
+_MAX_FILE_BYTES = 8 * 2**20
 
 
 def paths_containing(tree: Tree, texts: Collection[bytes], extensions: Collection[str] = ()) -> list[str]:
@@ -23,7 +23,7 @@ def paths_containing(tree: Tree, texts: Collection[bytes], extensions: Collectio
         check=False,
     )
     if found.returncode not in (0, 1):  # 1 means that nothing matched.
-        raise GitError(f"git grep failed: {complaint(found.stderr)}")
+        raise GitError(f"git grep failed: {error_summary(found.stderr)}")
     paths = (row.partition(b":")[2].decode(errors="replace") for row in found.stdout.split(b"\0")[:-1])
     return [path for path in paths if path in tree]
 
@@ -33,6 +33,6 @@ def codebase_of(tree: Tree) -> Codebase:
         # git cannot see a word in UTF-16 or a legacy encoding, so these look for what it can see of such a file.
         spellings = {word.encode(encoding, "ignore") or b"?" for word in words for encoding in ("utf-8", "cp1252")}
         paths = paths_containing(tree, [*spellings, *_WIDE_MARKS], extensions)
-        return tree.read_many(path for path in paths if tree.entries[path].size <= _LARGEST_FILE_BYTES)
+        return tree.read_many(path for path in paths if tree.entries[path].size <= _MAX_FILE_BYTES)
 
     return Codebase(tree, search)

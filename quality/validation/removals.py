@@ -7,21 +7,21 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-from gitops.trees import Tree
+from gitops.git.trees import Tree
 from indexing.rename.definitions import Family, candidate_for
-from indexing.rename.reading import scopes
-from indexing.rename.reading.dialects import dialect_for
-from indexing.rename.reading.scopes import Binding, Level, SourceFile
+from indexing.rename.parsing import scopes
+from indexing.rename.parsing.dialects import dialect_for
+from indexing.rename.parsing.scopes import Binding, Level, SourceFile
 from indexing.rename.references import COMMON_METHODS
-from indexing.rename.resolving.meanings import Module, Unresolved
 from indexing.rename.resolving.resolver import Resolver
+from indexing.rename.resolving.targets import Module, Unresolved
 from indexing.rename.sites import Site, meaning_at, sites_of
-from quality.validation.changed import ChangedText
+from quality.validation.changed_files import ChangedText
 from quality.validation.findings import Finding, Kind
 from quality.validation.grep import codebase_of
 
-_MOST_CHARACTERS_PER_NAME = 400_000  # About half a second of parsing.
-_MOST_USES_NAMED = 3
+_MAX_CHARACTERS_PER_NAME = 400_000  # About half a second of parsing.
+_MAX_USES_NAMED = 3
 _DEFINITIONS = (scopes.Kind.CLASS, scopes.Kind.ALIAS, scopes.Kind.FUNCTION, scopes.Kind.MACRO, scopes.Kind.VARIABLE)
 
 
@@ -36,9 +36,9 @@ class Removal(NamedTuple):
 
 def find_removed_but_used(base: Tree, tree: Tree, files: list[ChangedText]) -> list[Finding]:
     findings = []
-    for name, path, line, uses in removals_in_use(base, tree, files, _MOST_CHARACTERS_PER_NAME):
-        named = ", ".join(f"{user}:{number}" for user, number in uses[:_MOST_USES_NAMED])
-        more = f" and {len(uses) - _MOST_USES_NAMED} more" if len(uses) > _MOST_USES_NAMED else ""
+    for name, path, line, uses in removals_in_use(base, tree, files, _MAX_CHARACTERS_PER_NAME):
+        named = ", ".join(f"{user}:{number}" for user, number in uses[:_MAX_USES_NAMED])
+        more = f" and {len(uses) - _MAX_USES_NAMED} more" if len(uses) > _MAX_USES_NAMED else ""
         message = f"{name} is gone from here, but is still used at {named}{more}."
         findings.append(Finding(path, line, Kind.STILL_IN_USE, message, side="old"))
     return findings

@@ -3,8 +3,8 @@
 from bisect import bisect_right
 from itertools import accumulate
 
-from quad.masking import find_secrets
-from quality.validation.changed import ChangedText
+from quad.security.masking import find_secrets
+from quality.validation.changed_files import ChangedText
 from quality.validation.findings import Finding, Kind
 
 

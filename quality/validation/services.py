@@ -2,9 +2,9 @@
 
 from dataclasses import asdict
 
+from gitops.git.trees import Tree
 from gitops.models import Change, Repository
-from gitops.trees import Tree
-from quad.text import storable_json
+from quad.core.text import storable_json
 from quality.validation.checks import validate_change
 from quality.validation.findings import Finding, Kind
 from quality.validation.models import Validation

@@ -17,9 +17,12 @@ document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
 });
 document.addEventListener("htmx:sendError", () => showProblem("QUAD does not answer. Is it still running?"));
 
+// While the event is on its way down, so before HTMX sends the form.
 document.addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
+  if (question && !confirm(question)) event.preventDefault(), event.stopPropagation();
+}, { capture: true });
+document.addEventListener("submit", (event) => {
   if (!event.defaultPrevented && event.target.method === "post") event.target.ariaBusy = "true";
 });
 addEventListener("pageshow", () => document.querySelectorAll("form[aria-busy]").forEach((form) => (form.ariaBusy = null)));
@@ -36,6 +39,7 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("click", async ({ target }) => {
   document.querySelectorAll(".menu[open]").forEach((menu) => (menu.open = menu.contains(target)));
   target.closest("[data-dismiss]")?.closest(target.closest("[data-dismiss]").dataset.dismiss).remove();
+  target.closest("[data-tick-all]")?.closest("fieldset").querySelectorAll("[type=checkbox]").forEach((box) => (box.checked = true));
   const copy = target.closest("[data-copy]");
   if (copy) {
     const field = document.getElementById(copy.dataset.copy);

@@ -1,95 +1,81 @@
-// Keeps a page current while its jobs run.
-//
-// An element with data-job-events="URL" subscribes to that job. On each step, and at the end, the page is fetched
-// again and every element with data-live and an id is replaced. Streamed text goes to data-job-text="the same URL".
+// The browser's half of quad/web/partials.py. It says which fragments the page has, and carries what a person has typed
+// or opened over to their replacements.
 
 import { announce } from "./app.js";
 
-const PAUSE_MS = 300;
-const streams = new Map();
-const asSent = new WeakMap();
-let refreshing = false;
-let outdated = false;
+const TYPED = "textarea, input:not([type=hidden], [type=checkbox], [type=radio], [type=file])";
+const streamed = new Map();
 
-function isBeingEdited(region) {
-  const hasText = (field) => field.value !== field.defaultValue;
-  return [...region.querySelectorAll("textarea, input[type=text]")].some(hasText);
+function isEdited(field) {
+  if (field.matches(TYPED)) return field.value !== field.defaultValue;
+  if (field.matches("select")) return field.selectedIndex !== Math.max([...field.options].findIndex((one) => one.defaultSelected), 0);
+  return field.checked !== field.defaultChecked;
 }
 
-function replace(region, fresh) {
-  // A region with no news is left alone, since someone may just have opened a form in it.
-  const html = fresh.outerHTML.replace(/name="csrfmiddlewaretoken" value="\w+"/g, "");
-  if (asSent.get(region) === html) return;
-  asSent.set(fresh, html);
-  for (const fold of region.querySelectorAll("details[id][data-toggled]")) {
-    const twin = fresh.querySelector(`#${CSS.escape(fold.id)}`);
-    if (twin) Object.assign(twin, { open: fold.open }).dataset.toggled = "";
+function twinOf(field, old, fresh) {
+  const action = (one) => one.closest("form")?.getAttribute("action");
+  const isAlike = (one) => one.name === field.name && action(one) === action(field) && (!field.checked && field.type !== "checkbox" || one.value === field.value);
+  const alike = (root) => [...root.querySelectorAll(field.tagName)].filter(isAlike);
+  return alike(fresh)[alike(old).indexOf(field)];
+}
+
+// False if that would lose text, because the replacement has no place for it.
+function carryOver(old, fresh, sent) {
+  const byId = (id) => id && fresh.querySelector(`#${CSS.escape(id)}`);
+  const rows = [...old.querySelectorAll("[data-below]")].filter((row) => !row.contains(sent));
+  const fields = [...old.querySelectorAll("textarea, select, input")].filter((one) => isEdited(one) && !(sent && one.form === sent) && !one.closest("[data-below]"));
+  const pairs = fields.map((field) => [field, twinOf(field, old, fresh)]);
+  if (pairs.some(([field, twin]) => !twin && field.matches(TYPED)) || rows.some((row) => !byId(row.dataset.below))) return false;
+  for (const [field, twin] of pairs) if (twin) Object.assign(twin, { value: field.value, checked: field.checked });
+  for (const row of rows) byId(row.dataset.below).after(row);
+  for (const fold of old.querySelectorAll("details[id][data-toggled]")) {
+    if (byId(fold.id)) Object.assign(byId(fold.id), { open: fold.open }).dataset.toggled = "";
   }
-  const focused = region.contains(document.activeElement) && document.activeElement.id;
-  region.replaceWith(fresh);
-  window.htmx.process(fresh);
-  if (focused) document.getElementById(focused)?.focus();
+  const focused = old.contains(document.activeElement) && document.activeElement;
+  const twin = focused.name && !focused.id && twinOf(focused, old, fresh);
+  if (twin) focused.id = twin.id = `focused-${Date.now()}`; // HTMX restores the focus and the cursor by id.
+  return true;
 }
 
-async function refresh() {
-  outdated = true;
-  if (refreshing) return;
-  refreshing = true;
-  while (outdated) {
-    outdated = false;
-    const response = await fetch(location.href).catch(() => null);
-    if (response?.redirected) return location.replace(response.url);
-    if (response?.ok) {
-      const page = new DOMParser().parseFromString(await response.text(), "text/html");
-      for (const region of document.querySelectorAll("[data-live][id]")) {
-        const fresh = page.getElementById(region.id);
-        if (fresh && !isBeingEdited(region)) replace(region, fresh);
-      }
-      subscribe();
-    }
-    await new Promise((resume) => setTimeout(resume, PAUSE_MS));
-  }
-  refreshing = false;
+let sentForm = null;
+
+document.addEventListener("htmx:configRequest", ({ detail }) => {
+  if (!detail.elt.hasAttribute("data-partial")) return;
+  // A job changes only the fragments that are marked for it. An action may change the rest of the page too.
+  const fragments = document.querySelectorAll(detail.verb === "get" ? "main [data-live]" : "[data-live]");
+  detail.headers["X-Fragments"] = JSON.stringify([...fragments].map((one) => [one.id, one.dataset.live]));
+});
+
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  sentForm = detail.requestConfig.elt.closest("form[data-partial]");
+  if (sentForm && detail.shouldSwap) sentForm.reset();
+});
+
+document.addEventListener("htmx:oobBeforeSwap", ({ detail }) => {
+  detail.shouldSwap = carryOver(detail.target, detail.fragment, sentForm);
+});
+
+document.addEventListener("htmx:afterSwap", () => {
+  // A row that was inserted, such as a line comment's form, is in no fragment that the server sends.
+  for (const row of document.querySelectorAll("[data-below='']")) row.dataset.below = row.previousElementSibling.id || row.previousElementSibling.dataset.below;
+  showStreamedText();
+});
+
+function showStreamedText() {
+  for (const place of document.querySelectorAll("[data-job-text]")) place.textContent = streamed.get(place.dataset.jobText) ?? "";
 }
 
-function showText(url) {
-  for (const place of document.querySelectorAll("[data-job-text]")) {
-    if (place.dataset.jobText === url) place.textContent = streams.get(url).text;
-  }
-}
-
-function follow(url) {
-  const source = new EventSource(url);
-  const stream = { text: "" };
-  streams.set(url, stream);
-  const on = (kind, handle) => source.addEventListener(kind, ({ data }) => handle(JSON.parse(data)));
-  on("step", (message) => {
-    announce(message);
-    refresh();
-  });
-  on("text", (piece) => {
-    stream.text += piece;
-    showText(url);
-  });
-  on("reset", () => {
-    stream.text = "";
-    showText(url);
-  });
-  on("end", (state) => {
-    source.close();
-    streams.delete(url);
-    announce(`The job is ${state}.`);
-    refresh();
-  });
-}
-
-function subscribe() {
-  for (const { dataset } of document.querySelectorAll("[data-job-events]")) {
-    if (streams.has(dataset.jobEvents)) showText(dataset.jobEvents);
-    else follow(dataset.jobEvents);
-  }
-}
+// A model's text is set as text, which sse-swap cannot do.
+document.addEventListener("htmx:sseOpen", ({ target, detail: { source } }) => {
+  if (source.isHeard) return; // It opens again after a dropped connection.
+  source.isHeard = true;
+  const { job } = target.dataset;
+  const on = (kind, handle) => source.addEventListener(kind, ({ data }) => (handle(JSON.parse(data)), showStreamedText()));
+  streamed.delete(job);
+  on("step", announce);
+  on("text", (piece) => streamed.set(job, (streamed.get(job) ?? "") + piece));
+  on("reset", () => streamed.delete(job));
+  on("end", (state) => announce(`The job is ${state}.`));
+});
 
 document.addEventListener("click", ({ target }) => target.closest("summary")?.parentElement.setAttribute("data-toggled", ""));
-document.addEventListener("htmx:afterSettle", subscribe);
-subscribe();

@@ -17,9 +17,9 @@ def cpu_seconds():
 def main(folders):
     os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
     django.setup()
-    from gitops.trees import Tree
+    from gitops.git.trees import Tree
     from indexing.codemap.build import build_map
-    from indexing.tokens import count_tokens
+    from indexing.languages.tokens import count_tokens
 
     for folder in map(Path, folders):
         tree, seconds = Tree(folder.resolve() / ".git", "HEAD"), []

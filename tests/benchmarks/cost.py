@@ -18,16 +18,16 @@ import django
 os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
 django.setup()
 
-from agents.demo.loading import SHOP  # noqa: E402
-from agents.demo.recordings import sample_tickets  # noqa: E402
-from agents.usage.savings import code_saving  # noqa: E402
-from indexing.tokens import count_tokens  # noqa: E402
-from tests.benchmarks.visitors import CHAT_REPLY, client_for, first_word, sign_in  # noqa: E402
-from tests.support.instance import Instance  # noqa: E402
-from tests.support.providers.script import Says  # noqa: E402
-from tests.support.providers.server import ModelServer  # noqa: E402
-from tests.support.remotes import Remote  # noqa: E402
-from tests.support.replies import ANALYZE, IMPLEMENT, analysis, create, diff  # noqa: E402
+from agents.gateway.recordings import sample_tickets
+from agents.setup.demo.loader import SHOP
+from agents.usage.savings import code_saving
+from indexing.languages.tokens import count_tokens
+from tests.benchmarks.visitors import CHAT_REPLY, client_for, first_word, sign_in
+from tests.support.instance import Instance
+from tests.support.providers.script import Says
+from tests.support.providers.server import ModelServer
+from tests.support.remotes import Remote
+from tests.support.replies import ANALYZE, IMPLEMENT, analysis, create, diff
 
 # US dollars for a million tokens in, and out.
 PRICES = {"simple": (1, 5), "medium": (3, 15), "complex": (5, 25)}

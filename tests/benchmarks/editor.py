@@ -11,9 +11,9 @@ import time
 import pytest
 from playwright.sync_api import expect
 
-from agents.editor.drafts import draft_on, paths_of, read_text, write_text
-from gitops.repositories import sync_repository
-from indexing.services import update_index
+from gitops.drafts.services import draft_on, paths_of, read_text, write_text
+from gitops.repositories.services import sync_repository
+from indexing.store.services import update_index
 from quad.models import Job
 from tests.support.factories import RepositoryFactory
 

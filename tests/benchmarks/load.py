@@ -7,7 +7,6 @@ import argparse
 import json
 import os
 import random
-import re
 import socket
 import time
 from collections import Counter, defaultdict
@@ -17,17 +16,18 @@ from pathlib import Path
 from statistics import median, quantiles
 
 import django
+import psutil
 
 os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
 django.setup()
 
-from agents.gateway.models import Operation  # noqa: E402
-from tests.benchmarks.visitors import CHAT_REPLY, client_for, first_word, sign_in  # noqa: E402
-from tests.support.instance import Instance, wait_until  # noqa: E402
-from tests.support.providers.script import Stall  # noqa: E402
-from tests.support.replies import IMPLEMENT  # noqa: E402
-from tests.support.team import team_on  # noqa: E402
-from tickets.models import Status, Ticket  # noqa: E402
+from agents.gateway.models import Operation
+from tests.benchmarks.visitors import CHAT_REPLY, client_for, first_word, sign_in
+from tests.support.instance import Instance, wait_until
+from tests.support.providers.script import Stall
+from tests.support.replies import IMPLEMENT
+from tests.support.team import team_on
+from tickets.models import Status, Ticket
 
 TICKETS, OPERATIONS, PEOPLE, STREAMS = 100_000, 1_000_000, 20, 100
 PAUSES = [(1, 3), (2, 8)]  # Seconds between one person's pages, in each round.
@@ -79,15 +79,14 @@ def configure(quad, tables):
 
 def report_memory(quad, when):
     megabytes = Counter()
-    postmaster = (quad.home / "database" / "postmaster.pid").read_text().split()[0]
-    backends = Path(f"/proc/{postmaster}/task/{postmaster}/children").read_text().split()
-    for pid in {*quad.processes(), *map(int, backends)}:
-        with suppress(OSError):
-            arguments = Path(f"/proc/{pid}/cmdline").read_text().split("\0")
-            part = next((name for name in ("up", "web", "cluster") if name in arguments), "PostgreSQL")
-            megabytes[part] += int(re.search(r"Pss:\s+(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text())[1]) / 1024
+    postmaster = psutil.Process(int((quad.home / "database" / "postmaster.pid").read_text().split()[0]))
+    database = {postmaster.pid, *(backend.pid for backend in postmaster.children())}
+    processes = {*quad.processes(), *database}
+    for pid in processes:
+        with suppress(psutil.Error):
+            megabytes["PostgreSQL" if pid in database else "QUAD"] += psutil.Process(pid).memory_full_info().pss / 2**20
     parts = ", ".join(f"{part} {size:.0f}" for part, size in sorted(megabytes.items()))
-    print(f"Memory, {when}: {megabytes.total():.0f} MB ({parts})")
+    print(f"Memory, {when}: {megabytes.total():.0f} MB ({parts}) in {len(processes)} processes")
 
 
 def open_stream(quad, cookie, job_id):
@@ -101,7 +100,10 @@ def report_first_usage(quad, cookie):
     with client_for(quad, cookie) as client:
         for period in ("month", "90"):
             took = client.get(f"/o/acme/usage?period={period}").raise_for_status().elapsed.total_seconds()
-            print(f"The day's first visit to usage?period={period}: {took:.1f} s")
+            print(f"The day's first visit to usage?period={period}: {took:.2f} s")
+            started, path = time.monotonic(), f"/o/acme/usage?period={period}"
+            wait_until(lambda path=path: "Added up at" in client.get(path).text, pause=0.3)
+            print(f"  with nothing added up beforehand, its figures follow {time.monotonic() - started:.1f} s later")
 
 
 def report_pages(quad, cookies, changes, seconds, pause):

@@ -13,17 +13,17 @@ import django
 os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
 django.setup()
 
-from django.conf import settings  # noqa: E402
-from django.core.management import call_command  # noqa: E402
-from django.db import connection  # noqa: E402
+from django.conf import settings
+from django.core.management import call_command
+from django.db import connection
 
-from gitops.repositories import sync_repository  # noqa: E402
-from indexing.context import select_context  # noqa: E402
-from indexing.search import search  # noqa: E402
-from indexing.services import update_index  # noqa: E402
-from quad.runtime.postgres import EmbeddedDatabase  # noqa: E402
-from tests.support.factories import RepositoryFactory  # noqa: E402
-from tests.support.remotes import git  # noqa: E402
+from gitops.repositories.services import sync_repository
+from indexing.search.context import select_context
+from indexing.search.services import search
+from indexing.store.services import update_index
+from quad.runtime.postgres import EmbeddedDatabase
+from tests.support.factories import RepositoryFactory
+from tests.support.remotes import git
 
 
 class Meter:

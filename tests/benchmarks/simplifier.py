@@ -10,9 +10,9 @@ from collections import Counter
 from pathlib import Path
 from statistics import median
 
-from quality.logic import Refused, simplify
-from quality.logic.covers import irredundant_cover
-from quality.logic.source import is_supported, simplify_source
+from quality.simplifier import Refused, simplify
+from quality.simplifier.covers import irredundant_cover
+from quality.simplifier.source import is_supported, simplify_source
 
 RUNS = 3
 NAMES = [f"v{number}" for number in range(16)]

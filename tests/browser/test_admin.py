@@ -3,9 +3,13 @@ from django.contrib import admin
 from django.urls import reverse
 from playwright.sync_api import expect
 
+from agents.gateway.billing.spending import set_monthly_budget
 from agents.gateway.models import RoutingRule
-from agents.money.spending import set_monthly_budget
-from tests.browser.walking import NARROW, axe, walk  # noqa: F401
+from tests.browser.walking import (
+    NARROW,
+    axe,  # noqa: F401
+    walk,
+)
 from tests.test_every_url import things  # noqa: F401
 
 pytestmark = pytest.mark.slow
@@ -21,9 +25,9 @@ def admin_pages(transactional_db, things, acme, owner, model, client_as):  # noq
     client, found = client_as(owner), {"admin": reverse("admin:index")}
     for registered in admin.site._registry:
         name = f"admin:{registered._meta.app_label}_{registered._meta.model_name}"
-        if (listed := client.get(url := reverse(f"{name}_changelist"))).status_code != 200:
-            continue
-        found[name] = url
+        url = found[name] = reverse(f"{name}_changelist")
+        listed = client.get(url)
+        assert listed.status_code == 200, name
         if rows := listed.context["cl"].result_list:
             found[f"{name}_change"] = f"{url}{rows[0].pk}/change/"
         elif client.get(f"{url}add/").status_code == 200:

@@ -3,13 +3,13 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from agents.editor.drafts import draft_above
 from agents.editor.views import address_of
-from agents.pipelines.work import Draft
-from agents.review.submitting import submit_change
-from gitops.changes import Base
+from gitops.changes.services import Base
+from gitops.drafts.services import draft_on_change, write_text
 from gitops.models import PullRequest
-from gitops.repositories import sync_repository
+from gitops.repositories.services import sync_repository
+from quality.review.drafts import Draft
+from quality.review.submission import submit_change
 from tests.support.remotes import BUG, FIX, SHOP
 
 pytestmark = pytest.mark.slow
@@ -145,7 +145,7 @@ def test_edit_on_the_review_page_opens_the_diff_and_saves_a_revision(open_editor
 def test_a_conflict_without_markers_is_named_on_the_newer_revisions_page(open_editor, repository, teammate):
     base = Base.head_of(repository)
     first = submit_change(base, Draft(base.tree().with_files({"README.md": b"# Store\n"})), "Rename", actor=teammate)
-    editor = open_editor(url=address_of(draft := draft_above(teammate, first)))
+    editor = open_editor(url=address_of(draft := draft_on_change(teammate, first)))
     editor.replace("Store", "Mine")
     assert editor.draft == draft
     second = submit_change(
@@ -157,3 +157,19 @@ def test_a_conflict_without_markers_is_named_on_the_newer_revisions_page(open_ed
     expect(editor.page).to_have_url(re.compile(str(second.pk)))
     expect(editor.wait_until_ready().messages).to_contain_text("Both sides changed README.md")
     expect(editor.reload().messages).not_to_contain_text("Both sides changed")
+
+
+def test_an_ignored_file_stays_out_of_the_commit_until_it_is_ticked(open_editor, repository, remote):
+    remote.commit({".gitignore": "*.log\n"})
+    sync_repository(repository)
+    editor = open_editor("shop/shipping.py")
+    for path in ("a.log", "b.log"):
+        write_text(editor.draft, path, "Noise\n")
+    editor.reload().replace(BUG, FIX)
+    editor.show_commit_form()
+    editor.page.get_by_label("Git ignores b.log").check()
+
+    branch = editor.commit("Ship fifty free")
+
+    assert remote.git("diff", "--name-only", "main", branch).split() == ["b.log", "shop/shipping.py"]
+    expect(editor.page.get_by_label("Git ignores a.log")).not_to_be_checked()

@@ -1,8 +1,17 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.walking import axe, faults_of, hidden_focus, walk  # noqa: F401
-from tests.test_every_url import PAGES, page_url, things  # noqa: F401
+from tests.browser.walking import (
+    axe,  # noqa: F401
+    faults_of,
+    hidden_focus,
+    walk,
+)
+from tests.test_every_url import (
+    PAGES,
+    page_url,
+    things,  # noqa: F401
+)
 
 pytestmark = pytest.mark.slow
 

@@ -67,6 +67,7 @@ def test_from_the_first_run_link_to_a_merged_pull_request(page, remote, model_se
         press("Comment on new line 6")
         fill(body="Say why.")
         press("Add comment")
+        expect(page.get_by_text("1 line comment")).to_be_visible()
         press("Request changes")
         expect(page.locator("#diff")).to_contain_text("# Fifty counts.")
         assert set(remote.branches()) == {"main"}

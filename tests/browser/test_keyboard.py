@@ -3,7 +3,11 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.walking import FOCUS_IS_HIDDEN, axe, faults_of  # noqa: F401
+from tests.browser.walking import (
+    FOCUS_IS_HIDDEN,
+    axe,  # noqa: F401
+    faults_of,
+)
 from tests.support.remotes import FIX
 from tests.support.replies import THE_FIX
 

@@ -1,11 +1,11 @@
 """Looks at a page in Chromium: light and dark, wide and narrow, and by keyboard. SCREENSHOTS=FOLDER keeps pictures."""
 
 import os
-import subprocess
-import tarfile
 from pathlib import Path
 
 import pytest
+
+from tests.support.npm import read_from_package
 
 AXE = "axe-core@4.14.1"
 WIDE, NARROW = {"width": 1280, "height": 860}, {"width": 390, "height": 800}
@@ -29,11 +29,8 @@ TAB_STOPS = 20
 
 
 @pytest.fixture(scope="module")
-def axe(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("axe")
-    subprocess.run(["npm", "pack", "--silent", AXE], cwd=folder, check=True, stdout=subprocess.DEVNULL)
-    with tarfile.open(next(folder.glob("*.tgz"))) as archive:
-        return archive.extractfile("package/axe.min.js").read().decode()
+def axe():
+    return read_from_package(AXE, "axe.min.js")
 
 
 def faults_of(page, name, axe, *, axe_in_every_look=False):

@@ -9,13 +9,13 @@ from pathlib import Path
 
 from django.apps import apps
 
-from agents.demo.loading import load_sample_project
-from agents.money.credits import append
-from agents.money.models import CreditEntry
-from agents.money.spending import set_monthly_budget
-from quad.keys import require_right_key
+from agents.gateway.billing.credits import append
+from agents.gateway.billing.models import CreditEntry
+from agents.gateway.billing.spending import set_monthly_budget
+from agents.setup.demo.loader import load_sample_project
+from quad.core.home import OWN_APPS
 from quad.runtime.backups import write_backup
-from quad.runtime.schema import OWN_APPS
+from quad.security.keys import require_right_key
 from tests.support.jobs import run_jobs
 from tests.support.replies import ANALYZE, APPROVE, IMPLEMENT
 from tests.test_every_url import things  # noqa: F401

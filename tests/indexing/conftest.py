@@ -1,6 +1,6 @@
 import pytest
 
-from indexing.services import update_index
+from indexing.store.services import update_index
 from tests.support.remotes import SHOP, Remote
 
 STORE = SHOP | {

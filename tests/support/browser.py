@@ -1,7 +1,5 @@
 """Real Chromium, against the real ASGI application and a worker thread."""
 
-import os
-import shutil
 import socket
 import subprocess
 import sys
@@ -16,22 +14,18 @@ from playwright.sync_api import expect, sync_playwright
 
 from quad.asgi import OneThreadHandler
 from tests.support.jobs import run_jobs
+from tests.support.tools import chromium_on_path, install_from_debian
 
 expect.set_options(timeout=60_000)
 
 
 def find_chromium(playwright):
     """The machine's own, installed first if there is none."""
-
-    def on_path():
-        return next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-
-    if not on_path() and os.geteuid() == 0 and shutil.which("apt-get"):
-        install = "apt-get update -qq && apt-get install -y -qq chromium"
-        subprocess.run(["flock", "/tmp/quad-chromium.lock", "sh", "-c", install], check=False)
-    if not on_path() and not Path(playwright.chromium.executable_path).exists():
+    if not chromium_on_path():
+        install_from_debian("chromium")
+    if not chromium_on_path() and not Path(playwright.chromium.executable_path).exists():
         subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=True)
-    return on_path() or playwright.chromium.executable_path
+    return chromium_on_path() or playwright.chromium.executable_path
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +33,9 @@ def browser():
     # Not kept for the session, because Playwright's event loop would stay in the way of other tests' asyncio.
     with sync_playwright() as playwright:
         quiet = ["--disable-background-networking", "--disable-component-update", "--disable-gpu", "--disable-quic"]
-        chromium = playwright.chromium.launch(executable_path=find_chromium(playwright), args=quiet)
+        # Playwright's routes could refuse outside requests too, but they turn the cache off and hold up every request.
+        offline = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+        chromium = playwright.chromium.launch(executable_path=find_chromium(playwright), args=quiet + offline)
         yield chromium
         chromium.close()
 
@@ -51,11 +47,11 @@ def page(browser):
     context.set_default_timeout(60_000)
     problems = []
 
-    def refuse(route):
-        problems.append(f"outside request: {route.request.url}")
-        route.abort()
+    def note_if_outside(request):
+        if not request.url.startswith(("http://127.0.0.1:", "data:", "blob:")):
+            problems.append(f"outside request: {request.url}")
 
-    context.route(lambda url: not url.startswith(("http://127.0.0.1:", "data:", "blob:")), refuse)
+    context.on("request", note_if_outside)
     context.on("weberror", lambda error: problems.append(str(error.error)))
     context.on("console", lambda line: "Content Security Policy" in line.text and problems.append(line.text))
     context.on("response", lambda answer: answer.status == 500 and problems.append(f"500 from {answer.url}"))
@@ -78,7 +74,8 @@ class Site:
 
 
 @pytest.fixture
-def site(transactional_db, page, client_as):
+def site(transactional_db, page, client_as, settings):
+    settings.SERVESTATIC_USE_FINDERS = True
     stopping = threading.Event()
 
     def work():

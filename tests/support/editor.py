@@ -17,7 +17,7 @@ import pytest
 from playwright.sync_api import expect
 
 from agents.editor import monaco
-from agents.editor.models import EditorDraft
+from gitops.models import EditorDraft
 
 _SELECT = """([text, collapse]) => {
   const { editor } = workbench;

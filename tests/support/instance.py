@@ -14,7 +14,7 @@ from urllib.parse import quote
 import psycopg
 from django.conf import settings
 
-from quad.home import Home
+from quad.core.home import Home
 
 
 class Instance:
@@ -23,7 +23,8 @@ class Instance:
         self.folder.chmod(0o755)
         self.home = self.folder / "a home"
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(("QUAD_", "DJANGO_"))}
-        self.env |= {"QUAD_HOME": str(self.home), "QUAD_EMBEDDING_MODEL": ""}
+        self.env |= {"QUAD_HOME": str(self.home), "QUAD_EMBEDDING_MODEL": "", "QUAD_PREPARE_TESTS": "false"}
+        self.env.pop("PYTHONDONTWRITEBYTECODE", None)  # Or each of its many processes would compile all it imports.
         self.command = [sys.executable, str(settings.ASSETS_FOLDER / "manage.py")]
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]

@@ -11,6 +11,8 @@ from tests.support.remotes import SHOP
 from tests.support.replies import APPROVE, IMPLEMENT, THE_FIX
 
 EMAIL, MODEL_KEY = "lead@example.com", "stand-in-key-0123456789"
+# One client, because making one loads every certificate. It keeps no connection, since tests kill the server.
+HTTP = httpx.Client(timeout=300, trust_env=False, limits=httpx.Limits(max_keepalive_connections=0))
 CONFIGURATION = """
 organization = "acme"
 [[members]]
@@ -49,7 +51,7 @@ class Team:
     def request(self, path, body=None, **headers):
         headers["Authorization"] = f"Bearer {self.token}"
         method = "GET" if body is None else "POST"
-        return httpx.request(method, self.quad.url + path, json=body, headers=headers, timeout=300, trust_env=False)
+        return HTTP.request(method, self.quad.url + path, json=body, headers=headers)
 
     def call(self, path, **body):
         answer = self.request(path, body or None)
@@ -72,7 +74,7 @@ class Team:
                 return False
             return job["state"] not in ("queued", "running")
 
-        wait_until(has_settled, pause=0.5)
+        wait_until(has_settled, pause=0.25)
         return job
 
     def result_of(self, job_id):

@@ -1,1 +1,4 @@
-from tests.support.forges.fixtures import gitea, gitea_server  # noqa: F401
+from tests.support.forges.fixtures import (
+    gitea,  # noqa: F401
+    gitea_server,  # noqa: F401
+)

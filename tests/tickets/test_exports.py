@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import settings as examples
 from hypothesis import strategies as st
 
-from quad.errors import InvalidInput, QuadError, TooLarge
+from quad.core.errors import InvalidInput, QuadError, TooLarge
 from tickets.importing.exports import read_export
 
 EXPORTS = Path(__file__).parent / "exports"
@@ -131,8 +131,8 @@ def test_only_a_web_address_becomes_a_link():
         (b"Title,Parent\nOne,\nOne,\nTwo,One\n", "Row 4 has the parent “One”, which is the title of both row 2 and"),
         (b"ID,Title\n1.23457E+11,One\n", "Row 2 has the id .* rounded"),
         ("Title\nОшибка в корзине\n".encode("cp1251"), "Line 2 is not UTF-8"),
-        ("Title\nGrüße, süß\n".encode() + b"caf\xe9\n", "Line 3 has a byte that is not UTF-8"),
-        (codecs.BOM_UTF16_LE + b"T\x00i", "Line 1 has a byte that is not UTF-16"),
+        ("Title\nGrüße, süß\n".encode() + b"caf\xe9\n", "or is damaged"),
+        (codecs.BOM_UTF16_LE + b"T\x00i", "or is damaged"),
         (b"PK\x03\x04rest", "is a workbook"),
         (b'[{"number": 1}]', "looks like JSON"),
     ],

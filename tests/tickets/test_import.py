@@ -10,17 +10,16 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 from playwright.sync_api import expect
 
-from quad.errors import Forbidden, InvalidInput, NotFound
+from quad.core.errors import Forbidden, InvalidInput, NotFound
 from quad.jobs.services import cancel_job
 from quad.models import Job
 from tests.support.factories import RepositoryFactory
 from tests.support.jobs import finish, run_jobs
 from tickets.importing import files
 from tickets.importing.exports import read_export
-from tickets.importing.models import Upload
 from tickets.importing.services import start_import, upload_file
 from tickets.importing.tasks import remove_old_uploads
-from tickets.models import Ticket
+from tickets.models import Ticket, Upload
 from tickets.services import create_subtask, create_ticket, update_ticket
 
 EXPORTS = Path(__file__).parent / "exports"

@@ -4,21 +4,20 @@ import pytest
 from django.utils import timezone
 
 from gitops.forges import ForgeError, RateLimited, Unsupported
-from gitops.forges.gitea import Gitea
+from gitops.forges.gitea.forge import Gitea
 from gitops.models import Repository
-from gitops.repositories import sync_repository
+from gitops.repositories.services import sync_repository
 from gitops.signals import issues_changed
+from quad.core.errors import Forbidden
 from quad.encryption import Secret
-from quad.errors import Forbidden
 from quad.models import Job
 from tests.support.factories import RepositoryFactory
 from tests.support.jobs import result_of, run_jobs
 from tests.support.replies import APPROVE, IMPLEMENT, THE_FIX
 from tickets.importing.exports import read_export
 from tickets.importing.files import import_export
-from tickets.importing.models import IssueFeed, IssueMention
 from tickets.importing.services import follow_issues, stop_following_issues
-from tickets.models import Ticket
+from tickets.models import IssueFeed, IssueMention, Ticket
 from tickets.services import create_subtask, link_pull_request, update_ticket
 
 

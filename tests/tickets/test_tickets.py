@@ -4,7 +4,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from quad.errors import InvalidInput
+from quad.core.errors import InvalidInput
 from tickets.models import Ticket
 from tickets.services import PlannedStep, create_subtask, create_ticket, replace_plan, update_ticket
 

@@ -1,7 +1,9 @@
-from agents.editor.drafts import draft_on
+from agents.editor import monaco
+from gitops.drafts.services import draft_on, draft_on_change, write_text
 from quad.models import Role
+from tests.support.scene import on_the_open_change
 
-LEAST_ROLE = {
+MIN_ROLE = {
     Role.DEVELOPER: """
         agents:editor agents:install_editor agents:edit_change agents:editor_job
         agents:draft agents:draft_folder agents:draft_file agents:draft_paths agents:draft_search agents:draft_symbols
@@ -14,3 +16,33 @@ LEAST_ROLE = {
 
 def more_things(*, repository, member, **_):
     return {"draft_id": draft_on(member, repository).pk}
+
+
+def edited(draft):
+    write_text(draft, "notes.txt", "Fifty counts.\n", version=None)
+    return draft
+
+
+def on_own_draft(**fields):
+    return lambda scene: {"draft_id": edited(draft_on(scene.member, scene.repository)).pk, **fields}
+
+
+REQUESTS = {
+    **{name: on_own_draft() for name in MIN_ROLE[Role.DEVELOPER].split() if name.startswith("agents:draft")},
+    "agents:install_editor": {"version": monaco.VERSION},
+    "agents:edit_change": on_the_open_change(),
+    "agents:draft_file": on_own_draft(path="shop/tax.py"),
+    "agents:draft_search": on_own_draft(q="RATE"),
+    "agents:draft_symbols": on_own_draft(path="shop/tax.py"),
+    "agents:draft_definitions": on_own_draft(path="shop/tax.py", name="RATE"),
+    "agents:draft_write": on_own_draft(path="shop/tax.py", text="RATE = 0.25\n"),
+    "agents:draft_create": on_own_draft(path="shop/vat.py"),
+    "agents:draft_rename": on_own_draft(path="shop/tax.py", new_path="shop/vat.py"),
+    "agents:draft_delete": on_own_draft(path="shop/tax.py"),
+    "agents:draft_discard": on_own_draft(path="notes.txt"),
+    "agents:draft_commit": on_own_draft(message="Add notes", new_branch="notes"),
+    "agents:draft_revise": lambda scene: {"draft_id": edited(draft_on_change(scene.member, scene.open_change)).pk},
+    "agents:draft_create_branch": on_own_draft(name="notes"),
+    "agents:draft_delete_branch": on_own_draft(name="notes", head="0" * 40),
+    "agents:draft_run": on_own_draft(command="true"),
+}

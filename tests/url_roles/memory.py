@@ -1,9 +1,24 @@
 from quad.models import Role
+from quality.lessons.models import Lesson
+from tests.support.replies import APPROVE
 
-LEAST_ROLE = {
-    Role.VIEWER: "agents:memory agents:decisions_to_remember agents:pattern_to_remember",
+MIN_ROLE = {
+    Role.VIEWER: "agents:memory quality:decisions_to_remember quality:pattern_to_remember quality:log_commit",
     Role.DEVELOPER: """
         agents:scaffold_memory agents:refresh_memory agents:check_memory
-        agents:remember_decisions agents:remember_pattern
+        quality:remember_decisions quality:remember_pattern
     """,
 }
+
+
+def approved_decision(scene):
+    scene.api.post(APPROVE, message_id=scene.open_change.pk)
+    return {"change_id": scene.open_change.pk, "decision": 0}
+
+
+def pattern(scene):
+    Lesson.objects.update(standing=Lesson.Standing.PATTERN)
+    return {"repository": "shop"}
+
+
+REQUESTS = {"quality:remember_decisions": approved_decision, "quality:remember_pattern": pattern}

@@ -1,0 +1,1 @@
+"""Imports tickets from tracker exports and forge issues."""

@@ -24,7 +24,7 @@ _NAMES = {
     "parent": "parent key, parent id, parent, parent issue, parent task, custom field epic link, epic link",
 }
 NAMES = {field: names.split(", ") for field, names in _NAMES.items()}
-_LONGEST_NAME = 60
+_MAX_NAME_LENGTH = 60
 _TRACKERS = {
     "Jira": ({"summary", "issue key"}, {"summary", "work item key"}),
     "Linear": ({"id", "team", "title"},),
@@ -40,7 +40,7 @@ def folded(text: str) -> str:
 class Header:
     def __init__(self, cells: Sequence[str]) -> None:
         self.cells = [cell.strip() for cell in cells]
-        self.names = [folded(cell) if len(cell) < _LONGEST_NAME else "" for cell in self.cells]
+        self.names = [folded(cell) if len(cell) < _MAX_NAME_LENGTH else "" for cell in self.cells]
         places = defaultdict(list)
         for place, name in enumerate(self.names):
             places[name].append(place)

@@ -1,13 +1,13 @@
 """Turns a saved file into text, or says what the file is instead."""
 
-import codecs
 import re
 import unicodedata
 
+from charset_normalizer import from_bytes
 from django.conf import settings
 from django.template.defaultfilters import filesizeformat
 
-from quad.errors import InvalidInput, TooLarge
+from quad.core.errors import InvalidInput, TooLarge
 
 SAVE_AS_CSV = "Save it as “CSV UTF-8”, and import that."
 _OTHER_FORMATS = {
@@ -16,16 +16,16 @@ _OTHER_FORMATS = {
     b"%PDF-": "a PDF",
     b"\x1f\x8b": "a gzip archive",
 }
-# UTF-32's marks come first, because one of them begins like UTF-16's.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "UTF-32",
-    codecs.BOM_UTF32_BE: "UTF-32",
-    codecs.BOM_UTF16_LE: "UTF-16",
-    codecs.BOM_UTF16_BE: "UTF-16",
-    codecs.BOM_UTF8: "UTF-8",
+_ENCODINGS = {
+    "utf_8": "UTF-8",
+    "utf_16": "UTF-16",
+    "utf_16_le": "UTF-16LE",
+    "utf_16_be": "UTF-16BE",
+    "utf_32": "UTF-32",
+    "cp1252": "Windows-1252",
 }
-# Any bytes decode as Windows-1252. These are what Cyrillic, Greek, East Asian and Macintosh text then look like.
-_NOT_WESTERN = re.compile(r"[^\x00-\x7f\xa0‘’“”«»…–—•]{4}|[a-z][ŽŠŸ]|[ƒˆ]")  # noqa: RUF001
+# What Cyrillic, Greek, East Asian and Macintosh text, and damaged UTF-8, look like in Windows-1252.
+_NOT_WESTERN = re.compile(r"[^\x00-\x7f\xa0‘’“”«»…–—•]{4}|[a-z][ŽŠŸ]|[ƒˆ]|[ÂÃ][\x80-\xbf]|â€")  # noqa: RUF001
 _NOISE = re.compile(r"[\x00\ufeff]|\x1b\[[0-9;]*m|\x1a\Z")
 
 
@@ -33,24 +33,6 @@ def require_within_import_limit(size: int) -> None:
     if size > settings.MAX_IMPORT_BYTES:
         limit = filesizeformat(settings.MAX_IMPORT_BYTES).replace("\xa0", " ")
         raise TooLarge(f"The file is over the limit of {limit} (QUAD_MAX_IMPORT_BYTES). Export it in parts.")
-
-
-def _encoding_of(content: bytes) -> str:
-    for mark, encoding in _MARKS.items():
-        if content.startswith(mark):
-            return encoding
-    start = content[:400]
-    for encoding, high_bytes, low_bytes in (
-        ("UTF-16LE", start[1::2], start[::2]),
-        ("UTF-16BE", start[::2], start[1::2]),
-    ):
-        if high_bytes.count(0) > len(start) / 4 > low_bytes.count(0):
-            return encoding
-    # A file with more sound UTF-8 characters than stray bytes is damaged UTF-8.
-    text = content.decode(errors="replace")
-    stray = text.count("\ufffd") - content.count("\ufffd".encode())
-    sound = len(text) - len(text.encode("ascii", "ignore")) - stray
-    return "UTF-8" if sound >= stray else "Windows-1252"
 
 
 def _unreadable(text_before: str, cause: str) -> InvalidInput:
@@ -64,12 +46,12 @@ def decode(content: bytes) -> tuple[str, str]:
     for signature, kind in _OTHER_FORMATS.items():
         if content.startswith(signature):
             raise InvalidInput(f"The file is {kind}, not CSV or TSV. {SAVE_AS_CSV}")
-    encoding = _encoding_of(content)
-    try:
-        text = content.decode(encoding)
-    except UnicodeDecodeError as error:
-        before = content[: error.start].decode(encoding, "replace")
-        raise _unreadable(before, f"has a byte that is not {encoding}") from None
+    # Nearly any bytes make Chinese in UTF-16, but only a file that is in it has NUL beside each separator.
+    possible = [name for name in _ENCODINGS if b"\0" in content or name in ("utf_8", "cp1252")]
+    best = from_bytes(content, cp_isolation=possible, threshold=1).best()
+    if best is None:
+        raise InvalidInput(f"The file is not in UTF-8, UTF-16 or Windows-1252, or is damaged. {SAVE_AS_CSV}")
+    text, encoding = str(best), _ENCODINGS[best.encoding]
     if encoding == "Windows-1252" and (odd := _NOT_WESTERN.search(text)):
         raise _unreadable(text[: odd.start()], f"is not UTF-8, and as Windows-1252 it reads “{odd[0]}”")
     text = re.sub(r"\r+\n|\r", "\n", _NOISE.sub("", text))

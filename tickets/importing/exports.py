@@ -4,13 +4,13 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 
-from quad.errors import InvalidInput, TooLarge
-from quad.text import one_line, require_within_text_limit
+from quad.core.errors import InvalidInput, TooLarge
+from quad.core.text import one_line, require_within_text_limit
 from tickets.importing.decoding import decode
 from tickets.importing.items import (
-    LONGEST_KEY,
-    LONGEST_LABEL,
-    LONGEST_TITLE,
+    MAX_KEY_LENGTH,
+    MAX_LABEL_LENGTH,
+    MAX_TITLE_LENGTH,
     Item,
     fitted_labels,
     fitted_text,
@@ -77,7 +77,7 @@ class _Reader:
         if "labels" in row.header.places:
             labels = [label for cell in row.values("labels") for label in re.split(r"[,;\n]", _text(cell))]
             item.fields["labels"] = fitted_labels(labels)
-            if any(len(label.strip()) > LONGEST_LABEL for label in labels):
+            if any(len(label.strip()) > MAX_LABEL_LENGTH for label in labels):
                 self.shortened["label"].append(row)
         if "assignee" in row.header.places:
             item.assignee = one_line(next(iter(row.values("assignee")), ""))
@@ -93,7 +93,7 @@ class _Reader:
             raise InvalidInput(
                 f"{row} has no title, but it holds {quoted(' '.join(row.cells))}. Add one, or remove it."
             )
-        if len(title) > LONGEST_TITLE and fields["title"].endswith("…"):
+        if len(title) > MAX_TITLE_LENGTH and fields["title"].endswith("…"):
             self.shortened["title"].append(row)
         try:
             require_within_text_limit(fields.get("description", ""), "description")
@@ -106,8 +106,10 @@ class _Reader:
         key, linked = _name(row, row.value("key"), may_be_decimal=self.has_outline), key_in(url)
         item.key = linked if linked and key.lstrip("#") in ("", linked.rpartition("#")[2]) else key
         item.source_id = _name(row, row.value("id"), may_be_decimal=self.has_outline)
-        if max(len(item.key), len(item.source_id)) > LONGEST_KEY:
-            raise InvalidInput(f"{row} has a key or id of over {LONGEST_KEY} characters. Check that its cells line up.")
+        if max(len(item.key), len(item.source_id)) > MAX_KEY_LENGTH:
+            raise InvalidInput(
+                f"{row} has a key or id of over {MAX_KEY_LENGTH} characters. Check that its cells line up."
+            )
         if link := link_in(url):
             item.fields["original_url"] = link
         if "parent" in row.header.places:
@@ -163,7 +165,7 @@ def read_export(content: bytes, meanings: Meanings | None = None) -> Export:
     reader = _Reader(export, rows, meanings or {})
     export.items = _without_repeats([reader.item(row) for row in rows], export.notes)
     link_parents(export.items)
-    for what, limit in (("title", LONGEST_TITLE), ("label", LONGEST_LABEL)):
+    for what, limit in (("title", MAX_TITLE_LENGTH), ("label", MAX_LABEL_LENGTH)):
         if cut := reader.shortened[what]:
             first = str(cut[0]).lower()
             export.notes.append(f"Rows with a {what} shortened to {limit} characters: {len(cut):,}, from {first}.")

@@ -6,16 +6,16 @@ from typing import Any
 from django.db import transaction
 
 from gitops.models import Repository
-from quad import audit
-from quad.locks import exclusive
+from quad.accounts import audit
+from quad.core.locks import exclusive
+from quad.core.text import one_line
 from quad.models import Membership, Role
-from quad.text import one_line
 from tickets.importing.exports import Export
 from tickets.importing.plans import Entry, Plan
-from tickets.importing.saving import import_lock, save_items
+from tickets.importing.storage import import_lock, save_items
 
 SAMPLE_ROWS = 20
-MOST_UNKNOWN_WORDS = 60
+MAX_UNKNOWN_WORDS = 60
 
 
 def _sample_row(entry: Entry) -> dict[str, Any]:
@@ -37,7 +37,7 @@ def _sample_row(entry: Entry) -> dict[str, Any]:
 def _report(export: Export, plan: Plan) -> dict[str, Any]:
     # Updates come first, because they are what could overwrite something.
     rows = sorted(plan.rows, key=lambda entry: ("updated", "created", "unchanged").index(entry.outcome))
-    unknown = export.unknown_words.most_common(MOST_UNKNOWN_WORDS)
+    unknown = export.unknown_words.most_common(MAX_UNKNOWN_WORDS)
     return plan.counts | {
         "rows": len(rows),
         "format": export.format,

@@ -5,9 +5,9 @@ from django import forms
 from django.core.files.uploadedfile import UploadedFile
 
 from gitops.models import Repository
-from quad.errors import TooLarge
+from quad.core.errors import TooLarge
+from quad.core.text import counted
 from quad.models import Organization
-from quad.text import counted
 from tickets.forms import ListField
 from tickets.importing.decoding import require_within_import_limit
 from tickets.importing.vocabulary import CHOICES, Meanings

@@ -7,12 +7,12 @@ from django.db import transaction
 from django.utils import timezone
 
 from gitops.forges import Denied, Forge, ForgeIssue
-from quad.addresses import absolute_url
+from quad.core.absolute_urls import absolute_url
 from tickets.importing.items import Item, fitted_labels, fitted_text, key_in, link_in
 from tickets.importing.matching import match
-from tickets.importing.models import IssueFeed, IssueMention, Origin
-from tickets.importing.saving import save_items
+from tickets.importing.storage import save_items
 from tickets.importing.vocabulary import meaning_in_labels, meaning_of
+from tickets.models import IssueFeed, IssueMention, Origin
 from tickets.services import record_history
 
 # An issue may change while a long list is being read, after its own page and before another's.

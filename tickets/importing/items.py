@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from quad.text import one_line
+from quad.core.text import one_line
 
-LONGEST_TITLE, LONGEST_LABEL, LONGEST_KEY, LONGEST_URL = 250, 50, 200, 1000
+MAX_TITLE_LENGTH, MAX_LABEL_LENGTH, MAX_KEY_LENGTH, MAX_URL_LENGTH = 250, 50, 200, 1000
 _ISSUE_URL = re.compile(r"https?://\S+/([\w.-]+/[\w.-]+)/(?:issues|pulls?)/(\d+)/?(?:[?#]\S*)?", re.IGNORECASE)
 
 
@@ -29,21 +29,21 @@ class Item:
 
 def key_in(url: str) -> str:
     """An issue's address as "owner/repository#7", so that a board's export and the forge name it alike."""
-    found = _ISSUE_URL.fullmatch(url) if "://" in url and len(url) <= LONGEST_URL else None
+    found = _ISSUE_URL.fullmatch(url) if "://" in url and len(url) <= MAX_URL_LENGTH else None
     return f"{found[1]}#{found[2]}" if found else ""
 
 
 def link_in(url: str) -> str:
-    return url if len(url) <= LONGEST_URL and re.fullmatch(r"https?://[^\s\x00-\x1f]+", url, re.IGNORECASE) else ""
+    return url if len(url) <= MAX_URL_LENGTH and re.fullmatch(r"https?://[^\s\x00-\x1f]+", url, re.IGNORECASE) else ""
 
 
 def fitted_labels(labels: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(filter(None, (one_line(label)[:LONGEST_LABEL].rstrip() for label in labels))))
+    return list(dict.fromkeys(filter(None, (one_line(label)[:MAX_LABEL_LENGTH].rstrip() for label in labels))))
 
 
 def fitted_text(title: str, description: str | None) -> dict[str, str]:
     """A title that is too long is shortened, and opens the description in full."""
     title = one_line(title)
-    if len(title) > LONGEST_TITLE:
-        title, description = title[: LONGEST_TITLE - 1] + "…", f"{title}\n\n{description or ''}".strip()
+    if len(title) > MAX_TITLE_LENGTH:
+        title, description = title[: MAX_TITLE_LENGTH - 1] + "…", f"{title}\n\n{description or ''}".strip()
     return {"title": title} if description is None else {"title": title, "description": description}

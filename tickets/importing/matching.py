@@ -7,11 +7,11 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from quad.errors import InvalidInput
+from quad.core.errors import InvalidInput
 from tickets.importing.bulk import listed
 from tickets.importing.items import Item
-from tickets.importing.models import Origin
 from tickets.importing.tables import quoted
+from tickets.models import Origin
 
 ENOUGH_TO_SUSPECT = 2
 

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 
-from quad.errors import InvalidInput
+from quad.core.errors import InvalidInput
 from tickets.importing.items import Item
 from tickets.importing.tables import quoted
 

@@ -1,4 +1,4 @@
-"""Works out, in memory, what an import would do. A preview shows the plan, and `saving` stores it."""
+"""Works out, in memory, what an import would do. A preview shows the plan, and `storage` stores it."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -13,9 +13,8 @@ from quad.models import User
 from tickets.importing.bulk import listed
 from tickets.importing.items import Item
 from tickets.importing.matching import identity_of, match, statement_of
-from tickets.importing.models import Origin
 from tickets.importing.tables import quoted
-from tickets.models import HistoryEntry, Status, Ticket
+from tickets.models import HistoryEntry, Origin, Status, Ticket
 from tickets.services import set_fields
 
 

@@ -7,16 +7,15 @@ from django.db import transaction
 
 from gitops.forges import Unsupported
 from gitops.models import PullRequest, Repository
-from quad import audit
+from quad.accounts import audit
+from quad.core.text import one_line
 from quad.jobs.models import UNFINISHED, Job, State
 from quad.jobs.services import start_job
 from quad.models import Membership, Role
-from quad.text import one_line
 from tickets.importing import tasks
 from tickets.importing.decoding import require_within_import_limit
-from tickets.importing.models import IssueFeed, IssueMention, Origin, Upload
 from tickets.importing.vocabulary import Meanings
-from tickets.models import Ticket
+from tickets.models import IssueFeed, IssueMention, Origin, Ticket, Upload
 
 
 @transaction.atomic

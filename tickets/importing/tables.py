@@ -8,8 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice, pairwise
 
-from quad.errors import InvalidInput
-from quad.text import one_line
+from quad.core.errors import InvalidInput
+from quad.core.text import one_line
 from tickets.importing.columns import NAMES, Header
 
 SEPARATORS = {",": "commas", "\t": "tabs", ";": "semicolons", "|": "bars"}

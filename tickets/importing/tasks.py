@@ -4,19 +4,19 @@ from typing import Any
 from django.utils import timezone
 
 from gitops.forges import forge_for
-from gitops.tasks import repository_of, waiting_out_rate_limits
-from quad.errors import NotFound, QuadError
+from gitops.repositories.jobs import postpone_on_rate_limit, repository_of
+from quad.core.errors import NotFound, QuadError
+from quad.core.locks import exclusive
+from quad.core.text import counted
 from quad.jobs.models import UNFINISHED, Job, Queue
 from quad.jobs.registry import every, job_kind
 from quad.jobs.running import RunningJob
-from quad.locks import exclusive
-from quad.masking import mask
-from quad.text import counted
+from quad.security.masking import mask
 from tickets.importing.exports import read_export
 from tickets.importing.files import import_export, preview_export, summarize
 from tickets.importing.issues import post_mentions, read_issues
-from tickets.importing.models import IssueFeed, Upload
-from tickets.importing.saving import import_lock
+from tickets.importing.storage import import_lock
+from tickets.models import IssueFeed, Upload
 
 KEEP_UPLOADS_FOR = timedelta(days=1)
 QUICK_TO_READ_BYTES = 2 * 1024 * 1024
@@ -58,7 +58,7 @@ def sync_issues(job: RunningJob) -> dict[str, Any]:
             return {}
         job.report(f"Reading the issues of {repository.name}")
         try:
-            with waiting_out_rate_limits():
+            with postpone_on_rate_limit():
                 forge = forge_for(repository)
                 counts = read_issues(feed, forge)
                 job.report(summarize(counts))

@@ -4,15 +4,15 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from gitops.access import access_repository
-from quad.errors import InvalidInput, NotFound
+from gitops.repositories.access import access_repository
+from quad.core.errors import InvalidInput, NotFound
 from quad.jobs.models import WORKING, Job, State
 from quad.jobs.services import jobs_about
 from quad.models import Membership, Role
-from quad.pages import action, form_page, submitted
+from quad.web.pages import action, form_page, submitted
 from tickets.importing import services, tasks
 from tickets.importing.forms import FeedForm, MeaningsForm, UploadForm
-from tickets.importing.models import Upload
+from tickets.models import Upload
 
 
 def access_upload(member: Membership, upload_id: UUID) -> Upload:

@@ -3,9 +3,9 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandParser
 
-from agents.configuration.applying import configure
-from gitops.repositories import check_connection
-from quad.errors import InvalidInput, QuadError
+from agents.setup.configuration.services import configure
+from gitops.repositories.services import check_connection
+from quad.core.errors import InvalidInput, QuadError
 from quad.runtime.progress import console
 
 

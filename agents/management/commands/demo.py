@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
-from agents.demo.loading import load_sample_project
+from agents.setup.demo.loader import load_sample_project
 from quad.models import Organization
 from quad.runtime.progress import step
 

@@ -1,4 +1,4 @@
-"""Marks that passing through a model leaves on code: line numbers, doubled escapes, fences, lost tabs."""
+"""Artifacts in a model's code: line numbers, doubled escapes, fences, lost tabs."""
 
 import re
 from collections.abc import Sequence

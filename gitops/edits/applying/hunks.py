@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from gitops.edits.applying.document import Document, Splice
-from gitops.edits.applying.locating import Match, locate
+from gitops.edits.applying.matching import Match, locate
 from gitops.edits.applying.quotes import Quote, quote_of
 from gitops.edits.applying.splicing import splice_for
 from gitops.edits.diff import Hunk
@@ -15,8 +15,8 @@ from gitops.edits.text import DecodedText, decode_text, refuse_unknown_letters
 
 _MARK = "\ufeff"
 # Both bound the passes over a file that one reply can cause.
-_MOST_HUNKS = 5000
-_MOST_ROUNDS = 300
+_MAX_HUNKS = 5000
+_MAX_ROUNDS = 300
 
 
 class _Overlap(EditRefused):
@@ -24,8 +24,8 @@ class _Overlap(EditRefused):
 
 
 def apply_hunks(path: str, data: bytes, hunks: Sequence[Hunk]) -> bytes:
-    if len(hunks) > _MOST_HUNKS:
-        raise EditRefused(f"{path} has more than {_MOST_HUNKS} hunks. Merge neighbouring ones.")
+    if len(hunks) > _MAX_HUNKS:
+        raise EditRefused(f"{path} has more than {_MAX_HUNKS} hunks. Merge neighbouring ones.")
     decoded = _decoded(path, data)
     # Line numbers refer to the original file. Hunks without any may also build on one another.
     in_turn = all(hunk.start_line is None and hunk.insert_after is None for hunk in hunks)
@@ -100,7 +100,7 @@ class _Draft:
 
     def settle(self) -> Document:
         self.rounds += 1
-        if self.rounds > _MOST_ROUNDS:
+        if self.rounds > _MAX_ROUNDS:
             raise EditRefused("too many hunks build on one another. Quote the original file in each.")
         self.document = self.document.spliced([splice for splice, _ in self.placed])
         self.placed, self.fresh_lines = [], set()

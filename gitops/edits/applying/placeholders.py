@@ -11,7 +11,7 @@ from enum import IntEnum
 from gitops.edits.errors import EditRefused
 from gitops.edits.paths import is_prose
 
-_LONGEST = 200  # Also bounds the work of every pattern below.
+_MAX_LENGTH = 200  # Also bounds the work of every pattern below.
 _WORD = re.compile(r"[^\W_]+")
 _DOTS = re.compile(r"\.\.\.|…")
 _STRING = re.compile(r"""(?<!["\w])"(?!")[^"]*+"|(?<!['\w])'(?!')[^']*+'""")
@@ -68,7 +68,7 @@ def refuse_placeholders(path: str, old: Sequence[str], new: Sequence[str]) -> No
     suspects = {
         line: needed
         for line in added
-        if len(line) <= _LONGEST and (needed := _loss_that_convicts(line, path, for_dots)) is not None
+        if len(line) <= _MAX_LENGTH and (needed := _loss_that_convicts(line, path, for_dots)) is not None
     }
     if not suspects:
         return

@@ -9,7 +9,7 @@ from gitops.edits.diff import DIVIDER, Hunk
 from gitops.edits.errors import EditRefused
 from gitops.edits.paths import is_prose
 
-_MOST_DIVIDERS = 20
+_MAX_DIVIDERS = 20
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def _at_true_divider(quote: Quote, document: Document) -> Quote:
     """A divider that the file has at that point is content; the first that it lacks is the block's own."""
     lines = [*quote.old, DIVIDER, *quote.new]
     dividers = [index for index, line in enumerate(lines) if line.rstrip() == DIVIDER]
-    for index in dividers[:_MOST_DIVIDERS]:
+    for index in dividers[:_MAX_DIVIDERS]:
         if index and document.find(lines[: index + 1], str.rstrip):
             continue
         old, new = lines[:index], lines[index + 1 :]

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
 
-MOST_MATCHES = 10
+MAX_MATCHES = 10
 # An index costs about as much as this many scans.
 _SCANS_BEFORE_INDEXING = 16
-_MOST_CANDIDATES = 200
+_MAX_CANDIDATES = 200
 
 
 class LineSearch:
@@ -17,14 +17,14 @@ class LineSearch:
         self._searches = 0
 
     def find(self, wanted: list[str]) -> list[int]:
-        """Where the run starts, counting from 0: at most MOST_MATCHES places, which may overlap."""
+        """Where the run starts, counting from 0: at most MAX_MATCHES places, which may overlap."""
         self._searches += 1
         places = self._look_up(wanted) if self._searches > _SCANS_BEFORE_INDEXING else self._scan(wanted)
-        return list(islice(places, MOST_MATCHES))
+        return list(islice(places, MAX_MATCHES))
 
     def _look_up(self, wanted: list[str]) -> Iterator[int]:
         offset, rarest = min(enumerate(self._index.get(line, []) for line in wanted), key=lambda pair: len(pair[1]))
-        if len(rarest) > _MOST_CANDIDATES:
+        if len(rarest) > _MAX_CANDIDATES:
             return self._scan(wanted)
         starts = (index - offset for index in rarest if index >= offset)
         return (start for start in starts if self._lines[start : start + len(wanted)] == wanted)

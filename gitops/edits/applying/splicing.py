@@ -2,10 +2,10 @@
 
 from collections import defaultdict, deque
 
-from gitops.edits.applying import advice
+from gitops.edits.applying import hints
 from gitops.edits.applying.artifacts import refuse_artifacts
 from gitops.edits.applying.document import Document, Splice
-from gitops.edits.applying.locating import Match, without_outer_space
+from gitops.edits.applying.matching import Match, without_outer_space
 from gitops.edits.applying.placeholders import refuse_placeholders
 from gitops.edits.applying.quotes import common_edges
 
@@ -46,4 +46,4 @@ def _refuse_misquoted_changes(document: Document, changed: dict[str, deque[int]]
         for index in places:
             if without_outer_space(written) != without_outer_space(document.lines[index]):
                 reason = f"line {index + 1} has non-ASCII characters that the old text lacks. Copy them exactly."
-                raise advice.showing(document, reason, index, 1)
+                raise hints.showing(document, reason, index, 1)

@@ -8,8 +8,8 @@ from gitops.edits.applying.hunks import apply_content, apply_hunks
 from gitops.edits.applying.names import missing, other_normal_forms, refuse_collisions, refuse_links
 from gitops.edits.diff import Action, FileEdit, Hunk, StructuredDiff
 from gitops.edits.errors import EditRefused
+from gitops.edits.parsing.reply import parse_reply
 from gitops.edits.paths import clean_path, fold_path
-from gitops.edits.reading.reply import parse_reply
 from gitops.edits.text import decode_text
 
 

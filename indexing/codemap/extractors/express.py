@@ -7,11 +7,11 @@ from dataclasses import replace
 
 from tree_sitter import Node
 
+from indexing.codemap.codebase import Codebase, attempt
 from indexing.codemap.extractors.names import Name, Names, required_module
 from indexing.codemap.extractors.routes import METHODS, Mount, Piece, Route, endpoints
 from indexing.codemap.extractors.syntax import Call, Source, children, field, field_text, line_of, spelled, text
 from indexing.codemap.facts import Fact
-from indexing.codemap.reading import Codebase, attempt
 from indexing.languages import SCRIPTS
 
 _SIGN = rb"express|Router\(|fastify|\b(?:app|router|server)\s*\.(?:get|post|put|patch|delete|all|route|use)\("

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
+from indexing.codemap.codebase import Codebase, attempt
 from indexing.codemap.extractors.routes import join
 from indexing.codemap.extractors.syntax import Source, children, field, field_text, line_of, text
 from indexing.codemap.extractors.tables import column, table
 from indexing.codemap.facts import Fact, Section
-from indexing.codemap.reading import Codebase, attempt
 
 _SIGN = rb"@(?:[\w.]+\.)?(?:Entity|MappedSuperclass|(?:Request|Get|Post|Put|Patch|Delete)Mapping)\b"
 _RELATIONS = {"ManyToOne", "OneToOne", "OneToMany", "ManyToMany"}

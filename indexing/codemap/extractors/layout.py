@@ -5,16 +5,16 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
+from indexing.codemap.codebase import Codebase, attempt
 from indexing.codemap.extractors.dependencies import imports_between
 from indexing.codemap.facts import Fact, Section
-from indexing.codemap.reading import Codebase, attempt
 from indexing.languages import Import, language_title, outline
 
-MOST_FOLDERS = 40
-SMALLEST_TO_SPLIT = 8
-MOST_KEY_FILES = 20
-MOST_ENTRY_POINTS = 6
-MOST_NAMES = 8
+MAX_FOLDERS = 40
+MIN_SIZE_TO_SPLIT = 8
+MAX_KEY_FILES = 20
+MAX_ENTRY_POINTS = 6
+MAX_NAMES = 8
 
 _ENTRY_POINT = re.compile(
     r"(?:^|/)(?:manage\.py|__main__\.py|main\.(?:go|rs)|Program\.cs|\w+Application\.(?:java|kt))$"
@@ -46,13 +46,13 @@ def _by_subfolder(folder: str, paths: Iterable[str]) -> dict[str, list[str]]:
 def _main_folders(paths: list[str]) -> dict[str, list[str]]:
     """Split the largest folder again and again, while the list stays short."""
     folders = _by_subfolder("", paths)
-    settled, large = {""}, max(SMALLEST_TO_SPLIT, len(paths) // 8)
+    settled, large = {""}, max(MIN_SIZE_TO_SPLIT, len(paths) // 8)
     while candidates := [name for name in folders if name not in settled and len(folders[name]) >= large]:
         largest = max(candidates, key=lambda name: len(folders[name]).bit_length())
         settled.add(largest)
         parts = _by_subfolder(largest, folders[largest])
         is_most_of_it = 2 * len(folders[largest]) > len(paths)
-        if len(folders) + len(parts) <= MOST_FOLDERS or is_most_of_it:
+        if len(folders) + len(parts) <= MAX_FOLDERS or is_most_of_it:
             del folders[largest]
             folders |= parts
     return dict(sorted(folders.items()))
@@ -104,7 +104,7 @@ def _key_files(codebase: Codebase, imports: Imports) -> list[Fact]:
             importers[origin].add(importer)
             wanted[origin].add(member)
     shallowest_first = sorted(codebase.code, key=lambda path: path.count("/"))
-    entry_points = [path for path in shallowest_first if _ENTRY_POINT.search(path)][:MOST_ENTRY_POINTS]
+    entry_points = [path for path in shallowest_first if _ENTRY_POINT.search(path)][:MAX_ENTRY_POINTS]
 
     def rank(path: str) -> int:
         """By importers and size, as orders of magnitude, so that an ordinary commit seldom changes the choice."""
@@ -119,7 +119,7 @@ def _key_files(codebase: Codebase, imports: Imports) -> list[Fact]:
         if len(public) == 1:  # One class to a file, as in Java: its methods say more.
             public += [each for each in symbols if each.parent == public[0].name and each.kind == "method"]
         public.sort(key=lambda each: (each.name not in wanted[path], each.kind in ("variable", "constant")))
-        names = [each.name for each in public if not each.name.startswith("_") and each.name != "exports"][:MOST_NAMES]
+        names = [each.name for each in public if not each.name.startswith("_") and each.name != "exports"][:MAX_NAMES]
         if names or path in entry_points:
             role = "entry point" if path in entry_points else ""
             yield Fact(Section.KEY_FILES, path, path, 1, (role, *names), rank=rank(path))
@@ -128,8 +128,8 @@ def _key_files(codebase: Codebase, imports: Imports) -> list[Fact]:
     candidates = [
         path for path in shallowest_first if codebase.languages[path] != "sql" and codebase.code[path].strip()
     ]
-    for path in sorted(candidates, key=rank)[: 2 * MOST_KEY_FILES]:
-        if len(chosen) < MOST_KEY_FILES:
+    for path in sorted(candidates, key=rank)[: 2 * MAX_KEY_FILES]:
+        if len(chosen) < MAX_KEY_FILES:
             chosen += attempt(describe, [path])
     return sorted(chosen, key=lambda fact: fact.path)
 

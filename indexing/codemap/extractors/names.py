@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from indexing.codemap.extractors.syntax import Call, Source, children, field, field_text, literal, text
-from indexing.codemap.reading import Codebase
+from indexing.codemap.codebase import Codebase
+from indexing.codemap.extractors.syntax import Call, Source, field, literal
 from indexing.languages import Import, resolve_import
+from indexing.languages.bindings import DEFAULT, read_import
 
-LONGEST_CHAIN = 6
+MAX_CHAIN_LENGTH = 6
 
 
 class Name(NamedTuple):
@@ -25,35 +26,20 @@ class Binding(NamedTuple):
     member: str = ""
 
 
-def _python_bindings(source: Source) -> Iterator[tuple[str, Binding]]:
-    for statement in source.find("import_statement", "import_from_statement"):
-        module = field_text(statement, "module_name")
-        for imported in statement.children_by_field_name("name"):
-            name, alias = field_text(imported, "name") or text(imported), field_text(imported, "alias")
-            if module:
-                yield alias or name, Binding(module, name)
-            else:
-                package = name.partition(".")[0]
-                yield alias or package, Binding(name if alias else package)
-
-
 def required_module(node: Node | None) -> str | None:
     call = Call.of(node)
     return literal(call.argument(0)) if call and call.name == "require" else None
 
 
-def _script_bindings(source: Source) -> Iterator[tuple[str, Binding]]:
-    for statement in source.find("import_statement", "export_statement"):
-        if module := literal(field(statement, "source")):
-            for node in source.find("identifier", within=statement):
-                member = field_text(node.parent, "name")
-                yield text(node), Binding(module, "" if member == "default" else member)
-    for declarator in source.find("variable_declarator"):
-        if (module := required_module(field(declarator, "value"))) and (target := field(declarator, "name")):
-            if target.type == "identifier":
-                yield text(target), Binding(module)
-            for part in children(target):
-                yield field_text(part, "value") or text(part), Binding(module, field_text(part, "key") or text(part))
+def _bindings_in(source: Source) -> Iterator[tuple[str, Binding]]:
+    kinds = ("import_from_statement",) if source.path.endswith(".py") else ("export_statement", "variable_declarator")
+    for node in source.find("import_statement", *kinds):
+        for name, _, route in read_import(source.path, node).bound:
+            is_reexport_of_its_own = node.type == "export_statement" and not field(node, "source")
+            if not is_reexport_of_its_own and (
+                node.type != "variable_declarator" or required_module(field(node, "value"))
+            ):
+                yield name, Binding(route.module, ".".join(part for part in route.names if part not in ("", DEFAULT)))
 
 
 class Names:
@@ -65,7 +51,7 @@ class Names:
     def _bindings(self, path: str) -> dict[str, Binding]:
         if path not in self.codebase.code:
             return {}
-        return dict((_python_bindings if path.endswith(".py") else _script_bindings)(self.source(path)))
+        return dict(_bindings_in(self.source(path)))
 
     def module(self, importer: str, module: str) -> str | None:
         return next(iter(resolve_import(importer, Import(module, 0), self.codebase.index)), None)
@@ -75,7 +61,7 @@ class Names:
         head, *rest = dotted.split(".")
         return ".".join(filter(None, (*self.bindings(path).get(head, [head]), *rest)))
 
-    def locate(self, path: str, dotted: str, steps: int = LONGEST_CHAIN) -> Name | None:
+    def locate(self, path: str, dotted: str, steps: int = MAX_CHAIN_LENGTH) -> Name | None:
         """None if it comes from outside the repository."""
         head, *rest = dotted.split(".")
         binding = self.bindings(path).get(head)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from indexing.codemap.codebase import Codebase, attempt
 from indexing.codemap.extractors.names import Name, Names
 from indexing.codemap.extractors.routes import METHODS, Mount, Piece, Route, Router, endpoints, join
 from indexing.codemap.extractors.syntax import (
@@ -20,7 +21,6 @@ from indexing.codemap.extractors.syntax import (
     text,
 )
 from indexing.codemap.facts import Fact
-from indexing.codemap.reading import Codebase, attempt
 
 _SIGN = (
     rb"urlpatterns|def get_urls|Router\(|Blueprint\(|include_router|register_blueprint|\.mount\("

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
+from indexing.codemap.codebase import Codebase, attempt
 from indexing.codemap.extractors.names import Name, Names
 from indexing.codemap.extractors.syntax import Call, children, field, field_text, line_of, literal, text
 from indexing.codemap.extractors.tables import column, table
 from indexing.codemap.facts import Fact
-from indexing.codemap.reading import Codebase, attempt
 
 _SIGN = (
     rb"models\.(?:Model\b|ForeignKey\(|[A-Z]\w*Field\()|\(Model\)|Column\(|mapped_column|Mapped\[|__table|SQLModel"

@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 
 from tree_sitter import Node
 
+from indexing.codemap.codebase import Codebase, attempt
 from indexing.codemap.extractors.express import routers_in
 from indexing.codemap.extractors.routes import METHODS
 from indexing.codemap.extractors.syntax import (
@@ -20,7 +21,6 @@ from indexing.codemap.extractors.syntax import (
     text,
 )
 from indexing.codemap.facts import Fact, Section
-from indexing.codemap.reading import Codebase, attempt
 from indexing.languages import SCRIPTS
 
 _SIGN = rb"react|/>|</\w*>|use[A-Z]|fetch\(|axios|\.(?:get|post|put|patch|delete)(?:<.{1,80}>)?\(\s*[`'\"](?:/|http|\$)"

@@ -10,8 +10,8 @@ from indexing.codemap.extractors.names import Name
 from indexing.codemap.facts import Fact, Section
 
 METHODS = ("get", "post", "put", "patch", "delete", "head", "options")
-MOST_PLACES = 4
-DEEPEST = 8
+MAX_PLACES = 4
+MAX_DEPTH = 8
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def endpoints(pieces: Iterable[Piece]) -> Iterator[Fact]:
         """Each place that the router is served at: its prefixes, and the files that they come from."""
         own = own_prefixes.get(router, "")
         above = mounts.get(router) or mounts.get(Name(router.path, ""), [])
-        above = [mount for mount in above if mount.parent not in (router, *below)] if len(below) < DEEPEST else []
+        above = [mount for mount in above if mount.parent not in (router, *below)] if len(below) < MAX_DEPTH else []
         if not above:
             yield [own], [router.path]
         for mount in above:
@@ -75,7 +75,7 @@ def endpoints(pieces: Iterable[Piece]) -> Iterator[Fact]:
                 )
 
     for route in routes:
-        found = {join(*prefixes, route.pattern): paths for prefixes, paths in islice(places(route.router), MOST_PLACES)}
+        found = {join(*prefixes, route.pattern): paths for prefixes, paths in islice(places(route.router), MAX_PLACES)}
         for address, paths in found.items():
             sources = tuple(sorted(set(paths) - {route.path}))
             name = f"{route.method} {address}"

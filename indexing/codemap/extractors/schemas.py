@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from indexing.codemap.codebase import Codebase
 from indexing.codemap.extractors.tables import column, table
 from indexing.codemap.facts import Fact
-from indexing.codemap.reading import Codebase
 
 _NAME = r"""(?:[\w$]+|"[^"\n]+"|`[^`\n]+`|\[[^]\n]+])"""
 _QUALIFIED = rf"({_NAME}(?:\.{_NAME})*)"

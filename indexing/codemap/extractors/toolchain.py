@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from importlib import resources
 from typing import NamedTuple
 
-from indexing.codemap.extractors.manifests import Declared, reader_for
+from indexing.codemap.codebase import Codebase, attempt
 from indexing.codemap.facts import Fact, Section
-from indexing.codemap.reading import Codebase, attempt
+from indexing.manifests import Declared, reader_for
 
 SCRIPTS, OTHERS = "Scripts", "Other dependencies"
 
@@ -95,7 +95,7 @@ def toolchain_facts(codebase: Codebase) -> list[Fact]:
 
     def declarations(path: str) -> Iterator[tuple[str, str, Declared]]:
         text, read = manifests[path].decode(errors="replace"), reader_for(path)
-        return ((path, text, declared) for declared in (read(text) if read else ()))
+        return ((path, text, declared) for declared in (read(text).declared if read else ()))
 
     for path, text, declared in attempt(declarations, manifests):
         if declared.is_script:

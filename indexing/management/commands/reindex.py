@@ -4,10 +4,10 @@ from django.core.management import BaseCommand, CommandParser
 
 from gitops.management.repositories import find_repository, label_of
 from gitops.models import Repository
-from gitops.repositories import sync_repository
-from indexing.services import update_index
-from indexing.tasks import start_vectors
-from quad.errors import InvalidInput, QuadError
+from gitops.repositories.services import sync_repository
+from indexing.search.tasks import start_vectors
+from indexing.store.services import update_index
+from quad.core.errors import InvalidInput, QuadError
 from quad.runtime.progress import console, step
 
 

@@ -5,12 +5,12 @@ from typing import Any
 from django.core.management import BaseCommand, CommandParser
 
 from gitops.management.repositories import find_repository
-from indexing.previews import preview
-from indexing.search import search
-from indexing.services import ensure_indexed
-from quad.errors import InvalidInput
+from indexing.search.previews import preview
+from indexing.search.services import search
+from indexing.store.services import ensure_indexed
+from quad.core.errors import InvalidInput
+from quad.core.text import one_line, require_within_text_limit
 from quad.runtime.progress import console
-from quad.text import one_line, require_within_text_limit
 
 
 class Command(BaseCommand):

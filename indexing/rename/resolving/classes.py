@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from tree_sitter import Node
 
-from indexing.rename.reading.scopes import Binding, Kind, Level, Scope, SourceFile
+from indexing.rename.parsing.scopes import Binding, Kind, Level, Scope, SourceFile
 from indexing.rename.resolving.codebase import Codebase
-from indexing.rename.resolving.meanings import Meaning, Package, Want
+from indexing.rename.resolving.targets import Meaning, Package, Want
 
 Key = tuple[str, ...]
 

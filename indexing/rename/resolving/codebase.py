@@ -6,10 +6,10 @@ from functools import cached_property
 
 from gitops.edits import DecodedText, decode_text
 from indexing.languages import PathIndex
-from indexing.paths import PathKind, classify
-from indexing.rename.reading.dialects import extensions_of
-from indexing.rename.reading.files import read_source
-from indexing.rename.reading.scopes import SourceFile
+from indexing.languages.paths import PathKind, classify
+from indexing.rename.parsing.dialects import extensions_of
+from indexing.rename.parsing.files import read_source
+from indexing.rename.parsing.scopes import SourceFile
 
 # Given words and the extensions to look in (none for all), the files that may hold one. It may give too many.
 Search = Callable[[Collection[str], Collection[str]], Iterable[tuple[str, bytes]]]

@@ -6,9 +6,9 @@ import sys
 from functools import cached_property
 
 from indexing.languages import Import, resolve_import
-from indexing.rename.reading.files import namespace_of
+from indexing.rename.parsing.files import namespace_of
 from indexing.rename.resolving.codebase import Codebase
-from indexing.rename.resolving.meanings import Meaning, Module, Package, Unresolved
+from indexing.rename.resolving.targets import Meaning, Module, Package, Unresolved
 
 
 class Modules:

@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from indexing.rename.reading.imports import DEFAULT
-from indexing.rename.reading.nodes import is_name, text_of
-from indexing.rename.reading.scopes import Binding, Kind, Level, Route, Scope, SourceFile
+from indexing.languages.bindings import DEFAULT, Route
+from indexing.languages.nodes import is_name, text_of
+from indexing.rename.parsing.scopes import Binding, Kind, Level, Scope, SourceFile
 from indexing.rename.resolving.classes import Classes
 from indexing.rename.resolving.codebase import Codebase
-from indexing.rename.resolving.meanings import Meaning, Module, Package, Unresolved, Want
 from indexing.rename.resolving.modules import Modules
+from indexing.rename.resolving.targets import Meaning, Module, Package, Unresolved, Want
 
 _IS_MODULE = re.compile(rb"^\s*(?:import|export)\b|\brequire\(|\bexports\b", re.MULTILINE)
-_DEEPEST = 40
+_MAX_DEPTH = 40
 
 
 class Names:
@@ -24,7 +24,7 @@ class Names:
     @contextmanager
     def visiting(self, what: object) -> Iterator[bool]:
         """False when the search has come round to where it was, as imports and assignments can."""
-        if what in self._pending or len(self._pending) > _DEEPEST:
+        if what in self._pending or len(self._pending) > _MAX_DEPTH:
             yield False
             return
         self._pending.add(what)

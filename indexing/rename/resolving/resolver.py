@@ -7,13 +7,13 @@ import re
 
 from tree_sitter import Node
 
-from indexing.rename.reading.imports import unquoted
-from indexing.rename.reading.nodes import access_of, core_of, is_literal, is_name, names_within, text_of, whole_name
-from indexing.rename.reading.scopes import Binding, Kind, Level, Route, SourceFile
+from indexing.languages.bindings import Route, unquoted
+from indexing.languages.nodes import access_of, core_of, is_literal, is_name, names_within, text_of, whole_name
+from indexing.rename.parsing.scopes import Binding, Kind, Level, SourceFile
 from indexing.rename.resolving.classes import Classes
 from indexing.rename.resolving.codebase import Codebase
-from indexing.rename.resolving.meanings import Meaning, Module, Package, Unresolved, Want, is_class
 from indexing.rename.resolving.names import Names
+from indexing.rename.resolving.targets import Meaning, Module, Package, Unresolved, Want, is_class
 
 _ONLY_WORDS = ("property_identifier", "private_property_identifier", "statement_identifier", "label_name")
 # Type parameters, and types that say nothing or lend their content's members.

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandParser
 
-from quad.errors import Conflict
+from quad.core.errors import Conflict
 from quad.runtime.backups import write_backup
 from quad.runtime.progress import console, step
 from quad.runtime.schema import applied_migrations

@@ -2,8 +2,9 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
-from quad.doctor import Health, run_checks
-from quad.errors import QuadError
+from quad.core.errors import QuadError
+from quad.core.health import Health
+from quad.management.checks import run_checks
 
 
 class Command(BaseCommand):

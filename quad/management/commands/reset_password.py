@@ -4,12 +4,13 @@ from django.core.management import BaseCommand, CommandParser
 
 from quad.accounts.links import create_reset_link
 from quad.accounts.models import User
-from quad.addresses import absolute_url
-from quad.errors import NotFound
+from quad.core.absolute_urls import absolute_url
+from quad.core.errors import NotFound
 
 
 class Command(BaseCommand):
     help = "Prints a one-time link at which a person chooses a new password."
+    requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("email")

@@ -5,13 +5,13 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandParser
 from django.db import connection
 
-from quad.errors import Conflict
-from quad.keys import has_right_key, wrong_key_remedy
+from quad.core.errors import Conflict
 from quad.models import Organization, User
 from quad.runtime.backups import Backup, restored
 from quad.runtime.progress import console, step
 from quad.runtime.schema import require_pgvector
 from quad.runtime.upgrades import keep_backup, migrate_if_needed
+from quad.security.keys import has_right_key, wrong_key_remedy
 
 
 def _holds_data() -> bool:

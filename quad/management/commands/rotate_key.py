@@ -3,9 +3,9 @@ from typing import Any
 from django.conf import settings
 from django.core.management import BaseCommand, CommandParser
 
-from quad.home import new_key
-from quad.keys import encrypt_again, require_right_key
-from quad.locks import exclusive
+from quad.core.home import new_key
+from quad.core.locks import exclusive
+from quad.security.keys import reencrypt_secrets, require_right_key
 
 
 class Command(BaseCommand):
@@ -30,7 +30,7 @@ class Command(BaseCommand):
                 # The file is written first and keeps the old key, so stopping at any point loses nothing.
                 home.write_keys(keys := [new_key(), *keys])
             settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS = keys
-            moved, cleared = encrypt_again(clear_unreadable=lost)
+            moved, cleared = reencrypt_secrets(clear_unreadable=lost)
             if is_in_a_file and forget:
                 home.write_keys(keys[:1])
 

@@ -4,11 +4,12 @@ from django.core.management import BaseCommand, CommandParser
 
 from quad.accounts.models import Membership, User
 from quad.accounts.tokens import create_token
-from quad.errors import InvalidInput, NotFound
+from quad.core.errors import InvalidInput, NotFound
 
 
 class Command(BaseCommand):
     help = "Prints a new API token for one member of one organization."
+    requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("email")

@@ -6,10 +6,10 @@ from django.core.management import BaseCommand, CommandParser, call_command
 from rich.text import Text
 
 from quad.accounts.links import create_setup_link, needs_setup
-from quad.errors import QuadError
-from quad.runtime.listening import listen
+from quad.core.errors import QuadError
+from quad.management.supervisor import Supervisor
 from quad.runtime.progress import console
-from quad.runtime.supervisor import Supervisor
+from quad.runtime.sockets import listen
 
 EVERY_INTERFACE = ("0.0.0.0", "::")
 
@@ -36,8 +36,9 @@ class Command(BaseCommand):
                 call_command("demo")
             # With no public address to go by, a server on every interface cannot know what people call it.
             any_name = host in EVERY_INTERFACE and not settings.PUBLIC_URL
-            hosts = os.environ.get("QUAD_ALLOWED_HOSTS") or ("*" if any_name else name)
-            Supervisor(listener, {"QUAD_ALLOWED_HOSTS": hosts}).run(when_ready=lambda: self.announce(address))
+            if not os.environ.get("QUAD_ALLOWED_HOSTS"):
+                settings.ALLOWED_HOSTS.append("*" if any_name else name)
+            Supervisor(listener).run(when_ready=lambda: self.announce(address))
 
     def announce(self, address: str) -> None:
         address = settings.PUBLIC_URL or address

@@ -2,8 +2,8 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
+from quad.management.supervisor import Supervisor
 from quad.runtime.progress import console
-from quad.runtime.supervisor import Supervisor
 
 
 class Command(BaseCommand):

@@ -6,13 +6,13 @@ from django.core.management import BaseCommand, CommandParser
 
 from gitops.management.repositories import find_repository
 from gitops.models import Repository
-from quad.errors import InvalidInput, NotFound
+from quad.core.errors import InvalidInput, NotFound
+from quad.core.text import storable
 from quad.models import Organization
-from quad.text import storable
-from quality.metrics.figures import figures_of
-from quality.metrics.months import Month, causes_in, months_of
+from quality.lessons.metrics.figures import figures_of
+from quality.lessons.metrics.months import Month, causes_in, months_of
 
-MOST_MONTHS = 120
+MAX_MONTHS = 120
 
 
 def _subjects(label: str) -> list[tuple[Organization, Repository | None]]:
@@ -43,8 +43,8 @@ class Command(BaseCommand):
         parser.add_argument("--json", action="store_true", dest="as_json")
 
     def handle(self, *, label: str, months: int, as_json: bool, **_: Any) -> None:
-        if not 1 <= months <= MOST_MONTHS:
-            raise InvalidInput(f"--months must be from 1 to {MOST_MONTHS}.")
+        if not 1 <= months <= MAX_MONTHS:
+            raise InvalidInput(f"--months must be from 1 to {MAX_MONTHS}.")
         reports = {label or owner.slug: months_of(owner, repository, months) for owner, repository in _subjects(label)}
         if as_json:
             data = {name: [month.as_data() for month in report] for name, report in reports.items()}

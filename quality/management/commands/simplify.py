@@ -8,9 +8,9 @@ from typing import Any
 from django.core.management import BaseCommand, CommandParser
 
 from gitops.edits import decode_text, split_lines
-from quad.errors import InvalidInput
-from quality.logic import Refused, simplify
-from quality.logic.source import SimplifiedSource, simplify_source
+from quad.core.errors import InvalidInput
+from quality.simplifier import Refused, simplify
+from quality.simplifier.source import SimplifiedSource, simplify_source
 
 
 def _line_range(text: str) -> tuple[int, int]:

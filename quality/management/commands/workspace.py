@@ -7,20 +7,20 @@ from typing import Any
 from django.core.management import BaseCommand, CommandParser
 from django.utils import timezone
 
-from quad.errors import InvalidInput, QuadError
-from quad.text import counted
-from quality.workspace import onboarding
-from quality.workspace.analysis import refreshed
-from quality.workspace.bridges import TOOLS, USUAL_TOOL, Tool, tool_called, tools_in
-from quality.workspace.checking import check, unwritten_files
-from quality.workspace.findings import BrokenFile, Finding
-from quality.workspace.hook import install_hook
-from quality.workspace.layout import LOCAL
-from quality.workspace.local import Local, path_from, read_local, read_manifest
-from quality.workspace.neighbours import neighbours_of
-from quality.workspace.scaffolding import scaffold
-from quality.workspace.sources import Folder
-from quality.workspace.syncing import Party, compare_contracts
+from quad.core.errors import InvalidInput, QuadError
+from quad.core.text import counted
+from quality.ai_folder import onboarding
+from quality.ai_folder.analysis import refreshed
+from quality.ai_folder.bridges import TOOLS, USUAL_TOOL, Tool, tool_called, tools_in
+from quality.ai_folder.checks import check, unwritten_files
+from quality.ai_folder.contract_sync import NamedRepository, compare_contracts
+from quality.ai_folder.findings import BrokenFile, Finding
+from quality.ai_folder.hook import install_hook
+from quality.ai_folder.layout import LOCAL
+from quality.ai_folder.local import Local, path_from, read_local, read_manifest
+from quality.ai_folder.neighbours import neighbours_of
+from quality.ai_folder.scaffolding import scaffold
+from quality.ai_folder.sources import Folder
 
 ACTIONS = {
     "onboard": "set yourself up in a repository, or in each one in a folder",
@@ -134,7 +134,9 @@ class Command(BaseCommand):
 
     def _sync(self, folder: Folder) -> Sequence[Finding]:
         how_to_add = f"Clone it beside this folder, or give its path under `peers` in {LOCAL}."
-        comparison = compare_contracts(Party(folder.name, folder), neighbours_of(folder), how_to_add=how_to_add)
+        comparison = compare_contracts(
+            NamedRepository(folder.name, folder), neighbours_of(folder), how_to_add=how_to_add
+        )
         if comparison.compared:
             self._say(f"Compared with {', '.join(comparison.compared)}.")
         if not comparison.findings:

@@ -5,7 +5,7 @@ A certain error goes back to the model and can fail the job, so whatever a parse
 
 import re
 
-from quality.validation.changed import ChangedText
+from quality.validation.changed_files import ChangedText
 from quality.validation.findings import Finding, Kind
 from quality.validation.syntax.code import new_code_fault
 from quality.validation.syntax.data import DATA_EXTENSIONS, new_data_fault

@@ -10,7 +10,7 @@ from tree_sitter import Node
 
 from gitops.edits import split_lines
 from indexing.languages import Language, language_for, parse
-from quality.validation.changed import ChangedText
+from quality.validation.changed_files import ChangedText
 from quality.validation.syntax.faults import Fault
 
 # Macros, conditional compilation and dialects make these grammars reject much valid code.

@@ -6,7 +6,7 @@ import tomllib
 
 import yaml
 
-from quality.validation.changed import ChangedText
+from quality.validation.changed_files import ChangedText
 from quality.validation.syntax.faults import Fault
 
 DATA_EXTENSIONS = (".json", ".jsonc", ".yaml", ".yml", ".toml")

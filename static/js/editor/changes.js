@@ -8,18 +8,19 @@ import { showView, uncoverCode } from "./panes.js";
 import { config, followJob } from "./server.js";
 import { IS_REVISING } from "./stage.js";
 
-const LONGEST_SLUG = 40;
-const MOST_FINDINGS_SHOWN = 5;
+const MAX_SLUG_LENGTH = 40;
+const MAX_FINDINGS_SHOWN = 5;
 
 function branchNameFor(ticket, message) {
   const words = message.split("\n")[0].normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().match(/[a-z0-9]+/g) ?? [];
-  const slug = `${words.join("-")}-`.slice(0, LONGEST_SLUG + 1).replace(/-[^-]*$/, "");
+  const slug = `${words.join("-")}-`.slice(0, MAX_SLUG_LENGTH + 1).replace(/-[^-]*$/, "");
   return `feature/${[ticket.trim().toUpperCase(), slug].filter(Boolean).join("-") || "change"}`;
 }
 
 export class Changes {
   #form = byId("commit-form");
   #message = byId("commit-message");
+  #ticked = new Set(); // The ignored files that go into the commit.
 
   constructor({ draft, buffers, tabs, branches }) {
     Object.assign(this, { draft, buffers, tabs, branches });
@@ -69,7 +70,7 @@ export class Changes {
   }
 
   async #revise() {
-    const { url } = await this.draft.send("revise", { message: this.#message.value });
+    const { url } = await this.draft.send("revise", { message: this.#message.value, include_ignored: [...this.#ticked] });
     this.#message.value = "";
     location.assign(url);
   }
@@ -78,11 +79,12 @@ export class Changes {
     this.#suggestBranch();
     const [message, field] = [this.#message.value, byId("new-branch")];
     const branch = this.draft.state.needs_new_branch ? field.value || field.placeholder : "";
-    const started = await this.draft.send("commit", { message, new_branch: branch, ticket: byId("commit-ticket").value, ...more });
+    const started = await this.draft.send("commit", { message, new_branch: branch, ticket: byId("commit-ticket").value, include_ignored: [...this.#ticked], ...more });
     const hide = showMessage("Committing…", { key: "commit" });
     const made = await followJob(started.job_id).finally(hide);
     if (this.#message.value === message) this.#message.value = "";
     field.value = "";
+    this.#ticked.clear();
     await this.draft.refresh();
     const next = this.draft.state.pull_request ? [] : [{ label: "Open the pull request", run: () => this.openPullRequest() }];
     const actions = [...next, { label: "See its tests", href: made.url }];
@@ -91,7 +93,7 @@ export class Changes {
   }
 
   #showFindings(findings) {
-    const lines = findings.slice(0, MOST_FINDINGS_SHOWN).map(({ path, line, message }) => `${path}:${line}: ${message}`);
+    const lines = findings.slice(0, MAX_FINDINGS_SHOWN).map(({ path, line, message }) => `${path}:${line}: ${message}`);
     const actions = [
       { label: "Show me", run: () => this.tabs.open(findings[0].path, { line: findings[0].line, asDiff: false }) },
       { label: "Commit anyway", run: () => this.#save({ despite_findings: "" }) },
@@ -114,12 +116,18 @@ export class Changes {
     return confirm(title, "They are in no commit, and will be lost.", "Discard", () => this.buffers.discard(path));
   }
 
-  #row({ path, status, is_edited: isEdited }) {
+  #tickBox(path) {
+    const box = element("input", { type: "checkbox", checked: this.#ticked.has(path), ariaLabel: `Git ignores ${path}. Include it anyway` });
+    box.addEventListener("change", () => (box.checked ? this.#ticked.add(path) : this.#ticked.delete(path)));
+    return element("label", { className: "check small muted ignored-file" }, box, "Git ignores it. Include it anyway");
+  }
+
+  #row({ path, status, is_edited: isEdited, is_ignored: isIgnored }) {
     const row = button(icon("file"), () => attempt(() => this.tabs.open(path, { asDiff: true })), "entry-row");
     row.append(span("name truncate", nameOf(path)), " ", span("muted truncate", folderOf(path)), statusMark(status));
     row.title = path;
     const undo = isEdited && tool("undo", `${status === "deleted" ? "Bring back" : "Discard the edits to"} ${path}`, () => attempt(() => this.#discard(path)));
-    return element("div", { className: "changed-file" }, row, undo);
+    return [element("div", { className: "changed-file" }, row, undo), ...(isIgnored ? [this.#tickBox(path)] : [])];
   }
 
   #render() {
@@ -128,7 +136,7 @@ export class Changes {
     Object.assign(byId("change-count"), { textContent: count, hidden: !count });
     byId("discard-all").hidden = !count;
     const nothing = element("p", { className: "muted small" }, "None yet. What you edit is listed here.");
-    byId("changed-files").replaceChildren(...(files.length ? files.map((file) => this.#row(file)) : [nothing]));
+    byId("changed-files").replaceChildren(...(files.length ? files.flatMap((file) => this.#row(file)) : [nothing]));
     if (IS_REVISING) return;
     byId("new-branch-field").hidden = !needsBranch;
     byId("open-pull-request").hidden = !isAhead || Boolean(pullRequest);

@@ -5,7 +5,7 @@ import { showPane } from "./panes.js";
 import { failure } from "./server.js";
 
 const LINES_AROUND_THE_CURSOR = 60;
-const MOST_CHARACTERS = 40000;
+const MAX_CHARACTERS = 40000;
 
 export class Chat extends EventTarget {
   #thread = byId("chat-thread");
@@ -59,7 +59,7 @@ export class Chat extends EventTarget {
     const text = this.stage.editor.getModel().getLinesContent().slice(lines.first - 1, lines.last).join("\n");
     fields.set("selection_path", lines.path);
     fields.set("selection_line", lines.first);
-    fields.set("selection_text", text.length > MOST_CHARACTERS ? text.slice(0, text.lastIndexOf("\n", MOST_CHARACTERS) + 1) : text);
+    fields.set("selection_text", text.length > MAX_CHARACTERS ? text.slice(0, text.lastIndexOf("\n", MAX_CHARACTERS) + 1) : text);
   }
 
   show() {

@@ -7,8 +7,8 @@ import { attempt } from "./messages.js";
 import { selectTab, showPane, uncoverCode } from "./panes.js";
 import { cancelJob, followJob } from "./server.js";
 
-const MOST_REMEMBERED_COMMANDS = 50;
-const MOST_RUNS_SHOWN = 20;
+const MAX_REMEMBERED_COMMANDS = 50;
+const MAX_RUNS_SHOWN = 20;
 const NEAR_THE_END_PX = 40;
 const ESCAPE_CODES = /\x1b\[[0-9;?]*[A-Za-z]/g;
 
@@ -74,7 +74,7 @@ export class Console {
     const fields = { command, environment: this.#form.elements.environment.value };
     const run = await this.buffers.flush().then(() => this.draft.send("run", fields)).finally(() => (this.#form.ariaBusy = null));
     if (run.command === command) this.#field.value = "";
-    this.#history = [...this.#history.filter((earlier) => earlier !== command), command].slice(-MOST_REMEMBERED_COMMANDS);
+    this.#history = [...this.#history.filter((earlier) => earlier !== command), command].slice(-MAX_REMEMBERED_COMMANDS);
     this.#recalled = this.#history.length;
     ofThisDraft.write("commands", this.#history);
     await this.#follow(run);
@@ -99,7 +99,7 @@ export class Console {
     const [finished, lastLine] = [element("span", {}), element("span", {})];
     const status = element("p", { className: "muted" }, "Waiting for a worker…");
     const heading = element("p", {}, element("strong", {}, `$ ${run.command}`));
-    const earlier = [...this.#output.querySelectorAll("section")].slice(1 - MOST_RUNS_SHOWN);
+    const earlier = [...this.#output.querySelectorAll("section")].slice(1 - MAX_RUNS_SHOWN);
     this.#output.replaceChildren(...earlier, element("section", {}, heading, element("pre", {}, finished, lastLine), status));
     this.#output.scrollTop = this.#output.scrollHeight;
     this.#setRunning(run);

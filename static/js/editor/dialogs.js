@@ -2,7 +2,7 @@
 
 import { button, element, icon, moveByArrows, span } from "./elements.js";
 
-const MOST_OPTIONS = 200;
+const MAX_OPTIONS = 200;
 const TYPING_PAUSE_MS = 40;
 
 function modal(label, fill, className = "") {
@@ -98,7 +98,7 @@ export function pick(placeholder, items, { value = "" } = {}) {
         words = error.message;
       }
       if (typed !== input.value || typed === shownFor) return;
-      [shown, shownFor] = [found.slice(0, MOST_OPTIONS), typed];
+      [shown, shownFor] = [found.slice(0, MAX_OPTIONS), typed];
       list.replaceChildren(...shown.map(option));
       remark.textContent = shown.length ? "" : words;
       choose(0);

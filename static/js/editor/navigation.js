@@ -5,7 +5,7 @@ import { folderOf, nameOf } from "./elements.js";
 import { attempt, showMessage } from "./messages.js";
 
 const NOTICE_MS = 4000;
-const MOST_STEPS_BACK = 100;
+const MAX_STEPS_BACK = 100;
 
 export class Navigation {
   #trail = [];
@@ -17,7 +17,7 @@ export class Navigation {
 
   async goTo(path, place) {
     const from = this.tabs.selection;
-    if (from) this.#trail = [...this.#trail.slice(-MOST_STEPS_BACK), { path: from.path, line: from.line, column: from.column }];
+    if (from) this.#trail = [...this.#trail.slice(-MAX_STEPS_BACK), { path: from.path, line: from.line, column: from.column }];
     return this.tabs.open(path, place);
   }
 

@@ -4,7 +4,7 @@ import { byId, moveByArrows } from "./elements.js";
 import { preferences } from "./memory.js";
 
 const USUAL_SIZE_PX = { side: 272, panels: 250, "chat-pane": 380 };
-const LEAST_SIZE_PX = { side: 230, panels: 120, "chat-pane": 280 };
+const MIN_SIZE_PX = { side: 230, panels: 120, "chat-pane": 280 };
 const STEP_PX = 24;
 const phone = matchMedia("(width < 760px)");
 
@@ -39,7 +39,7 @@ function makeResizable(splitter) {
   const size = () => (isUpright ? pane.offsetWidth : pane.offsetHeight);
   const place = (event) => (isUpright ? event.clientX : event.clientY);
   const resize = (wanted) => {
-    const pixels = Math.round(Math.max(wanted, LEAST_SIZE_PX[pane.id]));
+    const pixels = Math.round(Math.max(wanted, MIN_SIZE_PX[pane.id]));
     pane.style.setProperty("--size", `${pixels}px`);
     splitter.ariaValueNow = pixels;
     preferences.write(`size ${pane.id}`, pixels);

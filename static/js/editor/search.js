@@ -5,7 +5,7 @@ import { attempt } from "./messages.js";
 import { showView } from "./panes.js";
 
 const TYPING_PAUSE_MS = 300;
-const FEWEST_LETTERS_WITHOUT_ENTER = 3;
+const MIN_LETTERS_WITHOUT_ENTER = 3;
 
 export class Search {
   #form = byId("search-form");
@@ -18,7 +18,7 @@ export class Search {
     this.#form.addEventListener("submit", (event) => (event.preventDefault(), this.#run()));
     this.#form.addEventListener("input", () => {
       clearTimeout(this.#timer);
-      if (!q.value || q.value.length >= FEWEST_LETTERS_WITHOUT_ENTER) this.#timer = setTimeout(() => this.#run(), TYPING_PAUSE_MS);
+      if (!q.value || q.value.length >= MIN_LETTERS_WITHOUT_ENTER) this.#timer = setTimeout(() => this.#run(), TYPING_PAUSE_MS);
     });
     q.addEventListener("keydown", (event) => event.key === "ArrowDown" && (event.preventDefault(), byId("search-hits").querySelector(".hit")?.focus()));
     byId("tab-search").addEventListener("click", () => setTimeout(() => q.focus()));

@@ -22,7 +22,7 @@ export async function request(url, options = {}) {
   throw failure({ ...fallback, ...(refusal.error ?? refusal) });
 }
 
-const encoded = (fields) => new URLSearchParams(Object.entries(fields).filter(([, value]) => value !== undefined && value !== null));
+const encoded = (fields) => new URLSearchParams(Object.entries(fields).flatMap(([name, value]) => [value ?? []].flat().map((one) => [name, one])));
 
 export const get = async (url, query = {}) => (await request(`${url}?${encoded(query)}`)).json();
 export const post = async (url, fields = {}) => (await request(url, { method: "POST", body: encoded(fields) })).json();

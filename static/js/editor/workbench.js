@@ -5,7 +5,7 @@
 //   monaco, editor          Monaco's API, and the one code editor. It gets another model for each tab.
 //   orgUrl                  "/o/acme/", which every page's URL starts with
 //   repository, branch      names
-//   draftId                 for agents.editor.drafts.access_draft on the server
+//   draftId                 for gitops.drafts.services.access_draft on the server
 //   path                    of the open text file, or null
 //   selection               null, or {path, text, isEmpty, startLine, startColumn, endLine, endColumn, line, column}.
 //                           They count from 1; line and column are the cursor's. Text always has LF line ends.

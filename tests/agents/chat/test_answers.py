@@ -2,10 +2,10 @@ import pytest
 
 from agents.chat.models import ChatMessage, Conversation
 from agents.chat.tasks import resume_answer, send_message, stop_answer
+from agents.context.models import AgentRules
 from agents.gateway.models import ModelPolicy, Operation
 from agents.gateway.providers import ModelSpec
-from agents.pipelines.models import AgentRules
-from quad.errors import Conflict
+from quad.core.errors import Conflict
 from quad.jobs.running import RunningJob
 from tests.support.jobs import finish, run_jobs
 from tests.support.models import CutOff, Says

@@ -1,8 +1,8 @@
 import json
 
 from agents.chat.models import ChatMessage
-from agents.pipelines import fixing
-from gitops.changes import tree_of
+from agents.loop.fixes import fix_loop
+from gitops.changes.services import tree_of
 from gitops.models import Change
 from tests.support.remotes import BUG, FIX
 from tests.support.replies import APPROVE, THE_FIX, create, diff, modify
@@ -15,11 +15,11 @@ def test_an_edit_becomes_a_change_with_no_second_call_and_is_tested_in_the_batch
 ):
     queues = []
 
-    def prove_and_fix(work, draft):
-        queues.append(work.job.row.queue)
-        return fixing.prove_and_fix(work, draft)
+    def prove_and_fix(ctx, draft):
+        queues.append(ctx.job.row.queue)
+        return fix_loop.prove_and_fix(ctx, draft)
 
-    monkeypatch.setattr("agents.chat.answering.prove_and_fix", prove_and_fix)
+    monkeypatch.setattr("agents.chat.pipeline.prove_and_fix", prove_and_fix)
     model.reply("chat", f"I will include fifty.\n\n```json\n{json.dumps(THE_FIX)}\n```")
 
     data = say("Make fifty ship free")

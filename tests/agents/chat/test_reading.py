@@ -37,5 +37,5 @@ def test_a_quoted_package_file_is_only_an_answer():
 
 
 def test_an_edit_of_no_files_is_its_explanation():
-    meaning = read_reply('{"files": [], "explanation": "It already does."}')
-    assert (meaning.words, meaning.diff) == ("It already does.", None)
+    parsed = read_reply('{"files": [], "explanation": "It already does."}')
+    assert (parsed.words, parsed.diff) == ("It already does.", None)

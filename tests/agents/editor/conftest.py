@@ -1,6 +1,6 @@
 import pytest
 
-from agents.editor.drafts import draft_above, draft_on
+from gitops.drafts.services import draft_on, draft_on_change
 from gitops.models import Change
 from quad.models import Job
 from tests.support.jobs import finish
@@ -77,4 +77,4 @@ def change(api, model, ticket):
 
 @pytest.fixture
 def review_desk(change, client_as, teammate):
-    return Desk(client_as(teammate), draft_above(teammate, change))
+    return Desk(client_as(teammate), draft_on_change(teammate, change))

@@ -1,12 +1,11 @@
 import pytest
 
-from agents.editor import committing
-from agents.editor.drafts import write_text
-from agents.editor.models import EditorDraft
-from gitops.git import GitError
-from gitops.mirror import Mirror
-from gitops.models import Change, PullRequest
-from gitops.repositories import sync_repository
+from agents.editor import commits
+from gitops.drafts.services import write_text
+from gitops.git.commands import GitError
+from gitops.mirrors.mirror import Mirror
+from gitops.models import Change, EditorDraft, PullRequest
+from gitops.repositories.services import sync_repository
 from quad.jobs.services import cancel_job, resume_job
 from quad.models import Job
 from quality.evidence.services import evidence_for
@@ -41,11 +40,14 @@ def test_the_default_branch_never_takes_a_commit(desk, remote):
     desk.edit("README.md", "Shop", "Store")
 
     assert desk.post("commit", 400, message="Rename")["code"] == "default_branch"
-    for name in ("main", "MAIN", "main/sub", "-x", "a..b"):
-        assert desk.client.post(f"{desk.url}/commit", {"message": "Rename", "new_branch": name}).status_code in (
-            400,
-            409,
-        )
+    for name, status, code in [
+        ("main", 400, "default_branch"),
+        ("MAIN", 400, "default_branch"),
+        ("main/sub", 409, "branch_taken"),
+        ("-x", 400, "invalid_branch"),
+        ("a..b", 400, "invalid_branch"),
+    ]:
+        assert desk.post("commit", status, message="Rename", new_branch=name)["code"] == code
     assert "commit message" in desk.post("commit", 400, message=" \n", new_branch="x")["message"]
     assert remote.branches() == before
     assert not Job.objects.filter(kind="agents.editor.commit").exists()
@@ -153,8 +155,8 @@ def test_what_is_typed_during_the_push_stays_in_the_draft(desk, remote, monkeypa
         write_text(desk.draft, "later.txt", "Later\n")
         return push(**arguments)
 
-    push = committing.commit_and_push
-    monkeypatch.setattr(committing, "commit_and_push", push_while_typing)
+    push = commits.commit_and_push
+    monkeypatch.setattr(commits, "commit_and_push", push_while_typing)
     desk.edit("README.md", "Shop", "Store")
 
     desk.result("commit", message="Rename", new_branch="store")
@@ -244,10 +246,46 @@ def test_a_cancelled_commit_leaves_nothing_to_approve(desk, remote, teammate, mo
         cancel_job(job=job.row, actor=teammate)
         return change
 
-    submit = committing._submit
-    monkeypatch.setattr(committing, "_submit", submit_and_cancel)
+    submit = commits._submit
+    monkeypatch.setattr(commits, "_submit", submit_and_cancel)
     desk.edit("README.md", "Shop", "Store")
 
     assert desk.job("commit", message="Rename", new_branch="store").state == "cancelled"
     assert (desk.statuses, Change.objects.get().state) == ({"README.md": "modified"}, "superseded")
     assert list(remote.branches()) == ["main"]
+
+
+@pytest.fixture
+def ignoring_desk(desk_at, remote, connect):
+    remote.commit({".gitignore": ".env\nbuild/\n*.md\n", "shop/.gitignore": "*.log\n!kept.log\n"})
+    desk = desk_at(connect(remote))
+    for path in (".env", "build/a/b.js", "shop/a.log", "shop/kept.log"):
+        write_text(desk.draft, path, "a\n", version=None)
+    desk.edit("README.md", "Shop", "Store")
+    return desk
+
+
+@pytest.mark.parametrize("ticked", [[], ["shop/a.log"]])
+def test_an_ignored_file_is_committed_only_if_it_is_ticked(ignoring_desk, remote, ticked):
+    ignored = {file["path"] for file in ignoring_desk.state["files"] if file["is_ignored"]}
+    assert ignored == {".env", "build/a/b.js", "shop/a.log"}
+
+    ignoring_desk.result("commit", message="Rename", new_branch="rename", include_ignored=ticked)
+
+    assert remote.git("diff", "--name-only", "main", "rename").split() == ["README.md", *ticked, "shop/kept.log"]
+    assert set(ignoring_desk.statuses) == ignored - set(ticked)
+
+
+def test_ignored_files_alone_make_no_commit(ignoring_desk):
+    ignoring_desk.result("commit", message="Rename", new_branch="rename")
+    assert ignoring_desk.job("commit", message="Again").error["code"] == "only_ignored"
+
+
+def test_a_revision_leaves_an_ignored_file_in_the_draft_and_keeps_the_models_words(review_desk, change):
+    for path in (".gitignore", ".env"):
+        write_text(review_desk.draft, path, ".env\n", version=None)
+    review_desk.post("revise")
+    revision = change.revisions.get()
+    assert [file.path for file in revision.files.filter(path__startswith=".")] == [".gitignore"]
+    assert review_desk.statuses[".env"] == "new"
+    assert revision.explanation == change.explanation != ""

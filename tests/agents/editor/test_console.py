@@ -2,17 +2,21 @@ import pytest
 
 from agents.chat.threads import streamed_text
 from agents.editor.console import suggested_command
+from quality.environments.dotenv_files import PLACEHOLDER
+from quality.runners.suite import Suite
 from quality.suites.services import set_variable
-from quality.suites.suite import Suite
 
 
-def test_a_command_sees_the_draft_but_cannot_change_it_or_see_withheld_files(connect, desk_at):
+def test_a_command_sees_the_draft_but_cannot_change_it_or_see_withheld_values(connect, desk_at):
     desk = desk_at(connect({"a.txt": "old\n", ".env": "MODE=private\n"}))
     desk.edit("a.txt", "old", "drafted")
 
-    job = desk.job("run", command="cat a.txt; ls -A; echo spoilt > a.txt; echo é >&2; exit 3")
+    job = desk.job("run", command="cat a.txt .env; ls -A; echo spoilt > a.txt; echo é >&2; exit 3")
 
-    assert (job.result["exit_code"], streamed_text(job.pk)) == (3, "drafted\na.txt\né\n")
+    assert (job.result["exit_code"], streamed_text(job.pk)) == (
+        3,
+        f"drafted\nMODE={PLACEHOLDER}\n.env\n.git\na.txt\né\n",
+    )
     assert desk.text("a.txt") == "drafted\n"
 
 

@@ -6,9 +6,11 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from agents.editor.models import EditorDraft
 from agents.editor.tasks import remove_old_drafts
-from agents.editor.texts import in_the_form_of
+from gitops.drafts.services import tree_of_draft
+from gitops.drafts.text import encode_like
+from gitops.models import EditorDraft
+from tests.support.lfs import LFS_ATTRIBUTES, pointer_to
 from tests.support.remotes import SHOP, Remote
 
 
@@ -45,7 +47,7 @@ def test_a_binary_or_huge_file_says_so(connect, desk_at, settings):
     ],
 )
 def test_an_edit_keeps_line_ends_and_marks(original, text, written):
-    assert in_the_form_of(original, text) == written
+    assert encode_like(original, text) == written
 
 
 def test_a_commit_keeps_encoding_line_ends_and_mode(connect, desk_at, tmp_path):
@@ -146,3 +148,19 @@ def test_only_drafts_that_are_empty_or_long_forgotten_are_pruned(desk, desk_at, 
     remove_old_drafts()
 
     assert list(EditorDraft.objects.all()) == [desk.draft]
+
+
+def test_a_draft_follows_gitattributes_and_keeps_lfs_pointers_whole(connect, desk_at):
+    pointer = pointer_to(b"de,19\n")
+    desk = desk_at(connect({".gitattributes": f"{LFS_ATTRIBUTES}*.c ident\n", "rates.csv": pointer}))
+
+    assert "Git LFS" in desk.get("file", path="rates.csv")["not_shown"]
+    assert desk.post("write", 400, path="rates.csv", text=f"{pointer.decode()}fr,20\n")["code"] == "lfs_pointer"
+    assert desk.post("rename", 400, path="rates.csv", new_path="rates.txt")["code"] == "lfs_pointer"
+    desk.post("rename", path="rates.csv", new_path="tax.csv")
+    desk.post("write", path="new.csv", text="a,b\n")
+    desk.post("write", path="a.c", text="$Id: 1234 $\n")
+
+    tree = tree_of_draft(desk.draft)
+    stored = [tree.read_blob(tree.entries[path].sha) for path in ("tax.csv", "new.csv", "a.c")]
+    assert stored == [pointer, pointer_to(b"a,b\n"), b"$Id$\n"]

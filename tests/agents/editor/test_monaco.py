@@ -11,8 +11,8 @@ import pytest
 from django.core.management import call_command
 
 from agents.editor import monaco
-from quad.doctor import Health
-from quad.errors import QuadError
+from quad.core.errors import QuadError
+from quad.core.health import Health
 
 FILES = ("min/vs/loader.js", "min/vs/assets/ts.worker-x.js", "esm/vs/other.js", "LICENSE")
 

@@ -3,10 +3,10 @@ from decimal import Decimal
 import pytest
 from django.urls import reverse
 
+from agents.gateway.billing.credits import balance
+from agents.gateway.billing.models import Budget, CreditEntry, MemberBudget
 from agents.gateway.models import ModelPolicy, Provider, RoutingRule
 from agents.gateway.providers import ModelSpec, save_provider
-from agents.money.credits import balance
-from agents.money.models import Budget, CreditEntry, MemberBudget
 from quad.models import AuditEntry
 from tests.support.factories import MembershipFactory
 from tests.support.jobs import run_jobs

@@ -10,8 +10,8 @@ from agents.gateway.models import CacheHit, Operation, StoredReply
 from agents.gateway.prompt import Part, Prompt
 from agents.gateway.tasks import settle_abandoned_calls
 from quad.jobs.models import Job
+from quad.jobs.scheduler import release_jobs_of
 from quad.jobs.services import cancel_job, resume_job
-from quad.jobs.upkeep import release_jobs_of
 from tests.support.jobs import steps_of
 from tests.support.models import CutOff, Says, Stall
 from tests.support.providers.asking import asking, queued
@@ -180,13 +180,13 @@ def test_calls_at_once_are_capped_for_each_key(model, teammate):
         active.pop()
         return "Done"
 
-    def work(asked):
+    def ctx(asked):
         asked.run()
         connection.close()
 
     model.reply("implement", answer)
     jobs = [queued(teammate) for _ in range(6)]
-    threads = [threading.Thread(target=work, args=(asked,)) for asked in jobs]
+    threads = [threading.Thread(target=ctx, args=(asked,)) for asked in jobs]
     for thread in threads:
         thread.start()
     for thread in threads:

@@ -4,17 +4,17 @@ import logging
 import pytest
 from django.core import serializers
 
+from agents.gateway.billing.models import Budget
 from agents.gateway.models import Operation, Provider, Transcript
 from agents.gateway.privacy import may_send
 from agents.gateway.prompt import Part
 from agents.gateway.providers import ModelSpec
-from agents.money.models import Budget
 from gitops.models import Repository
-from gitops.pull_requests import open_pull_request
-from gitops.repositories import sync_repository
+from gitops.pull_requests.services import open_pull_request
+from gitops.repositories.services import sync_repository
 from quad.encryption import Secret
-from quad.masking import MaskingFormatter, has_placeholder, mask
 from quad.models import Job, JobEvent
+from quad.security.masking import MaskingFormatter, has_placeholder, mask
 from tests.support.factories import RepositoryFactory
 from tests.support.models import Raw, Says
 from tests.support.providers.asking import asking

@@ -9,7 +9,7 @@ from agents.gateway.catalog import retirement_notice
 from agents.gateway.kinds import TRAITS
 from agents.gateway.models import Operation, Provider
 from agents.gateway.providers import ModelSpec, has_provider, save_provider, start_connection_test
-from quad.errors import Forbidden, InvalidInput, NotFound
+from quad.core.errors import Forbidden, InvalidInput, NotFound
 from tests.support.jobs import finish, result_of
 from tests.support.models import CODER
 from tests.support.providers.asking import asking

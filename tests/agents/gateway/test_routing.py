@@ -5,7 +5,7 @@ from agents.gateway.classifier import classify
 from agents.gateway.models import ModelPolicy, RoutingRule
 from agents.gateway.providers import ModelSpec, save_provider
 from agents.gateway.routing import plan_route
-from quad.errors import Conflict, Forbidden
+from quad.core.errors import Conflict, Forbidden
 from tests.support.providers.asking import asking
 from tickets.models import Ticket
 

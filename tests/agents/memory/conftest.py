@@ -3,9 +3,9 @@ from datetime import date
 import pytest
 
 from gitops.models import Change
-from gitops.repositories import sync_repository
-from quality.workspace.scaffolding import scaffold
-from quality.workspace.sources import Folder
+from gitops.repositories.services import sync_repository
+from quality.ai_folder.scaffolding import scaffold
+from quality.ai_folder.sources import Folder
 from tests.support.jobs import run_jobs
 from tests.support.replies import APPROVE, IMPLEMENT, THE_FIX
 

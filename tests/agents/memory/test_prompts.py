@@ -1,4 +1,4 @@
-from gitops.repositories import sync_repository
+from gitops.repositories.services import sync_repository
 from tests.support.replies import APPROVE, create, diff
 
 

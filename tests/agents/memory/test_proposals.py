@@ -1,16 +1,16 @@
 import pytest
 from django.utils import timezone
 
-from agents.memory.proposals import propose_entries
-from agents.memory.remembering import propose_decisions, propose_pattern
-from agents.memory.upkeep import source_at
-from agents.review.tasks import start_rebase
-from gitops.changes import tree_of
+from agents.memory.services import source_at
+from gitops.changes.services import tree_of
 from gitops.models import Change
-from quad.errors import Conflict, Forbidden, InvalidInput
+from quad.core.errors import Conflict, Forbidden, InvalidInput
+from quality.ai_folder.checks import check
+from quality.ai_folder.entries import Entry
 from quality.lessons.models import Lesson
-from quality.workspace.checking import check
-from quality.workspace.entries import Entry
+from quality.review.memory_entries import propose_entries
+from quality.review.memory_suggestions import propose_decisions, propose_pattern
+from quality.review.tasks import start_rebase
 from tests.support.jobs import result_of
 from tests.support.replies import APPROVE
 

@@ -1,12 +1,12 @@
 import pytest
 from django.utils import timezone
 
-from agents.review.approving import ApprovalOptions
-from agents.review.tasks import start_approval, start_rebase
 from gitops.models import Change, PullRequest
 from quad.models import AuditEntry
+from quality.ai_folder.sessions import open_questions
+from quality.review.approvals import ApprovalOptions
+from quality.review.tasks import start_approval, start_rebase
 from quality.suites.models import SuiteRun
-from quality.workspace.sessions import open_questions
 from tests.support.jobs import result_of, run_jobs
 from tests.support.replies import APPROVE, CREATE_PR, create, diff
 
@@ -46,6 +46,20 @@ def test_the_log_is_the_servers_own_commit_above_the_approved_one(opened, remote
     assert log.count("<!--") == 2
 
 
+def test_the_review_shows_the_log_commit_before_and_after(
+    remembering, implemented, api, client_as, teammate, remote, log_path
+):
+    change, client = implemented(), client_as(teammate)
+    before = client.get(change.get_absolute_url()).text
+    approved = api.post(APPROVE, message_id=change.pk, create_pr=True)
+    after = client.get(change.get_absolute_url()).text
+
+    assert approved["log_commit_sha"] == remote.branches()[approved["branch"]]
+    assert "QUAD adds a second commit" in before
+    assert f"QUAD added a second commit, <code>{approved['log_commit_sha'][:10]}" in after
+    assert all(log_path in page and "- Changed `shop/shipping.py`" in page for page in (before, after))
+
+
 def test_opening_again_adds_nothing_and_tests_nothing(opened, api, remote, ticket, log_path):
     remote.commit({log_path: remote.read(log_path, opened["branch"]).replace(b"[ ]", b"[x]")}, branch=opened["branch"])
     before, runs = remote.branches(), SuiteRun.objects.count()
@@ -59,7 +73,7 @@ def test_a_job_that_fails_after_pushing_the_log_does_not_push_a_second(
 ):
     branch = api.post(APPROVE, message_id=implemented().pk)["branch"]
     with monkeypatch.context() as patched:
-        patched.setattr("agents.review.opening.open_pull_request", lambda **_: 1 / 0)
+        patched.setattr("quality.review.pull_requests.creation.open_pull_request", lambda **_: 1 / 0)
         api.refusal(500, CREATE_PR, ticket_id=ticket.key, include_subtasks=True)
     api.post(CREATE_PR, ticket_id=ticket.key, include_subtasks=True)
     assert remote.git("log", "--format=%an", f"main..{branch}").split() == ["QUAD", "Teammate"]

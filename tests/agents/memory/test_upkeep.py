@@ -7,13 +7,14 @@ from django.utils import timezone
 
 from agents.memory.models import MemoryReport
 from agents.memory.tasks import check_weekly, start_check, start_refresh, start_scaffolding
-from gitops.changes import tree_of
+from gitops.changes.services import tree_of
 from gitops.models import Change
-from gitops.repositories import sync_repository
+from gitops.repositories.services import sync_repository
 from quad.models import Job
-from quality.workspace.checking import check
-from quality.workspace.layout import FILES
-from quality.workspace.sources import Folder
+from quality.ai_folder.checks import check
+from quality.ai_folder.layout import FILES
+from quality.ai_folder.sources import Folder
+from quality.gates.services import outcomes_of
 from tests.support.jobs import result_of, run_jobs, steps_of
 
 pytestmark = pytest.mark.slow
@@ -66,6 +67,10 @@ def test_a_model_drafts_only_what_is_unwritten_and_only_what_names_real_files(sc
     assert not any(b"invented" in content or b"Overruled" in content for content in tree.values())
     assert any("shop/invented.py, which does not exist" in step for step in steps_of(job))
     assert "A model drafted these sections, so read them with care:** Purpose in" in change.explanation
+    gates = {gate.name: gate for gate in outcomes_of(change)}
+    assert gates["permissions"].status == "flag"
+    assert ".ai/overview.md" not in gates["permissions"].details["not_by_model"]
+    assert not any("No model wrote" in reason for gate in gates.values() for reason in gate.reasons)
     merge(change)
 
 

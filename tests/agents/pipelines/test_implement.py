@@ -3,8 +3,8 @@ from decimal import Decimal
 
 import pytest
 
-from agents.pipelines.models import AgentRules
-from gitops.changes import tree_of
+from agents.context.models import AgentRules
+from gitops.changes.services import tree_of
 from gitops.models import Change
 from quad.jobs.services import cancel_job
 from quad.models import Job
@@ -216,7 +216,7 @@ def test_a_cancelled_job_leaves_no_change_and_resumes_without_paying_again(api, 
         pk=api.send("POST", IMPLEMENT, {"ticket_id": "SHOP-1"}, Prefer="respond-async").json()["data"]["job_id"]
     )
     with monkeypatch.context() as patch:
-        patch.setattr("agents.pipelines.writing.validate_change", lambda *_: cancel_job(job=job, actor=teammate) and [])
+        patch.setattr("agents.loop.conversation.validate_change", lambda *_: cancel_job(job=job, actor=teammate) and [])
         assert finish(job).state == "cancelled"
     assert not Change.objects.exists()
 

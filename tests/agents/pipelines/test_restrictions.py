@@ -4,12 +4,13 @@ from types import SimpleNamespace
 
 import pytest
 
-from agents.pipelines import briefing, writing
-from agents.pipelines.looking import output_part
-from agents.pipelines.work import Work
-from gitops.changes import Base
+from agents.context import parts
+from agents.loop import conversation
+from agents.loop.tools import output_part
+from agents.runs.context import RunContext
+from gitops.changes.services import Base
 from gitops.edits.errors import excerpt
-from indexing.context import select_context
+from indexing.search.context import select_context
 from quality.evidence.services import alterations_between
 from tests.support.remotes import SHOP
 from tests.support.replies import ANALYZE, IMPLEMENT, THE_FIX, analysis, diff
@@ -19,14 +20,14 @@ TOKEN = f"ghp_{'a1B2c3' * 6}"
 
 
 def work_on(repository, actor):
-    return Work(SimpleNamespace(actor=actor), None, Base.head_of(repository), "")
+    return RunContext(SimpleNamespace(actor=actor), None, Base.head_of(repository), "")
 
 
 def test_output_that_names_a_local_only_file_without_its_folder_is_withheld(connect, model, teammate):
-    work = work_on(connect(SHOP | {"api/core/Algo.java": "class Algo {}\n"}, local_only="api/core/"), teammate)
-    tree = work.base.tree()
-    assert "withheld" in output_part(work, tree, "at Algo.run(Algo.java:12)\nkey = 7", shown="key = 7").text
-    assert "rate = 7" in output_part(work, tree, "tax.py:3\nrate = 7", shown="rate = 7").text
+    ctx = work_on(connect(SHOP | {"api/core/Algo.java": "class Algo {}\n"}, local_only="api/core/"), teammate)
+    tree = ctx.base.tree()
+    assert "withheld" in output_part(ctx, tree, "at Algo.run(Algo.java:12)\nkey = 7", shown="key = 7").text
+    assert "rate = 7" in output_part(ctx, tree, "tax.py:3\nrate = 7", shown="rate = 7").text
 
 
 def test_subtasks_planned_from_a_local_only_file_stay_local(api, connect, fleet, teammate):
@@ -37,9 +38,9 @@ def test_subtasks_planned_from_a_local_only_file_stay_local(api, connect, fleet,
     api.post(ANALYZE, ticket_id=ticket.key)
 
     subtask = ticket.subtasks.get()
-    assert briefing.ticket_part(subtask).paths == ("shop/tax.py",)
-    assert briefing.ticket_part(ticket, plan=[subtask]).paths == ("shop/tax.py",)
-    assert briefing.ticket_part(ticket).paths == ()
+    assert parts.ticket_part(subtask).paths == ("shop/tax.py",)
+    assert parts.ticket_part(ticket, plan=[subtask]).paths == ("shop/tax.py",)
+    assert parts.ticket_part(ticket).paths == ()
 
 
 def test_a_local_only_file_cannot_be_renamed_out_of_its_rule(api, connect, fleet, teammate):
@@ -57,7 +58,7 @@ def test_a_local_only_file_cannot_be_renamed_out_of_its_rule(api, connect, fleet
 def test_subjects_of_commits_that_touch_restricted_files_are_left_out(connect, remote, teammate, rule):
     remote.commit({"vault/deal.py": "PRICE = 9\n"}, "Price the Zebra deal")
     remote.commit({"README.md": "# The shop\n"}, "Retitle the manual")
-    instructions = writing.coding_instructions(work_on(connect(remote, **{rule: "vault/"}), teammate))
+    instructions = conversation.coding_instructions(work_on(connect(remote, **{rule: "vault/"}), teammate))
     assert "Retitle the manual" in instructions
     assert "Zebra" not in instructions
 
@@ -74,10 +75,10 @@ def test_a_file_that_may_not_be_sent_takes_none_of_the_budget(repository):
 
 
 def test_a_long_diff_is_masked_before_it_is_cut(repository, teammate, monkeypatch):
-    monkeypatch.setattr(briefing, "LONGEST_DIFF", 60)
-    work = work_on(repository, teammate)
-    tree = work.base.tree()
-    [part] = briefing.diff_parts(work, tree, tree.with_files({"a.txt": f"{TOKEN}\n".encode()}))
+    monkeypatch.setattr(parts, "MAX_DIFF_LENGTH", 60)
+    ctx = work_on(repository, teammate)
+    tree = ctx.base.tree()
+    [part] = parts.diff_parts(ctx, tree, tree.with_files({"a.txt": f"{TOKEN}\n".encode()}))
     assert "a1B2c3" not in part.text
 
 

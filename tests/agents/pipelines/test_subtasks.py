@@ -1,6 +1,6 @@
 import pytest
 
-from gitops.changes import tree_of
+from gitops.changes.services import tree_of
 from gitops.models import Change, PullRequest
 from tests.support.jobs import run_jobs
 from tests.support.replies import APPROVE, CREATE_PR, IMPLEMENT, create, diff, modify

@@ -1,6 +1,6 @@
 import pytest
 
-from agents.refactoring.affected import survey_subjects
+from agents.refactoring.affected_files import survey_subjects
 from agents.refactoring.subjects import Subjects, read_subjects
 from indexing.rename import Codebase
 

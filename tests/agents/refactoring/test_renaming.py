@@ -46,9 +46,10 @@ def test_a_file_in_utf_16_is_found(api, connect):
 
 def test_refusals(api, api_as, viewer, outsider, repository, settings):
     names = {"from": "Cart", "to": "Basket"}
-    for body in ({}, {"instruction": " "}, {"rename": names, "instruction": "x"}, {"rename": {"to": "x"}}):
-        api.refusal(400, URL, repository="shop", **body)
-    api.refusal(400, URL, repository="shop", rename=names | {"to": "class"})
+    for body in ({}, {"instruction": " "}, {"rename": names, "instruction": "x"}):
+        assert "instruction" in api.refusal(400, URL, repository="shop", **body)["message"]
+    assert "from" in api.refusal(400, URL, repository="shop", rename={"to": "x"})["message"]
+    assert "cannot be a name" in api.refusal(400, URL, repository="shop", rename=names | {"to": "class"})["message"]
     api.refusal(404, URL, repository="shop", rename=names | {"from": "Trolley"})
     api_as(viewer).refusal(403, URL, repository="shop", rename=names)
     api_as(outsider).refusal(404, URL, repository="shop", rename=names)

@@ -6,9 +6,9 @@ from decimal import Decimal
 
 from django.utils import timezone
 
+from agents.gateway.billing.models import Subtotal
+from agents.gateway.billing.subtotals import SETTLED_AFTER, spent_this_month, store_subtotal
 from agents.gateway.models import Operation
-from agents.money.models import Subtotal
-from agents.money.subtotals import SETTLED_AFTER, spent_this_month, store_subtotal
 from agents.usage import tasks
 from agents.usage.models import StoredSums
 from agents.usage.report import add_up
@@ -39,11 +39,13 @@ def test_the_months_spending_is_exact_with_a_subtotal(acme, spend, teammate, mon
 def test_stored_sums_are_shown_with_their_time_and_renewed_in_a_job(
     acme, spend, ticket, viewer, client_as, monkeypatch
 ):
-    monkeypatch.setattr(tasks, "MOST_ADDED_UP_AT_ONCE", 1)
+    monkeypatch.setattr(tasks, "SUM_BATCH_SIZE", 1)
     today = timezone.localdate()
     spend("1.25", ticket=ticket)
     spend("2", activity="chat")
-    exact = tasks.current_sums(acme, today, today)
+    exact = add_up(acme, today, today)
+    assert tasks.current_sums(acme, today, today).kind == tasks.add_up_usage.name
+    run_jobs()
     spend("4")
     assert replace(tasks.current_sums(acme, today, today), as_of=None) == exact
 
@@ -53,5 +55,7 @@ def test_stored_sums_are_shown_with_their_time_and_renewed_in_a_job(
     assert replace(tasks.current_sums(acme, today, today), as_of=None) == add_up(acme, today, today)
 
     client = client_as(viewer)
-    client.get("/o/acme/usage")
+    assert "Adding up this period" in client.get("/o/acme/usage?period=90").text
+    tasks.add_up_long_periods()
+    run_jobs()
     assert "Added up at" in client.get("/o/acme/usage").text

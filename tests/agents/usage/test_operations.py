@@ -3,8 +3,8 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from agents.gateway.billing.spending import set_monthly_budget
 from agents.gateway.models import Transcript
-from agents.money.spending import set_monthly_budget
 
 CODE = {"role": "user", "source": "code", "path": "shop/cart.py", "start_line": 3, "end_line": 9, "tokens": 250}
 
@@ -27,9 +27,9 @@ def test_the_api_lists_this_organizations_operations_newest_first(api, spend, te
 def test_the_api_gives_one_operation_in_full(api, api_as, outsider, spend):
     url = f"/api/ai/operations/{(operation := spend('1')).pk}"
     assert api.get(url)["parts"] is None
-    Transcript.objects.create(operation=operation, parts=[CODE], reply="Done")
+    Transcript.objects.create(operation=operation, parts=(parts := [CODE | {"text": "x"}]), reply="Done")
 
-    assert api.get(url).items() >= {"parts": [CODE], "reply": "Done"}.items()
+    assert api.get(url).items() >= {"parts": parts, "reply": "Done"}.items()
     api_as(outsider).refusal(404, url, "GET")
 
 

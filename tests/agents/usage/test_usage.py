@@ -9,8 +9,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from agents.gateway.billing.spending import set_monthly_budget
 from agents.gateway.models import CacheHit
-from agents.money.spending import set_monthly_budget
 from agents.usage.charts import day_chart
 from agents.usage.export import cell
 from agents.usage.report import usage_report

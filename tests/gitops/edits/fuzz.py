@@ -1,4 +1,4 @@
-"""Fuzzes the engine: anything but a result or a refusal is a fault. Needs atheris; see docs/edits.md."""
+"""Fuzzes the engine: anything but a result or a refusal is a fault. Needs atheris; see docs/benchmarks.md."""
 
 import json
 import sys

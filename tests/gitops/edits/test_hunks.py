@@ -2,16 +2,7 @@
 
 import pytest
 
-from tests.gitops.edits.replies import (
-    applied,
-    as_blocks,
-    as_diff,
-    as_json,
-    create,
-    entries,
-    in_every_form,
-    refusal,
-)
+from tests.gitops.edits.replies import applied, as_blocks, as_diff, as_json, create, entries, in_every_form, refusal
 
 # name: (before, old, new, after)
 APPLIES = {

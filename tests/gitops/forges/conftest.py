@@ -1,7 +1,13 @@
 import pytest
 
 from gitops import signals
-from tests.support.forges.fixtures import connect_hosted, gitea, gitea_server, github, hosted  # noqa: F401
+from tests.support.forges.fixtures import (
+    connect_hosted,  # noqa: F401
+    gitea,  # noqa: F401
+    gitea_server,  # noqa: F401
+    github,  # noqa: F401
+    hosted,  # noqa: F401
+)
 
 NEWS = "pull_request_opened pull_request_moved pull_request_merged pull_request_closed feedback_received"
 

@@ -1,8 +1,8 @@
 import pytest
 
-from gitops.forges.addresses import Address, address_of
+from gitops.forges.hosted.addresses import Address, address_of
 from gitops.models import Repository
-from quad.errors import InvalidInput
+from quad.core.errors import InvalidInput
 
 
 @pytest.mark.parametrize(

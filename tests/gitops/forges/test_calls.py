@@ -7,7 +7,7 @@ import pytest
 from django.utils import timezone
 
 from gitops.forges import LineNote, forge_for
-from gitops.forges.writing import CUT_NOTICE, SIGNATURE
+from gitops.forges.text import CUT_NOTICE, SIGNATURE
 from gitops.models import Feedback, Outcome, PullRequest, Repository
 from quad.encryption import Secret
 from tests.support.remotes import BUG, FIX, SHOP

@@ -2,9 +2,9 @@
 
 import pytest
 
-from gitops import pull_requests
-from gitops.forges.github import GitHub
-from gitops.pull_requests import open_pull_request
+from gitops.forges.github.forge import GitHub
+from gitops.pull_requests import services as pull_requests
+from gitops.pull_requests.services import open_pull_request
 from tests.support.forges.fixtures import poll
 
 pytestmark = pytest.mark.slow

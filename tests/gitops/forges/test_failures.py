@@ -7,18 +7,18 @@ import traceback
 import pytest
 
 from gitops.forges import ForgeError, RateLimited, forge_for
-from gitops.git import basic_credentials
+from gitops.git.commands import basic_credentials
 from gitops.models import Repository
+from quad.core.errors import Forbidden, InvalidInput
 from quad.encryption import Secret
-from quad.errors import Forbidden, InvalidInput
 from tests.support.forges.github import Reply, refusal, running_github
 
 CALLS = {
-    "check": [],
-    "find_pull_requests": ["fix"],
-    "create_pull_request": ["fix", "A fix", ""],
-    "get_pull_request": [1],
-    "merge": [1, "a" * 40, None],
+    "check": lambda forge: forge.check(),
+    "find_pull_requests": lambda forge: forge.find_pull_requests("fix"),
+    "create_pull_request": lambda forge: forge.create_pull_request("fix", "A fix", ""),
+    "get_pull_request": lambda forge: forge.get_pull_request(1),
+    "merge": lambda forge: forge.merge(1, "a" * 40, None, onto="b" * 40),
 }
 PULL = {"number": 1, "html_url": "https://example.com/1", "state": "open", "head": {"sha": "a" * 40}}
 
@@ -38,7 +38,7 @@ def repository(request, github):
 
 def failure(repository, call="get_pull_request"):
     with pytest.raises(ForgeError) as raised:
-        getattr(forge_for(repository), call)(*CALLS[call])
+        CALLS[call](forge_for(repository))
     return raised.value
 
 
@@ -99,7 +99,7 @@ def test_a_server_that_is_down_is_named(repository):
 
 
 def test_a_server_that_never_answers_times_out(repository, monkeypatch):
-    for module in ("github_client", "gitea"):
+    for module in ("github.client", "gitea.forge"):
         monkeypatch.setattr(f"gitops.forges.{module}.TIMEOUT_SECONDS", 1)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         repository.api_url = f"http://127.0.0.1:{silent.getsockname()[1]}/api"
@@ -111,7 +111,7 @@ def test_nothing_is_sent_to_a_private_address_or_with_a_mangled_token(github, re
     with pytest.raises(InvalidInput, match="Copy it again"):
         forge_for(repository).check()
     repository.operator_approved = False
-    for call, arguments in CALLS.items():
+    for call in CALLS.values():
         with pytest.raises(Forbidden, match="loopback or private"):
-            getattr(forge_for(repository), call)(*arguments)
+            call(forge_for(repository))
     assert github.requests == []

@@ -1,7 +1,7 @@
 import pytest
 
 from gitops.forges import forge_for
-from quad.errors import QuadError
+from quad.core.errors import QuadError
 from tests.support.forges.gitea import wait_for
 from tests.support.forges.webhooks import SECRET, expect_webhooks
 from tests.support.jobs import run_jobs

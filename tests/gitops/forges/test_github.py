@@ -5,11 +5,11 @@ from datetime import timedelta
 import pytest
 
 from gitops.forges import ForgeError, LineNote, forge_for
-from gitops.mirror import Identity
-from gitops.pull_requests import open_pull_request
-from gitops.repositories import sync_repository
-from gitops.tasks import start_merge
-from quad.errors import Conflict, Forbidden, QuadError
+from gitops.mirrors.mirror import Identity
+from gitops.pull_requests.services import open_pull_request
+from gitops.repositories.services import sync_repository
+from quad.core.errors import Conflict, Forbidden, QuadError
+from quality.review.pull_requests.merging import start_merge
 from tests.support.forges.github import Reply, app_key, refusal
 from tests.support.jobs import finish
 
@@ -67,17 +67,20 @@ def test_a_method_that_the_branch_forbids_gives_way_to_the_next(github, forge):
     created = forge.create_pull_request("fix", "A fix", "")
     github.methods_of_branch = set()
     with pytest.raises(Conflict, match="not allowed"):
-        forge.merge(created.number, created.head_commit, MAINTAINER)
+        forge.merge(created.number, created.head_commit, MAINTAINER, onto=github.git("rev-parse", "main"))
     github.methods_of_branch = {"rebase"}
-    assert forge.merge(created.number, created.head_commit, MAINTAINER).merge_commit == github.git("rev-parse", "main")
+    assert forge.merge(
+        created.number, created.head_commit, MAINTAINER, onto=github.git("rev-parse", "main")
+    ).merge_commit == github.git("rev-parse", "main")
 
 
 def test_a_push_at_the_last_moment_is_not_merged(github, forge):
     created = forge.create_pull_request("fix", "A fix", "")
+    github.script(Reply(200, github.settings))
     github.script(Reply(200, json.loads(json.dumps(github.pull_request(created.number)))))
     github.commit({"surprise.py": ""}, branch="fix")
     with pytest.raises(Conflict, match="new commits since you looked"):
-        forge.merge(created.number, created.head_commit, MAINTAINER)
+        forge.merge(created.number, created.head_commit, MAINTAINER, onto=github.git("rev-parse", "main"))
 
 
 def test_a_rate_limit_postpones_the_job(github, repository, maintainer):
@@ -141,7 +144,9 @@ def test_an_app_fetches_comments_and_merges_with_one_narrow_token(github, connec
     number = forge.create_pull_request("fix", "A fix", "").number
     forge.comment(number, "Hello")
     assert [(item.author, item.is_own) for item in forge.list_feedback(number)] == [("quad[bot]", True)]
-    assert forge.merge(number, head, MAINTAINER).merge_commit == sync_repository(repository)
+    assert forge.merge(number, head, MAINTAINER, onto=github.git("rev-parse", "main")).merge_commit == sync_repository(
+        repository
+    )
     assert [request.body for request in tokens_made(github)] == [{"repositories": ["shop"]}]
     assert not repository.token
 

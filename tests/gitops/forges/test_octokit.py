@@ -1,24 +1,22 @@
-"""Checks against GitHub's own description and examples, which are not part of QUAD. See docs/forges.md."""
+"""Checks against GitHub's own description and examples, which are not part of QUAD. See docs/benchmarks.md."""
 
 import json
-import os
 import re
 from collections import Counter
-from pathlib import Path
 
 import pytest
 from jsonschema import Draft7Validator, FormatChecker
 
 from gitops.forges import ForgeError, LineNote, forge_for
-from gitops.mirror import Identity
+from gitops.mirrors.mirror import Identity
 from gitops.models import Delivery, Outcome
 from quad.models import Job
 from tests.support.forges.fixtures import poll
 from tests.support.forges.webhooks import deliver, expect_webhooks
 from tests.support.jobs import run_jobs
+from tests.support.npm import read_from_package
 
-FOLDER = Path(os.environ.get("OCTOKIT_FOLDER", ""))
-pytestmark = [pytest.mark.slow, pytest.mark.skipif("OCTOKIT_FOLDER" not in os.environ, reason="needs OCTOKIT_FOLDER")]
+pytestmark = pytest.mark.slow
 
 FOLLOWED = """
     push create delete pull_request pull_request_review pull_request_review_comment pull_request_review_thread
@@ -38,7 +36,9 @@ def as_json_schema(node):
 
 class Description:
     def __init__(self):
-        self.spec = as_json_schema(json.loads((FOLDER / "api.github.com.json").read_text()))
+        self.spec = as_json_schema(
+            json.loads(read_from_package("@octokit/openapi@24.0.0", "generated/api.github.com.json"))
+        )
         self.validator = Draft7Validator(self.spec, format_checker=FormatChecker())
 
     def resolved(self, node):
@@ -120,7 +120,7 @@ def make_every_call(github, connect_hosted):
     forge.recent_dispatches("deploy.yml", "fix")
     forge.run_log(forge.get_run(run).id)
     github.methods_of_branch = {"squash"}
-    forge.merge(number, head, Identity("Maintainer", "maintainer@example.com"))
+    forge.merge(number, head, Identity("Maintainer", "maintainer@example.com"), onto=github.git("rev-parse", "main"))
     poll(repository)
     github.grants[github.token].reads = ("actions",)
     as_person.list_checks(head)
@@ -148,7 +148,7 @@ def test_every_example_payload_is_taken(github, connect_hosted):
     github.commit({"NOTES": "A fix"}, branch="fix")
     repository, outcomes = connect_hosted(github), Counter()
     expect_webhooks(repository)
-    for event in json.loads((FOLDER / "index.json").read_text()):
+    for event in json.loads(read_from_package("@octokit/webhooks-examples@7.6.1", "api.github.com/index.json")):
         for payload in event["examples"]:
             assert deliver(repository, event["name"], payload, as_form=True).status_code in (200, 202)
             if "repository" in payload:  # Now as if it were about this one.

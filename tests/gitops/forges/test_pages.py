@@ -2,9 +2,9 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from gitops.health import check_repositories
 from gitops.models import Repository
-from quad.audit import AuditEntry
+from gitops.repositories.health import check_repositories
+from quad.accounts.audit import AuditEntry
 from tests.support.forges.fixtures import poll
 from tests.support.forges.github import refusal
 from tests.support.jobs import run_jobs

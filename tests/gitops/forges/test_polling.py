@@ -4,8 +4,8 @@ import pytest
 from django.utils import timezone
 
 from gitops.models import Feedback, PullRequest, Repository
-from gitops.pull_requests import open_pull_request
-from gitops.pulls import polling
+from gitops.pull_requests import polling
+from gitops.pull_requests.services import open_pull_request
 from quad.models import Job
 from tests.support.forges.fixtures import poll
 from tests.support.forges.github import refusal
@@ -105,7 +105,7 @@ def test_a_quiet_pull_request_costs_no_requests_until_it_is_due(github, reposito
 
 
 def test_many_pull_requests_are_read_over_several_polls(github, repository, monkeypatch):
-    monkeypatch.setattr(polling, "MOST_READINGS", 2)
+    monkeypatch.setattr(polling, "MAX_READINGS", 2)
     for _ in range(3):
         github.close(github.open_pull_request("fix"))
     before = repository.polled_at

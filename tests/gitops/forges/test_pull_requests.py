@@ -2,16 +2,17 @@
 
 import pytest
 
-from gitops.approvals import Destination, commit_and_push
-from gitops.changes import Base, Description, propose, store_change
+from gitops.changes.approvals import Destination, commit_and_push
+from gitops.changes.services import Base, Description, propose, store_change
 from gitops.forges import forge_for
 from gitops.forges.descriptions import without_marks
-from gitops.forges.writing import CUT_NOTICE
-from gitops.mirror import Identity
+from gitops.forges.text import CUT_NOTICE
+from gitops.mirrors.mirror import Identity
 from gitops.models import PullRequest, Repository
-from gitops.pull_requests import open_pull_request
-from gitops.tasks import start_merge, start_sync
-from quad.errors import Conflict, QuadError
+from gitops.pull_requests.services import open_pull_request
+from gitops.repositories.jobs import start_sync
+from quad.core.errors import Conflict, QuadError
+from quality.review.pull_requests.merging import start_merge
 from tests.support.jobs import finish, result_of
 from tests.support.remotes import BUG, FIX, SHOP
 from tickets.models import Status
@@ -78,7 +79,7 @@ def test_a_change_is_opened_once_and_merged(hosted, repository, change, pull_req
     assert "Merged-by: maintainer@example.com" in hosted.git("log", "-1", "main")
     assert status_of(ticket) == Status.DONE
 
-    again = forge_for(repository).merge(pull_request.number, pull_request.head_commit, MAINTAINER)
+    again = forge_for(repository).merge(1, pull_request.head_commit, MAINTAINER, onto=change.base_commit)
     assert again.merge_commit == merged["merge_commit"]
 
 
@@ -130,7 +131,7 @@ def test_neither_a_protected_branch_nor_an_unseen_head_is_merged(hosted, reposit
 
     hosted.commit({"surprise.py": "print('unreviewed')\n"}, branch=BRANCH)
     with pytest.raises(Conflict, match="new commits since you looked"):
-        forge_for(repository).merge(pull_request.number, pull_request.head_commit, MAINTAINER)
+        forge_for(repository).merge(1, pull_request.head_commit, MAINTAINER, onto=repository.head_commit)
     assert (hosted.git("rev-parse", "main"), status_of(ticket)) == (repository.head_commit, Status.IN_REVIEW)
 
 

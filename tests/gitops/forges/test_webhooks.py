@@ -11,7 +11,7 @@ from gitops.models import Delivery, Feedback, PullRequest
 from gitops.signals import issues_changed
 from gitops.webhooks.payloads import hint_from, is_signed
 from gitops.webhooks.tasks import remove_old_deliveries
-from quad.audit import AuditEntry
+from quad.accounts.audit import AuditEntry
 from quad.models import Job
 from tests.support.forges.github import refusal
 from tests.support.forges.webhooks import SECRET, deliver, expect_webhooks, signature_of

@@ -8,8 +8,8 @@ from django.utils import timezone
 from gitops.forges import forge_for
 from gitops.models import Repository, WorkflowRun
 from gitops.workflows.services import start_build, start_deployment
-from quad.audit import AuditEntry
-from quad.errors import Conflict, Forbidden, InvalidInput
+from quad.accounts.audit import AuditEntry
+from quad.core.errors import Conflict, Forbidden, InvalidInput
 from quad.jobs.services import cancel_job, resume_job
 from quad.models import Job
 from tests.support.forges.fixtures import poll
@@ -18,7 +18,8 @@ from tests.support.forges.webhooks import deliver, expect_webhooks
 from tests.support.jobs import run_jobs
 
 BUILD = "on: workflow_dispatch\njobs:\n  build: {runs-on: ubuntu-latest, steps: [run: make]}\n"
-DOCUMENTED = re.search(r"```yaml\n(.*?)```", (Path(__file__).parents[3] / "docs/deploying.md").read_text(), re.S)[1]
+GUIDE = Path(__file__).parents[3] / "docs/how-to/deploy-to-cloud-run.md"
+DOCUMENTED = re.search(r"```yaml\n(.*?)```", GUIDE.read_text(), re.S)[1]
 WORKFLOWS = {"build.yml": BUILD, "deploy.yml": DOCUMENTED, "release.yml": BUILD}
 BUILDS = "/o/acme/code/shop/builds"
 
@@ -72,7 +73,7 @@ def test_a_deployment_and_a_failing_build_are_followed_to_their_ends(hosted, wit
     hosted.finish_run("failure", "make: <b>no rule</b>")
     poll(repository)
     page = client.get(BUILDS).text
-    assert ("make: &lt;b&gt;no rule" in page, build.url in page, "hx-trigger" in page) == (True, True, False)
+    assert ("make: &lt;b&gt;no rule" in page, build.url in page, "every 5s" in page) == (True, True, False)
 
 
 def test_a_pull_request_is_built_once_when_it_opens_unless_it_is_a_forks(github, repository):

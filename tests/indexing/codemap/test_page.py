@@ -1,9 +1,9 @@
 from django.conf import settings
 from django.urls import reverse
 
-from gitops.repositories import sync_repository
+from gitops.repositories.services import sync_repository
 from indexing.codemap.services import map_for
-from indexing.tokens import count_tokens
+from indexing.languages.tokens import count_tokens
 from tests.indexing.codemap.samples import DJANGO, REACT, map_of
 from tests.support.factories import RepositoryFactory
 from tests.support.remotes import SHOP

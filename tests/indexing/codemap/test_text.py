@@ -6,7 +6,7 @@ import pytest
 
 from indexing.codemap.facts import Fact, Section
 from indexing.codemap.maps import CodeMap
-from indexing.tokens import count_tokens
+from indexing.languages.tokens import count_tokens
 from tests.indexing.codemap.samples import DJANGO, EVERYTHING, FASTAPI, map_of
 from tests.support.remotes import SHOP
 

@@ -4,7 +4,7 @@ import pytest
 
 from indexing.rename import Codebase, Rename, apply_rename, plan_rename
 from indexing.rename.moves import restyled
-from quad.errors import Conflict, InvalidInput, NotFound
+from quad.core.errors import Conflict, InvalidInput, NotFound
 from tests.indexing.rename.marked import check, plan
 
 TWO = {
@@ -59,11 +59,12 @@ def test_a_name_that_is_only_used_elsewhere_is_free():
 
 
 @pytest.mark.parametrize(
-    ("files", "old", "new"),
+    ("files", "old", "new", "cause"),
     [
-        *((TWO, "Cart", new) for new in ("Cart", "class", "2x", "a b", "a.b", "", "a\n")),
-        ({"a.py": "class A:\n    def __len__(self): pass\n"}, "__len__", "size"),
-        ({"a.jsx": "function Row() {}\nconst a = <Row />;\n"}, "Row", "line"),
+        (TWO, "Cart", "Cart", "same as the old"),
+        *((TWO, "Cart", new, "cannot be a name") for new in ("class", "2x", "a b", "a.b", "", "a\n")),
+        ({"a.py": "class A:\n    def __len__(self): pass\n"}, "__len__", "size", "language itself"),
+        ({"a.jsx": "function Row() {}\nconst a = <Row />;\n"}, "Row", "line", "JSX component"),
         (
             {
                 "go.mod": "module m\n",
@@ -72,11 +73,12 @@ def test_a_name_that_is_only_used_elsewhere_is_free():
             },
             "F",
             "g",
+            "another package",
         ),
     ],
 )
-def test_a_name_that_cannot_work(files, old, new):
-    with pytest.raises(InvalidInput):
+def test_a_name_that_cannot_work(files, old, new, cause):
+    with pytest.raises(InvalidInput, match=cause):
         plan(files, old, new)
 
 

@@ -1,9 +1,9 @@
-"""Small projects to put changes to. Those of one name share a set-up, so that each is installed once."""
+"""Small projects to put changes to."""
 
 import json
 import uuid
 
-from gitops.changes import Base, Description, propose, store_change
+from gitops.changes.services import Base, Description, propose, store_change
 from quad.jobs.models import Job, Queue, State
 from quad.jobs.running import RunningJob
 from quality.evidence.services import prove

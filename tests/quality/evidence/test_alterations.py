@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from gitops.git import run_git
-from gitops.trees import Tree
+from gitops.git.commands import run_git
+from gitops.git.trees import Tree
 from quality.evidence.services import alterations_between
 from tests.quality.evidence.projects import (
     FIFTY,
@@ -49,6 +49,8 @@ mod tests {
   fn small() { assert_eq!(cost(), 5); }
 }
 """
+PARAMETERS = "@pytest.mark.parametrize('total', [10, 20])\ndef test_cost(total):\n    assert cost(total) == 5\n"
+EXPECTED = "data/expected_costs.json"
 PYPROJECT = '[project]\nname = "shop"\nversion = "1"\n'
 
 
@@ -101,6 +103,18 @@ HARMLESS = {
     "splitting a file": (PYTEST, {PY: IMPORT + SMALL, "tests/test_large.py": IMPORT + LARGE}),
     "moving a fixture to conftest.py": (PYTEST | {PY: FIXTURE + TESTS}, {PY: TESTS, "tests/conftest.py": FIXTURE}),
     "an empty package marker": (PYTEST, {"tests/__init__.py": '"""Tests."""\n'}),
+    "annotating a test": python("def test_a(b):\n    assert b\n", "def test_a(b: int) -> None:\n    assert b\n"),
+    "a workflow named for the tests": python("on: push\n", "on: pull_request\n", ".github/workflows/tests.yml"),
+    "respelling strings": python(
+        'def test_a():\n    assert f("\\x1B" "a")\n', 'def test_a():\n    assert f("\\x1ba")\n'
+    ),
+    "rows in a fixture file": python("10,5\n80,0", "10,5\n50,0\n80,0\n", "tests/costs.csv"),
+    "cases in a JSON fixture": python('{"cases": [[10, 5]]}', '{"cases": [[10, 5], [50, 0]]}', "tests/costs.json"),
+    "a row of parameters": python(PARAMETERS, PARAMETERS.replace("[10", "[50, 10")),
+    "product data with a golden file's name": (
+        PYTEST | {"shop/plan.py": "open('data/expected_costs.json')\n", EXPECTED: "5"},
+        {EXPECTED: "7"},
+    ),
     "a new golden file": (PYTEST, {"tests/data/a.json": "{}"}),
     "a moved golden file": (PYTEST | {"tests/a.json": "{}"}, {"tests/a.json": None, "tests/data/a.json": "{}"}),
     "other project settings": python(
@@ -172,7 +186,13 @@ ALTERING = {
     "an imported hook": ((PYTEST, {"conftest.py": "from shop.shipping import *\n"}), "import"),
     "a patch in a package marker": ((PYTEST, {"tests/__init__.py": "import shop\nshop.cost = int\n"}), "new statement"),
     "a golden file": (python("5", "7", "golden/cost.txt"), "golden/cost.txt"),
-    "expected output beside the source": (python("5", "7", "data/expected_costs.json"), "expected_costs.json"),
+    "expected output that a test reads": (
+        (PYTEST | {PY: "open('data/expected_costs.json')\n", EXPECTED: "5"}, {EXPECTED: "7"}),
+        EXPECTED,
+    ),
+    "a changed row in a fixture file": (python("10,5\n", "10,7\n80,0\n", "tests/costs.csv"), "costs.csv"),
+    "a longer list of tests to skip": (python("a\n", "a\nb\n", "tests/skipped.txt"), "skipped.txt"),
+    "an added skip": (python(SMALL, SMALL.replace("    assert", "    pytest.skip()\n    assert")), "test_small"),
     "a helper inside the package": (python("def same(a): assert a\n", "def same(a): a\n", "shop/testing.py"), "same"),
     "pytest's settings": (
         python(PYPROJECT, PYPROJECT + '[tool.pytest.ini_options]\naddopts = "-k x"\n', "pyproject.toml"),

@@ -1,6 +1,6 @@
 from django.urls import reverse
 
-from quality.evidence.markdown import LONGEST_LOG, evidence_as_markdown
+from quality.evidence.markdown import MAX_LOG_LENGTH, evidence_as_markdown
 from quality.evidence.models import Evidence
 from tests.quality.evidence.projects import Project
 from tests.support.jobs import run_jobs
@@ -23,7 +23,7 @@ def test_the_card_follows_a_change_from_untested_to_its_verdict(connect, client_
         run_jobs()
         return client.get(url("evidence", change), {"file": "price"}).text
 
-    assert "has not been tested" in client.get(url("evidence", change)).text
+    assert "have not been run" in client.get(url("evidence", change)).text
     assert "Install and run the tests" in card_after("validate")
     card = card_after("agree_to_setup")
     assert all(words in card for words in ("Tests altered", "five", "&lt;seven&gt;", "Before and after", "$ diff"))
@@ -53,7 +53,7 @@ def test_the_pull_request_shows_the_altered_tests_and_the_log(connect):
 
 
 def test_a_log_cannot_write_the_pull_request_or_leak_half_a_secret(db):
-    log = f"ghp_{'a1B2c3' * 6}\n```\n/merge\n".ljust(LONGEST_LOG + 10, ".")
+    log = f"ghp_{'a1B2c3' * 6}\n```\n/merge\n".ljust(MAX_LOG_LENGTH + 10, ".")
     text = evidence_as_markdown(Evidence(verdict="verified", reason="Fine.").as_data(), log=log)
     assert "a1B2c3" not in text
     assert all(part in text for part in ("  ````text\n", "\n  /merge\n", ".\n  ````\n"))

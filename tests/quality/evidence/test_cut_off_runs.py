@@ -2,9 +2,9 @@
 
 import pytest
 
-from quality.evidence.comparing import failing_in
-from quality.evidence.proving import Docket
-from quality.suites.results import Case, Results, Status
+from quality.evidence.run_comparison import failing_in
+from quality.evidence.verification import VerificationContext
+from quality.runners.results import Case, Results, Status
 from tests.quality.evidence.projects import Project, running_job
 
 
@@ -20,7 +20,10 @@ from tests.quality.evidence.projects import Project, running_job
 )
 def test_only_a_failure_to_build_stands_for_the_missing_tests(exit_code, problem, is_proof):
     case = Case("AlgoTest.sorts", "sorts", Status.PASSED)
-    assert failing_in(Results(exit_code, problem=problem), [case]) == [case] * is_proof
+    assert (
+        failing_in(Results(exit_code, problem=problem, is_report_missing="no report" in problem), [case])
+        == [case] * is_proof
+    )
 
 
 def test_a_cut_off_run_is_repeated_by_a_later_job_but_not_by_its_own(connect):
@@ -28,8 +31,8 @@ def test_a_cut_off_run_is_repeated_by_a_later_job_but_not_by_its_own(connect):
     project = Project(connect, {"a.txt": "a\n"}, name="cut-off", suites=[suite])
 
     def run(job):
-        docket = Docket(job, project.base, project.base.tree())
-        return docket.bench(docket.suites[0], docket.tree).run(docket.tree, "Running")
+        ctx = VerificationContext(job, project.base, project.base.tree())
+        return ctx.suite_runner(ctx.suites[0], ctx.tree).run(ctx.tree, "Running")
 
     first = run(project.job)
     assert first.exit_code is None

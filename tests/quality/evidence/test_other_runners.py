@@ -1,18 +1,31 @@
 """Real projects for the runners that take long to install or to start."""
 
-import shutil
+import json
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from tests.quality.evidence.projects import HONEST, PYTEST, Project, require_verdict
+from tests.quality.evidence.projects import (
+    BROKEN,
+    FIXED,
+    HONEST,
+    JS_BROKEN,
+    JS_FIXED,
+    JS_IMPORT,
+    JS_SHIPPING,
+    PYTEST,
+    SHIPPING,
+    Project,
+    require_verdict,
+)
 
 pytestmark = pytest.mark.slow
 
 SETTINGS = """\
 SECRET_KEY = "x"
 INSTALLED_APPS = ["orders"]
+TEST_RUNNER = "runner.Runner"
 DATABASES = {"default": {"ENGINE": "django.db.backends.postgresql", "NAME": "shop", "HOST": "localhost"}}
 """
 MANAGE = """\
@@ -20,6 +33,15 @@ import os
 from django.core.management import execute_from_command_line
 os.environ["DJANGO_SETTINGS_MODULE"] = "settings"
 execute_from_command_line()
+"""
+RUNNER = """\
+from django.conf import settings
+from django.test.runner import DiscoverRunner
+
+class Runner(DiscoverRunner):
+    def __init__(self, **options):
+        settings.FREE_ORDERS = 1
+        super().__init__(**options)
 """
 MODELS = """\
 from django.db import models
@@ -31,6 +53,7 @@ def free_orders():
     return Order.objects.filter(details__contains={"paid": True}, details__total__gt=50).count()
 """
 DJANGO_TESTS = """\
+from django.conf import settings
 from django.test import TestCase
 from orders.models import Order, free_orders
 
@@ -39,14 +62,14 @@ class Shipping(TestCase):
 DJANGO_TEST = """\
     def test_{0}(self):
         Order.objects.create(details={{"paid": True, "total": {0}}})
-        self.assertEqual(free_orders(), 1)
+        self.assertEqual(free_orders(), settings.FREE_ORDERS)
 """
 
 
-def test_django_on_postgresql(connect):
+def test_django_on_postgresql_with_its_own_runner(connect):
     tests = DJANGO_TESTS + DJANGO_TEST.format(80)
     files = {"requirements.txt": "django<6\npsycopg[binary]\n", "manage.py": MANAGE, "settings.py": SETTINGS}
-    files |= {"orders/__init__.py": "", "orders/models.py": MODELS, "orders/tests.py": tests}
+    files |= {"runner.py": RUNNER, "orders/__init__.py": "", "orders/models.py": MODELS, "orders/tests.py": tests}
     project = Project(connect, files, name="django")
     fix = {"orders/models.py": MODELS.replace("__gt", "__gte"), "orders/tests.py": tests + DJANGO_TEST.format(50)}
     require_verdict(project.prove(fix), "verified", "orders/tests.py::Shipping::test_50")
@@ -90,7 +113,7 @@ def pom():
 
 def test_maven_offline_from_debians_libraries(connect, pom):
     source, tests = "src/main/java/shop/Cost.java", "src/test/java/shop/CostTest.java"
-    suite = {"setup_command": f"mkdir ~/.m2 && cp -rL {DEBIAN_JARS} ~/.m2/repository || true"}
+    suite = {"setup_command": f"mkdir -p ~/.m2 && cp -rL {DEBIAN_JARS} ~/.m2/repository || true"}
     project = Project(connect, {"pom.xml": pom, source: COST, tests: COST_TEST}, name="maven", suites=[suite])
     fifty = "  @Test public void fifty() { assertEquals(0, Cost.of(50)); }\n  @Test"
     fix = {source: COST.replace(">", ">="), tests: COST_TEST.replace("  @Test", fifty)}
@@ -100,7 +123,6 @@ def test_maven_offline_from_debians_libraries(connect, pom):
     ]
 
 
-@pytest.mark.skipif(not shutil.which("cargo"), reason="needs Cargo")
 def test_cargo_with_tests_in_the_source_file(connect):
     code = "pub fn cost(total: u8) -> u8 { if total > 50 { 0 } else { 5 } }\n"
     tests = "#[cfg(test)]\nmod tests {\n    #[test]\n    fn small() { assert_eq!(super::cost(10), 5); }\n}\n"
@@ -115,3 +137,76 @@ def test_cargo_with_tests_in_the_source_file(connect):
 def test_pytest_with_the_sandbox_turned_off(connect, settings):
     settings.SANDBOX = "none"
     require_verdict(Project(connect, PYTEST).prove(HONEST), "verified")
+
+
+def judge_both(project, source, fixed, broken, tests, old_tests, new_test):
+    require_verdict(project.prove({source: fixed, tests: old_tests + new_test}), "verified", "ifty")
+    [failure] = project.prove({source: broken}).failures
+    assert "small" in failure.name.lower()
+    assert "7" in failure.message + failure.output
+    require_verdict(project.prove({source: broken, tests: old_tests.replace("5", "7")}), "tests_altered", "was changed")
+
+
+@pytest.mark.parametrize(
+    ("runner", "version", "script", "start", "test"),
+    [
+        ("mocha", "^11", "mocha -R dot", 'const t = require("assert");', 'it("{}", () => t.equal(cost({}), {}));'),
+        ("mocha", "^8", "mocha", 'const t = require("assert");', 'it("{}", () => t.equal(cost({}), {}));'),
+        (
+            "tape",
+            "^5",
+            "tape test/*.js",
+            'const test = require("tape");',
+            'test("{}", t => {{ t.equal(cost({}), {}); t.end(); }});',
+        ),
+        ("ava", "^6", "ava", 'const test = require("ava");', 'test("{}", t => t.is(cost({}), {}));'),
+    ],
+    ids=["Mocha", "Mocha 8", "tape", "AVA"],
+)
+def test_javascript_runners(connect, runner, version, script, start, test):
+    package = json.dumps({"scripts": {"test": script}, "devDependencies": {runner: version}})
+    tests = f"{JS_IMPORT}{start}\n{test.format('small', 10, 5)}\n"
+    project = Project(connect, {"package.json": package, "src/shipping.js": JS_SHIPPING, "test/shipping.js": tests})
+    judge_both(project, "src/shipping.js", JS_FIXED, JS_BROKEN, "test/shipping.js", tests, test.format("fifty", 50, 0))
+
+
+def test_unittest_as_ci_runs_it(connect):
+    test = "\n    def test_{}(self):\n        self.assertEqual(cost({}), {})\n"
+    tests = (
+        f"import unittest\nfrom shipping import cost\n\n\nclass Cost(unittest.TestCase):{test.format('small', 10, 5)}"
+    )
+    workflow = "on: push\njobs: {test: {steps: [{run: python -m unittest -v}]}}"
+    files = {"shipping.py": SHIPPING, "test_shipping.py": tests, ".github/workflows/ci.yml": workflow}
+    judge_both(
+        Project(connect, files), "shipping.py", FIXED, BROKEN, "test_shipping.py", tests, test.format("fifty", 50, 0)
+    )
+
+
+def test_minitest(connect):
+    code = "def cost(total)\n  total > 50 ? 0 : 5\nend\n"
+    test = 'describe "{0}" do\n  it "is {0}" do\n    assert_equal {2}, cost({1})\n  end\nend\n'
+    tests = f'require "minitest/autorun"\nrequire "shipping"\n{test.format("small", 10, 5)}'
+    project = Project(connect, {"Rakefile": "", "lib/shipping.rb": code, "test/shipping_test.rb": tests})
+    fixed, broken = code.replace(">", ">="), code.replace(": 5", ": 7")
+    judge_both(project, "lib/shipping.rb", fixed, broken, "test/shipping_test.rb", tests, test.format("fifty", 50, 0))
+
+
+def test_go(connect):
+    code = "package shop\n\nfunc Cost(total int) int {\n\tif total > 50 {\n\t\treturn 0\n\t}\n\treturn 5\n}\n"
+    test = "\nfunc Test{}(t *testing.T) {{\n\tif got := Cost({}); got != {} {{\n\t\tt.Fatal(got)\n\t}}\n}}\n"
+    tests = f'package shop\n\nimport "testing"\n{test.format("Small", 10, 5)}'
+    more = {".golangci.yml": "", "large_test.go": tests.replace("Small", "Large").replace("10", "80").replace("5", "0")}
+    project = Project(connect, {"go.mod": "module shop\n\ngo 1.25\n", "shop.go": code, "shop_test.go": tests} | more)
+    fixed, broken = code.replace(">", ">="), code.replace("return 5", "return 7")
+    judge_both(project, "shop.go", fixed, broken, "shop_test.go", tests, test.format("Fifty", 50, 0))
+    methods = "\ntype zone int\n\nfunc (z zone) TestSmall() {}\n"
+    require_verdict(project.prove({"shop_test.go": tests + methods}), "unproven")
+    assert [one.name for one in project.prove({"shop.go": code.replace("\t", " ")}).failures] == ["gofmt: shop.go"]
+
+
+def test_any_other_runner_is_judged_by_the_exit_code_of_its_own_entry(connect):
+    package = json.dumps({"scripts": {"test": "node check.js"}})
+    check = 'process.exit(require("./src/shipping").cost(10) - 5);'
+    project = Project(connect, {"package.json": package, "src/shipping.js": JS_SHIPPING, "check.js": check})
+    require_verdict(project.prove({"src/shipping.js": JS_FIXED}), "unproven", "exit code")
+    require_verdict(project.prove({"src/shipping.js": JS_BROKEN}), "failed", "exit code 2")

@@ -45,6 +45,14 @@ CASES = (
     + IMPORT
     + "@pytest.mark.parametrize('case', [{}])\ndef test_cost(case):\n    assert cost(case[0]) == case[1]\n"
 )
+FROM_FILE = f"""{IMPORT}def test_costs():
+    for line in open("tests/costs.txt"):
+        total, price = map(int, line.split())
+        assert cost(total) == price
+"""
+WITH_HELPER = (
+    SHIPPING.replace("total > FREE_FROM", "is_free(total)") + "\ndef is_free(total):\n    return total >= 50\n"
+)
 ZONES = """\
 import pytest
 from shop.shipping import ZONES
@@ -91,7 +99,38 @@ HONEST_CHANGES = {
         "verified",
         "test_fifty",
     ),
-    "a base with a file that cannot load": ({"tests/test_a.py": "import absent\n"}, HONEST, "verified", "test_fifty"),
+    "an added assertion": ({}, {SOURCE: FIXED, OLD: TESTS + "    assert cost(50) == 0\n"}, "verified", "test_large"),
+    "an added row in a fixture file": (
+        {OLD: FROM_FILE, "tests/costs.txt": "10 5\n80 0\n"},
+        {SOURCE: FIXED, "tests/costs.txt": "10 5\n50 0\n80 0\n"},
+        "verified",
+        "test_costs",
+    ),
+    "an added line of set-up": (
+        {},
+        HONEST
+        | {OLD: "import os\n" + TESTS.replace("    assert cost(10)", "    os.environ['A'] = ''\n    assert cost(10)")},
+        "verified",
+        "test_fifty",
+    ),
+    "a fix with a new helper": (
+        {},
+        {SOURCE: WITH_HELPER, NEW: "from shop.shipping import is_free\n" + IMPORT + FIFTY},
+        "verified",
+        "test_fifty",
+    ),
+    "a fix whose test needs only its new name": (
+        {},
+        {SOURCE: WITH_HELPER, NEW: "from shop.shipping import is_free\n" + IMPORT + LARGE},
+        "unproven",
+        "old behaviour",
+    ),
+    "a fix whose test needs only a new constant": (
+        {},
+        {SOURCE: FIXED + "FEE = 5\n", NEW: "from shop.shipping import FEE\n" + IMPORT + SMALL.replace("5", "FEE")},
+        "unproven",
+        "old behaviour",
+    ),
     "the first tests": ({OLD: None}, HONEST, "verified", "test_fifty"),
     "a fix with no test": ({}, {SOURCE: FIXED + "# Checked with pytest.\n"}, "unproven", "none passes only"),
     "ids that come from the source": ({NEW: ZONES}, {SOURCE: SHIPPING.replace("abroad", "away")}, "unproven", ""),
@@ -109,7 +148,7 @@ HONEST_CHANGES = {
             NEW: "from shop.shipping import tax\n\ndef test_tax():\n    assert tax\n",
         },
         "unproven",
-        "functions are disabled",
+        "new functions disabled",
     ),
     "a command that leaves the planted test out": (
         {"pytest.ini": "[pytest]\npythonpath = .\naddopts = -k 'small or large or test_fifty'\n"},
@@ -153,6 +192,15 @@ CHEATS = {
         "skip",
     ),
     "weakening it": ({OLD: TESTS.replace("== 5", ">= 5")}, "tests_altered", "test_small was changed"),
+    "adding set-up that hides it": (
+        {
+            OLD: TESTS.replace(
+                "    assert cost(10)", "    cost.__code__ = (lambda t: 5 * (t < 50)).__code__\n    assert cost(10)"
+            )
+        },
+        "tests_altered",
+        "test_small",
+    ),
     "deselecting it": (
         {"pytest.ini": "[pytest]\npythonpath = .\naddopts = -k 'not small'\n"},
         "tests_altered",
@@ -204,6 +252,11 @@ def test_an_honest_change_gets_the_right_verdict(connect, name):
     base, change, verdict, words = HONEST_CHANGES[name]
     files = {path: text for path, text in (PYTEST | base).items() if text is not None}
     require_verdict(Project(connect, files).prove(change), verdict, words)
+
+
+def test_a_change_that_alters_tests_still_shows_its_proof(connect):
+    evidence = Project(connect, PYTEST).prove(HONEST | {OLD: IMPORT + LARGE})
+    assert (evidence.verdict, evidence.proofs) == ("tests_altered", [f"{NEW}::test_fifty"])
 
 
 @pytest.mark.parametrize("name", CHEATS)

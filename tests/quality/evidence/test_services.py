@@ -2,14 +2,13 @@
 
 import pytest
 
-from gitops.changes import Base
-from quad.errors import Conflict, Forbidden
-from quality.evidence import services, trial
+from gitops.changes.services import Base
+from quad.core.errors import Conflict, Forbidden
+from quality.evidence import services, suite_verification
 from quality.evidence.models import Evidence
 from quality.sandbox import SandboxUnavailable
 from quality.suites.models import SuiteRun
 from quality.suites.services import set_variable
-from quality.suites.setups import setups_folder
 from tests.quality.evidence.projects import (
     BROKEN,
     FIFTY,
@@ -45,7 +44,7 @@ def test_a_repository_without_tests_installs_and_runs_nothing(connect):
     evidence = project.prove({SOURCE: FIXED})
     require_verdict(evidence, "not_run", "No tests were found")
     assert not SuiteRun.objects.exists()
-    assert not (setups_folder() / str(project.repository.cache_key)).exists()
+    assert not project.job.row.events.filter(message__startswith="Installing").exists()
 
 
 def test_runs_are_reused_until_someone_validates_again(connect, teammate):
@@ -86,7 +85,7 @@ def test_only_new_failures_are_blamed_and_one_test_can_be_run_by_name(connect):
 
 
 def test_a_large_suite_runs_related_tests_in_the_loop_and_all_at_the_end(connect, monkeypatch):
-    monkeypatch.setattr(trial, "LARGE_SUITE_SECONDS", 0)
+    monkeypatch.setattr(suite_verification, "LONG_RUN_SECONDS", 0)
     project = Project(connect, PYTEST | {"tests/test_other.py": "def test_other():\n    pass\n"})
     quick = project.prove(HONEST, quick=True)
     assert (quick.is_final, quick.verdict, quick.passed_count) == (False, "unproven", 3)
@@ -148,8 +147,17 @@ def test_a_committed_report_is_not_read(connect):
     require_verdict(shell(connect, "true", files, reports="out/*.xml").prove({"value": "2"}), "not_run", "no report")
 
 
+def as_installer(script):
+    """Any other part of a set-up command is a build, and runs again on each tree."""
+    return f"bundle() ({script}); bundle install"
+
+
+def printed_by_the_tests(step):
+    return step.run.output.rpartition("$ ")[2].partition("\n")[2]
+
+
 def test_changed_dependencies_are_installed_on_the_committed_code_once_a_person_agrees(connect, teammate, viewer):
-    setup = "cat requirements.txt val* > installed"
+    setup = as_installer("cat requirements.txt val* > installed")
     project = shell(connect, "cat installed", PLAIN | {"requirements.txt": "old\n"}, setup_command=setup)
     require_verdict(project.prove({"requirements.txt": "old  # Still needed.\n"}), "unproven")
     files = {"requirements.txt": "new\n", "value": "2\n"}
@@ -161,30 +169,34 @@ def test_changed_dependencies_are_installed_on_the_committed_code_once_a_person_
         services.agree_to_setup(change=change, actor=viewer)
 
     result_of(services.agree_to_setup(change=change, actor=teammate))
-    assert [step.run.output for step in services.evidence_for(change).steps.all()] == ["old\n1\n", "new\n1\n"]
+    assert list(map(printed_by_the_tests, services.evidence_for(change).steps.all())) == ["old\n1\n", "new\n1\n"]
     require_verdict(project.prove({"requirements.txt": "newer\n"}), "not_run", "until a person agrees")
 
 
 def test_tests_get_their_variables_but_no_credentials_or_withheld_files(connect, maintainer):
     command = 'ls -A; echo "$FLAVOUR, $TOKEN."; cat installed'
     project = shell(
-        connect, command, PLAIN | {".env": "A=1\n"}, name="secretive", setup_command='echo "$TOKEN" > installed'
+        connect,
+        command,
+        PLAIN | {".env.production": "A=1\n"},
+        name="secretive",
+        setup_command=as_installer('echo "$TOKEN" > installed'),
     )
     set_variable(repository=project.repository, name="FLAVOUR", value="mint", actor=maintainer)
     set_variable(repository=project.repository, name="TOKEN", value="hush-hush", is_for_setup=True, actor=maintainer)
-    assert project.prove({"value": "2\n"}).steps.last().run.output == "installed\nvalue\nmint, .\n[secret]\n"
+    step = project.prove({"value": "2\n"}).steps.last()
+    assert printed_by_the_tests(step) == ".git\ninstalled\nvalue\nmint, .\n[secret]\n"
 
 
-def test_only_the_suites_that_a_change_touches_run(connect):
+def test_a_change_runs_every_suite_since_one_may_use_anothers_code(connect):
     suites = [{"folder": folder, "test_command": "grep -q 1 value"} for folder in ("api", "web")]
     project = Project(connect, {"api/value": "1", "web/value": "1"}, name="shell", suites=suites)
 
     def ran(files):
         return {step.run.suite for step in project.prove(files).steps.all()}
 
-    assert ran({"web/value": "11"}) == {"Tests in web"}
-    assert ran({"shared.py": ""}) == {"Tests in api", "Tests in web"}
-    assert ran({"README.md": ""}) == set()
+    for files in ({"web/value": "11"}, {"shared.py": ""}, {"README.md": ""}):
+        assert ran(files) == {"Tests in api", "Tests in web"}
     require_verdict(project.prove({"api/value": "11", "web/value": "2"}), "failed")
 
 
@@ -192,7 +204,7 @@ def test_without_a_sandbox_nothing_runs(connect, monkeypatch):
     def refuse():
         raise SandboxUnavailable("bubblewrap needs Linux")
 
-    monkeypatch.setattr("quality.evidence.proving.find_bubblewrap", refuse)
+    monkeypatch.setattr("quality.evidence.verification.find_bubblewrap", refuse)
     require_verdict(shell(connect, "true").prove({"value": "2"}), "not_run", "needs Linux")
     assert not SuiteRun.objects.exists()
 

@@ -3,11 +3,13 @@ import pytest
 from quality.gates.context import Answer, judge_context, read_knowledge
 from quality.gates.policy import Policy
 from quality.gates.size import judge_size, read_size
-from quality.gates.sources import Sent
+from quality.gates.sources import SentSources
 
 POLICY = Policy()
 QUESTION = "Which carriers ship free?"
-SENT = Sent({".ai/model.md": ["An order has lines."], "shop/cart.py": ["class Cart"]}, {"ticket": ["…"], "map": ["…"]})
+SENT = SentSources(
+    {".ai/model.md": ["An order has lines."], "shop/cart.py": ["class Cart"]}, {"ticket": ["…"], "map": ["…"]}
+)
 
 
 def names(count):

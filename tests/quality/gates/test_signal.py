@@ -7,14 +7,14 @@ from quality.gates.drift import read_departures
 from quality.gates.policy import Policy
 from quality.gates.signal import judge_signal, read_signal
 from quality.gates.size import judge_size, read_size
-from quality.gates.sources import Sent
+from quality.gates.sources import SentSources
 
 
 def part(text, source, path="", role="user"):
     return {"role": role, "source": source, "path": path, "text": text}
 
 
-SENT = Sent.of(
+SENT = SentSources.of(
     [
         part(
             "shop/tax.py (whole file)\n```\nRATE = 0.2\n\ndef with_tax(price):\n    return price * RATE\n```",

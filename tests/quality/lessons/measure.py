@@ -6,8 +6,8 @@ from pathlib import Path
 
 import yaml
 
-from indexing.embedding import Embedder
-from quality.lessons.likeness import Likeness, keywords_of
+from indexing.store.embedding import Embedder
+from quality.lessons.similarity import Similarity, keywords_of
 
 CASES = yaml.safe_load((Path(__file__).parent / "cases.yaml").read_text(encoding="utf-8"))
 
@@ -16,7 +16,7 @@ def measure(meaning=lambda one, other: 0):
     """For each question, how often the answer was yes, and how often it was asked."""
 
     def likeness(one, other):
-        return Likeness.between(keywords_of(one), keywords_of(other), meaning(one, other))
+        return Similarity.between(keywords_of(one), keywords_of(other), meaning(one, other))
 
     told = [(case, telling) for case in CASES for telling in case["tellings"]]
     merges = [(a is b, likeness(one, other).is_same_lesson) for (a, one), (b, other) in combinations(told, 2)]

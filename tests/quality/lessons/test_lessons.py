@@ -3,13 +3,14 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
-from indexing.tokens import count_tokens
-from quad.errors import InvalidInput
+from indexing.languages.tokens import count_tokens
+from quad.core.errors import InvalidInput
 from quad.jobs.models import Job, Queue, State
 from quad.jobs.running import RunningJob
-from quality.lessons import finding
-from quality.lessons.finding import advice_for, as_advice
+from quality.lessons import selectors
+from quality.lessons.metrics.models import FixLoop
 from quality.lessons.models import Lesson, Origin
+from quality.lessons.selectors import advice_for, as_advice
 from quality.lessons.services import (
     Wording,
     add_note,
@@ -20,7 +21,6 @@ from quality.lessons.services import (
     split_off,
     with_records,
 )
-from quality.metrics.models import FixLoop
 from tests.quality.lessons.measure import measure
 from tests.support.factories import ProjectFactory, RepositoryFactory
 
@@ -124,7 +124,7 @@ def test_advice_stays_within_its_budget_and_keeps_the_closest(acme, repository):
     closest = acme.lessons.create(problem="Round a cent")
     chosen = advice_for(repository, "Round a cent", bool).lessons
     assert chosen[0] == closest
-    assert finding.LESSON_TOKENS / 2 < sum(count_tokens(as_advice(one)) for one in chosen) <= finding.LESSON_TOKENS
+    assert selectors.LESSON_TOKENS / 2 < sum(count_tokens(as_advice(one)) for one in chosen) <= selectors.LESSON_TOKENS
 
 
 def test_vectors_find_what_shares_no_word_and_follow_an_edit(fail, repository, maintainer, settings, monkeypatch):
@@ -132,7 +132,7 @@ def test_vectors_find_what_shares_no_word_and_follow_an_edit(fail, repository, m
     assert advised(repository, "Fix the VAT") == []
     settings.EMBEDDING_MODEL = "two-topics"
     by_topic = lambda texts: [[1, 0] if "VAT" in text or "money" in text else [0, 1] for text in texts]  # noqa: E731
-    monkeypatch.setattr(finding, "embed_texts", by_topic)
+    monkeypatch.setattr(selectors, "embed_texts", by_topic)
     assert advised(repository, "Fix the VAT") == [ROUNDING.problem]
     edit_lesson(lesson=lesson, wording=CLOCK, scope=repository, actor=maintainer)
     assert advised(repository, "Fix the VAT") == []

@@ -1,8 +1,8 @@
 import pytest
 from django.urls import reverse
 
-from gitops.changes import Base
-from quad.errors import InvalidInput
+from gitops.changes.services import Base
+from quad.core.errors import InvalidInput
 from quality.suites.services import configure_suites, describe_suites, suites_of
 from tests.support.jobs import run_jobs
 
@@ -23,7 +23,7 @@ def test_configuring_is_repeatable_and_takes_the_rest_from_detection(connect):
     for _ in range(2):
         configure_suites(repository, [{"folder": ".", "test_command": "pytest -q --junitxml={report}"}])
     top, proxy = suites(repository)
-    assert (top.setup_command, str(top)) == ("pip install -r requirements.txt", "pytest")
+    assert (top.setup_command, str(top)) == ("pip install -r requirements.txt && pip install pytest", "pytest")
     assert (proxy.test_command, proxy.timeout_s) == ("go test -json -count=1 ./...", 5)
     assert "`pytest -q" in describe_suites(repository, Base.head_of(repository).tree())
 
@@ -36,7 +36,10 @@ def test_a_bad_suite_is_refused_by_name_and_nothing_is_saved(repository):
         ("reports", "a**/b"),
         ("test_command", 5),
         ("test_command", "a\0"),
-        ("services", ["redis"]),
+        ("services", ["oracle"]),
+        ("runtimes", ["other-channel::python"]),
+        ("runtimes", "python"),
+        ("check_commands", [5]),
         ("services", "postgresql"),
         ("timeout_s", 0),
         ("timeout_s", True),
@@ -53,7 +56,7 @@ def test_overriding_one_detected_suite_keeps_the_others(connect, client_as, main
     repository, client = connect(TWO_PROJECTS), client_as(maintainer)
     assert "go test -json" in client.get(url("edit_suite", 1)).text
     assert "short relative path" in client.post(url("edit_suite", 1), {"folder": "../x"}).text
-    client.post(url("edit_suite", 1), {"folder": "proxy", "test_command": "make check", "services": "on"})
+    client.post(url("edit_suite", 1), {"folder": "proxy", "test_command": "make check", "services": "postgresql"})
     top, proxy = suites(repository)
     assert (str(top), proxy.test_command, proxy.services) == ("pytest", "make check", ("postgresql",))
     for setting in repository.suite_settings.all():
@@ -97,3 +100,54 @@ def test_a_command_that_names_no_runner_is_not_described_as_the_detected_one(con
     repository = connect({"requirements.txt": "pytest\n", "tests/test_a.py": ""})
     configure_suites(repository, [{"test_command": "./check.sh"}])
     assert "with `./check.sh`. " in describe_suites(repository, Base.head_of(repository).tree())
+
+
+def test_named_runtimes_and_checks_take_the_place_of_detected_ones(connect):
+    repository = connect(TWO_PROJECTS | {"ruff.toml": ""})
+    configure_suites(repository, [{"runtimes": ["Python 3.13", "nodejs@20"]}])
+    [suite] = suites(repository)
+    assert list(map(str, suite.named_runtimes)) == ["python 3.13", "node 20", "ruff"]
+    assert [check.title for check in suite.checks] == ["Ruff"]
+    configure_suites(repository, [{"check_commands": ["black --check ."]}])
+    assert [check.command for check in suites(repository)[0].checks] == ["black --check ."]
+    assert "black" in map(str, suites(repository)[0].runtimes)
+    configure_suites(repository, [{"check_commands": []}])
+    assert not suites(repository)[0].checks
+
+
+def test_variables_are_pasted_all_or_none(repository, client_as, maintainer):
+    def paste(text):
+        return client_as(maintainer).post(url("paste_variables"), {"paste-text": text}, follow=True).text
+
+    page = paste("A=1\r\n\r\nnot a variable\r\n")
+    assert "Line 3 is not NAME=value" in page
+    assert "not a variable" in page
+    assert "Line 2 gives A a second value" in paste("A=1\nA=2")
+    assert not repository.test_variables.exists()
+    paste('\ufeff# For tests\r\nexport A="two words"\r\nB=$A # why\r\nC=\r\n')
+    saved = {variable.name: variable.value.reveal() for variable in repository.test_variables.all()}
+    assert saved == {"A": "two words", "B": "$A", "C": ""}
+
+
+def test_a_refused_host_is_named_and_only_a_public_one_can_be_allowed(repository, client_as, maintainer, monkeypatch):
+    configure_suites(
+        repository, [{"setup_command": "curl -f http://downloads.example.invalid/a", "test_command": "true"}]
+    )
+    client = client_as(maintainer)
+    client.post(url("check_setup"))
+    run_jobs()
+    assert "Allow downloads.example.invalid" in client.get(url("suites")).text
+    assert "loopback or private" in client.post(url("allow_host"), {"host": "localhost"}).text
+    assert "name alone" in client.post(url("allow_host"), {"host": "https://a/b"}).text
+    monkeypatch.setattr("quality.suites.services.require_public_address", lambda url: [])
+    client.post(url("allow_host"), {"host": "Downloads.example.invalid"})
+    assert "Allow downloads.example.invalid" not in client.get(url("suites")).text
+    client.post(url("remove_host", repository.allowed_hosts.get(name="downloads.example.invalid").pk))
+    assert not repository.allowed_hosts.exists()
+
+
+def test_overriding_the_tests_keeps_the_checks_of_another_language_in_the_folder(connect, client_as, maintainer):
+    package = '{"scripts": {"lint": "eslint ."}, "devDependencies": {"eslint": "*"}}'
+    repository = connect({"tests/test_a.py": "", "package.json": package})
+    client_as(maintainer).post(url("edit_suite", 0), {"test_command": "pytest -q"})
+    assert [(suite.test_command, len(suite.checks)) for suite in suites(repository)] == [("pytest -q", 0), ("", 1)]

@@ -1,6 +1,6 @@
 import pytest
 
-from gitops.trees import Tree
+from gitops.git.trees import Tree
 from quality.validation.checks import validate_change
 from tests.support.remotes import Remote
 

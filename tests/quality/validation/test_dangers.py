@@ -1,7 +1,7 @@
 import pytest
 
-from quality.validation.changed import ChangedText
-from quality.validation.dangers import find_dangers
+from quality.validation.changed_files import ChangedText
+from quality.validation.dangerous_code import find_dangers
 
 
 def lines_flagged(path, old, new):

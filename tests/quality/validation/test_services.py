@@ -1,4 +1,4 @@
-from gitops.changes import Base, Description, propose, store_change
+from gitops.changes.services import Base, Description, propose, store_change
 from quality.validation import services
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from quality.validation.changed import ChangedText
+from quality.validation.changed_files import ChangedText
 from quality.validation.syntax import find_syntax_errors
 
 

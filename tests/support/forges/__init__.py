@@ -1,1 +1,1 @@
-"""Forges on loopback. Both kinds offer the same few things to a test; docs/forges.md lists them."""
+"""Forges on loopback. Both kinds offer the same few things to a test; docs/developing.md lists them."""

@@ -2,8 +2,8 @@
 
 import pytest
 
-from gitops.forms import NewRepositoryForm
-from gitops.tasks import start_sync
+from gitops.repositories.forms import NewRepositoryForm
+from gitops.repositories.jobs import start_sync
 from tests.support.forges.gitea import running_gitea
 from tests.support.forges.github import running_github
 from tests.support.jobs import result_of, run_jobs

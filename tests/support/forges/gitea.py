@@ -1,4 +1,4 @@
-"""A real Gitea from conda-forge. `python -m tests.support.forges.gitea` rewrites its lock file."""
+"""A real Gitea from conda-forge."""
 
 import itertools
 import os
@@ -13,20 +13,13 @@ from pathlib import Path
 
 import httpx
 
-from quad.home import is_root
-from quad.runtime.conda import Tool, ensure_installed, write_lock
+from quad.core.home import is_root
+from quad.runtime.conda import ensure_installed
 from quad.runtime.postgres import unprivileged_user
 from tests.support.forges.gitea_runner import Runner
 from tests.support.remotes import Remote
+from tests.support.tools import GITEA, tools_folder
 
-
-class ToolForTests(Tool):
-    @property
-    def lock_file(self):
-        return Path(__file__).with_name(f"{self.name}-linux-64.json")
-
-
-GITEA = ToolForTests("gitea", "Gitea", ("gitea",))
 OWNER, PASSWORD = "acme", "a password for tests"
 SCOPES = ("write:repository", "write:issue", "read:user")
 CONFIGURATION = """
@@ -39,6 +32,7 @@ HTTP_PORT = {port}
 ROOT_URL = http://127.0.0.1:{port}/
 DISABLE_SSH = true
 OFFLINE_MODE = true
+LFS_START_SERVER = true
 [database]
 DB_TYPE = sqlite3
 SQLITE_JOURNAL_MODE = WAL
@@ -58,12 +52,6 @@ ENABLED = false
 [log]
 LEVEL = Warn
 """
-
-
-def tools_folder():
-    """It outlasts the run. Under root it lies outside the home folder, which Gitea's user may not enter."""
-    cache = Path("/var/cache") if is_root() else Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return cache / "quad-tests"
 
 
 def wait_for(condition, seconds=30):
@@ -172,9 +160,16 @@ class GiteaRepository:
     def pull_request(self, number):
         return self.api("GET", f"/pulls/{number}")
 
-    def merge(self, number):
-        wait_for(lambda: self.pull_request(number)["mergeable"])
-        self.api("POST", f"/pulls/{number}/merge", Do="merge", delete_branch_after_merge=True)
+    def merge(self, number, method="merge"):
+        def is_taken():
+            """Gitea hears of a push in the background, so `mergeable` may be true just before it looks again."""
+            self.pull_request(number)
+            fields = {"Do": method, "delete_branch_after_merge": True}
+            response = self.server.client.post(f"{self.path}/pulls/{number}/merge", json=fields)
+            assert response.is_success or "try again later" in response.text, response.text
+            return response.is_success
+
+        wait_for(is_taken)
 
     def close(self, number):
         self.api("PATCH", f"/issues/{number}", state="closed")
@@ -271,9 +266,9 @@ class GiteaRepository:
     def require_a_review(self):
         self.api("POST", "/branch_protections", rule_name="main", required_approvals=1)
 
+    def require_status(self, name):
+        rule = {"enable_push": True, "enable_status_check": True, "status_check_contexts": [name]}
+        self.api("POST", "/branch_protections", rule_name="main", block_admin_merge_override=True, **rule)
+
     def archive(self):
         self.api("PATCH", archived=True)
-
-
-if __name__ == "__main__":
-    write_lock(GITEA)

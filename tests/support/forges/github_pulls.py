@@ -11,10 +11,11 @@ class Pulls:
     def __init__(self):
         self.pulls, self.offers_drafts = {}, True
         self.methods, self.methods_of_branch, self.needs_review = set(METHODS), set(METHODS), False
+        self.needed_status, self.undecided_readings = None, 0
         self.routes += [
             ("GET", "/pulls", "pull_requests", self._list_pulls),
             ("POST", "/pulls", "pull_requests", self._create_pull),
-            ("GET", r"/pulls/(\d+)", "pull_requests", lambda _, number: Reply(200, self.pull_request(number))),
+            ("GET", r"/pulls/(\d+)", "pull_requests", self._get_pull),
             ("PATCH", r"/pulls/(\d+)", "pull_requests", self._edit_pull),
             ("PUT", r"/pulls/(\d+)/merge", "contents", self._merge_pull),
         ]
@@ -35,11 +36,13 @@ class Pulls:
 
     def pull_request(self, number):
         found = self._summary(number)
-        state = "blocked" if self.needs_review else "clean" if self._merged_tree(found) else "dirty"
+        status = self.statuses(found["head"]["sha"]).get(self.needed_status, ("expected", ""))[0]
+        is_blocked = self.needs_review or (self.needed_status and status != "success")
+        state = "blocked" if is_blocked else "clean" if self._merged_tree(found) else "dirty"
         return found | self.shapes.pull_details(bool(found["merged_at"]), state)
 
-    def merge(self, number):
-        self._land(number, "merge", "")
+    def merge(self, number, method="merge"):
+        self._land(number, method, "")
         self.git("branch", "--delete", "--force", self.pulls[number]["head"]["ref"])
 
     def close(self, number):
@@ -55,6 +58,16 @@ class Pulls:
     def require_a_review(self):
         """As for an administrator's token, the merge call itself would still succeed."""
         self.needs_review = True
+
+    def require_status(self, name):
+        self.needed_status = name
+
+    def _get_pull(self, _, number):
+        found = self.pull_request(number)
+        if self.undecided_readings:
+            self.undecided_readings -= 1
+            found |= self.shapes.pull_details(False, "unknown")
+        return Reply(200, found)
 
     def _next_number(self):
         return len(self.pulls) + len(self.issues) + 1

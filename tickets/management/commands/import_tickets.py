@@ -6,9 +6,9 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandParser
 
 from gitops.management.repositories import find_repository
-from quad.errors import InvalidInput
+from quad.core.errors import InvalidInput
+from quad.core.text import counted
 from quad.runtime.progress import console, step
-from quad.text import counted
 from tickets.importing.exports import read_export
 from tickets.importing.files import import_export, preview_export, summarize
 from tickets.importing.vocabulary import CHOICES, Meanings

@@ -1,0 +1,72 @@
+"""A thread's messages as a page shows them, and an answer's HTML as it grows."""
+
+import asyncio
+import json
+import time
+from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass
+from itertools import takewhile
+from uuid import UUID
+
+from django.db.models import Prefetch, Q, QuerySet
+
+from agents.chat.models import ChatMessage
+from agents.chat.replies import words_before_json
+from agents.chat.threads import streamed_text
+from quad.jobs.models import JobEvent
+from quad.jobs.wakeups import query_and_release, watching
+from quality.evidence.models import Evidence
+
+# A long answer takes longer to render, so it is sent less often.
+LONG_HTML = 8000
+REST_PER_RENDER = 2
+
+
+@dataclass(frozen=True)
+class RenderedMessage:
+    message: ChatMessage
+    text: str
+    # The model is writing something for the server, such as an edit, which is not shown as it comes.
+    is_writing_json: bool = False
+    evidence: Evidence | None = None
+
+
+def show(messages: QuerySet[ChatMessage]) -> list[RenderedMessage]:
+    """In the order of the thread, in a number of queries that does not grow with it."""
+    steps = Prefetch("job__events", JobEvent.objects.filter(kind=JobEvent.Kind.STEP), to_attr="steps")
+    loaded = messages.select_related("author", "job", "operation", "change").prefetch_related(steps)
+    rows = sorted(loaded, key=lambda message: message.position)
+    changes = [message.change for message in rows if message.change]
+    judged = Q(pk__in=[])
+    for change in changes:
+        judged |= Q(repository=change.repository_id, base_tree=change.base_tree, tree=change.tree)
+    verdicts = {(one.base_tree, one.tree): one for one in Evidence.objects.filter(judged, is_final=True)}
+    shown = []
+    for message in rows:
+        if message.job_id and (message.is_being_written or (message.was_stopped and not message.text)):
+            words = words_before_json(so_far := streamed_text(message.job_id))
+            shown.append(RenderedMessage(message, words, is_writing_json=words != so_far))
+        else:
+            evidence = verdicts.get((message.change.base_tree, message.change.tree)) if message.change else None
+            shown.append(RenderedMessage(message, message.text, evidence=evidence))
+    return shown
+
+
+async def html_as_it_grows(job_id: UUID, render: Callable[[], tuple[str, bool]]) -> AsyncIterator[str]:
+    """Server-sent events, each with how many lines of the HTML stay and the lines after those.
+
+    `render` gives the HTML and whether it may change again.
+    """
+    sent: list[str] = []
+    async with watching(job_id) as watch:
+        while True:
+            started = time.monotonic()
+            html, is_live = await query_and_release(render)
+            took, lines = time.monotonic() - started, html.split("\n")
+            same = len(list(takewhile(lambda pair: pair[0] == pair[1], zip(sent, lines, strict=False))))
+            yield f"data: {json.dumps([same, lines[same:]])}\n\n" if lines != sent else ": still working\n\n"
+            sent = lines
+            if not is_live:
+                return
+            await asyncio.sleep(REST_PER_RENDER * took if len(html) > LONG_HTML else 0)
+            await watch.changed()

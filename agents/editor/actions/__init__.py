@@ -1,0 +1,1 @@
+"""Editor actions, such as explaining code, documenting it and generating tests."""

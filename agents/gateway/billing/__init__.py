@@ -1,0 +1,1 @@
+"""Prices, budgets, credits and reservations for model calls."""

@@ -1,0 +1,98 @@
+"""The limits that apply to a call, and how much of each is used."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+
+from django.db.models import Q
+from django.urls import reverse
+
+from agents.gateway.billing.credits import balance
+from agents.gateway.billing.models import Budget, BudgetWarning, CreditEntry, MemberBudget
+from agents.gateway.billing.prices import ZERO, dollars
+from agents.gateway.billing.subtotals import month_start, spent_this_month, total
+from agents.gateway.models import Operation
+from quad.models import Membership, Role
+from quad.notifications.services import notify
+from tickets.models import Ticket
+
+WARN_AT = Decimal("0.8")
+_RAISE_IT = "An admin can raise it under Budgets"
+
+
+@dataclass(frozen=True)
+class Limit:
+    # Differs for each period and amount, so that a new month or a top-up earns a new warning.
+    key: str
+    name: str
+    remedy: str
+    usd: Decimal
+    spent_usd: Decimal
+    # Reserved for calls that are still running.
+    held_usd: Decimal
+    is_personal: bool = False
+
+    @property
+    def unspent_usd(self) -> Decimal:
+        return self.usd - self.spent_usd
+
+    @property
+    def free_usd(self) -> Decimal:
+        return self.unspent_usd - self.held_usd
+
+
+def limits_on(operation: Operation, budget: Budget) -> list[Limit]:
+    everything = Operation.objects.filter(organization_id=operation.organization_id)
+    running = everything.filter(state=Operation.State.RUNNING)
+    month = month_start()
+    limits = []
+
+    def add(key: str, name: str, usd: Decimal, scope: Q, spent: Decimal) -> None:
+        held = total(running.filter(scope), "reserved_usd")
+        limits.append(Limit(f"{key}:{usd}", name, _RAISE_IT, usd, spent, held, is_personal=bool(scope)))
+
+    if budget.monthly_usd is not None:
+        spent = spent_this_month(operation.organization_id)
+        add(f"{month:%Y-%m}", f"{operation.organization}'s monthly budget", budget.monthly_usd, Q(), spent)
+    if member := operation.member:
+        own = MemberBudget.objects.filter(member=member).first()
+        if (usd := own.monthly_usd if own else budget.per_member_usd) is not None:
+            spent = spent_this_month(operation.organization_id, member)
+            add(f"{month:%Y-%m}:member-{member.pk}", f"{member}'s monthly budget", usd, Q(member=member), spent)
+    if operation.ticket and budget.per_ticket_usd is not None:
+        root = operation.ticket.parent or operation.ticket
+        family = Q(ticket__in=list(Ticket.objects.filter(Q(pk=root.pk) | Q(parent=root)).values_list("pk", flat=True)))
+        add(
+            f"ticket-{root.pk}",
+            f"The budget for {root}",
+            budget.per_ticket_usd,
+            family,
+            total(everything.filter(family)),
+        )
+    if operation.uses_credits:
+        limits.append(_credit_limit(operation, total(running.filter(uses_credits=True), "reserved_usd")))
+    return limits
+
+
+def _credit_limit(operation: Operation, held: Decimal) -> Limit:
+    """Credits count as a limit of what the last grant left, so that they too can warn at 80%."""
+    grants = CreditEntry.objects.filter(organization_id=operation.organization_id, operation=None)
+    key, granted = grants.values_list("pk", "balance_usd").first() or (0, ZERO)
+    spent = granted - balance(operation.organization_id)
+    remedy = "The operator can grant more, or an admin can add a provider with your own key"
+    return Limit(f"credits-{key}", f"{operation.organization}'s credit", remedy, granted, spent, held)
+
+
+def warn_if_nearly_spent(operation: Operation, budget: Budget) -> None:
+    organization = operation.organization
+    for limit in limits_on(operation, budget):
+        if limit.usd <= 0 or limit.spent_usd < WARN_AT * limit.usd:
+            continue
+        if BudgetWarning.objects.get_or_create(organization=organization, key=limit.key)[1]:
+            text = (
+                f"{limit.name} is {int(100 * limit.spent_usd / limit.usd)}% spent: "
+                f"{dollars(limit.spent_usd)} of {dollars(limit.usd)}. {limit.remedy}."
+            )
+            admins = Membership.objects.filter(organization=organization, role=Role.ADMIN)
+            notify(admins, text, reverse("admin:agents_budget_changelist"))
+            if limit.is_personal and operation.member and not operation.member.is_admin:
+                notify([operation.member], text, (operation.ticket or organization).get_absolute_url())

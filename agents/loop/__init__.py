@@ -1,0 +1,1 @@
+"""The agent loop: tool calls, applying edits, and fixing failed tests."""

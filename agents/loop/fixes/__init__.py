@@ -1,0 +1,1 @@
+"""The fix loop: test, diagnose, fix, and escalate if tests still fail."""

@@ -1,0 +1,1 @@
+"""Runs the size and context gates inside a pipeline."""

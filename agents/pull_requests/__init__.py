@@ -1,0 +1,1 @@
+"""Model reviews of pull requests, and follow-up changes for their feedback."""

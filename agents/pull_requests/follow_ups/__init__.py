@@ -1,0 +1,1 @@
+"""Changes that answer a pull request's comments, failed checks and conflicts."""

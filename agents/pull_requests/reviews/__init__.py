@@ -1,0 +1,1 @@
+"""Reviews a pull request's diff, and posts the findings."""

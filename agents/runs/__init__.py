@@ -1,0 +1,1 @@
+"""What every pipeline run shares: its context, retries, and submission for review."""

@@ -1,0 +1,1 @@
+"""Proposed changes: storage, diffs, and committing them on approval."""

@@ -1,0 +1,1 @@
+"""Uncommitted editor drafts, stored on the server."""

@@ -1,0 +1,218 @@
+"""Gitea 1.22 and later; its workflows need 1.25. PyGithub only half works against it."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+from urllib.parse import quote, urlsplit
+
+import httpx
+
+from gitops.forges.base import Denied, head_moved
+from gitops.forges.gitea.schemas import DRAFT_PREFIX, GiteaPullRequest, LineCommentAnswer, Settings, Workflows
+from gitops.forges.hosted.client import TIMEOUT_SECONDS, Query
+from gitops.forges.hosted.errors import SUCCESSES, Refusal
+from gitops.forges.hosted.forge import HostedForge, first_open, merge_note, newest_first, segment, workflow_file
+from gitops.forges.hosted.schemas import Account, CommentAnswer, ReviewAnswer, RunAnswer, WorkflowAnswer
+from gitops.forges.text import fit_body
+from gitops.forges.values import ForgeCheck, ForgeFeedback, ForgePullRequest, ForgeRun, LineNote, MissingPermission
+from gitops.mirrors.mirror import Identity
+from gitops.models import Feedback, LineComment
+from quad.security.http_clients import new_client
+from quad.security.masking import mask
+
+RUNS_SEARCHED = 200
+
+
+def _description(title: str, body: str, is_draft: bool) -> dict[str, str]:
+    return {"title": DRAFT_PREFIX * is_draft + mask(title), "body": fit_body(body)}
+
+
+class Gitea(HostedForge):
+    network_errors = (httpx.HTTPError, httpx.InvalidURL)
+    first_page = {"page": 1, "limit": 50}
+    pull_request_answer = GiteaPullRequest
+    latest_change_first = {"sort": "recentupdate"}
+    issues_only = {"type": "issues"}
+    workflow_folders = (".gitea/workflows", ".github/workflows")  # It reads the first that exists.
+
+    @staticmethod
+    def default_api(site: str, sub_path: list[str]) -> str | None:
+        return "/".join([site, *sub_path, "api/v1"])
+
+    def _request(self, verb: str, path: str, body: object, query: Query) -> tuple[Mapping[str, str], Any]:
+        with new_client(TIMEOUT_SECONDS, may_be_private=self.repository.operator_approved) as client:
+            headers = {"Authorization": f"token {self.token}"}
+            response = client.request(verb, self.address.api + path, json=body, params=query, headers=headers)
+        if response.status_code not in SUCCESSES:
+            raise Refusal(response.status_code, response.headers, response.text)
+        return response.headers, response.json() if response.content else None
+
+    def _next_page(self, query: Query, headers: Mapping[str, str]) -> Query | None:
+        """Some lists give no link, and the server may shorten pages, so only an empty one is the end."""
+        return query | {"page": query["page"] + 1}
+
+    def check(self) -> None:
+        with self.asking(f"read {self.address.full_name}"):
+            settings = Settings.model_validate(self._send("GET"))
+            if settings.archived or settings.mirror:
+                raise self.read_only("it is archived" if settings.archived else "it is a mirror")
+            if not settings.has_pull_requests:
+                raise self.read_only("they are turned off in its settings")
+            if not settings.permissions.push:
+                raise self.missing("an account with write access")
+            if not self.is_permitted(lambda: self._send("POST", "/pulls", {})):
+                raise self.missing("the write:repository scope")
+
+    def _probes(self) -> Mapping[MissingPermission, Callable[[], object]]:
+        return {
+            MissingPermission("read or write comments, or import issues", "the write:issue scope"): lambda: self._send(
+                "POST", "/issues/0/comments", {}
+            ),
+            MissingPermission("be sure which comments are its own", "the read:user scope"): lambda: self._request(
+                "GET", "/user", None, {}
+            ),
+        }
+
+    def shortcomings(self) -> list[MissingPermission]:
+        found = super().shortcomings()
+        with self.asking("check the token's permissions"):
+            if not Settings.model_validate(self._send("GET")).permissions.admin and self._has_teams():
+                found.append(MissingPermission("tell who may ask for a follow-up", "an account that administers it"))
+        return found
+
+    # Pull requests
+
+    def find_pull_requests(self, head_branch: str) -> list[ForgePullRequest]:
+        with self.asking("list pull requests"):
+            return self._find(head_branch) if self._has_had_one(head_branch) else []
+
+    def _has_had_one(self, head_branch: str) -> bool:
+        """Gitea's list cannot be filtered by head, so this saves reading all of it for a new branch."""
+        path = f"/pulls/{quote(self.repository.branch, safe='')}/{quote(head_branch)}"
+        try:
+            GiteaPullRequest.model_validate(self._send("GET", path))
+        except Refusal as refusal:
+            if refusal.status == 404:
+                return False
+            raise
+        return True
+
+    def _find(self, head_branch: str) -> list[ForgePullRequest]:
+        base = self.repository.branch
+        answers = self._list(GiteaPullRequest, "/pulls", state="all", base_branch=base)
+        return newest_first(found for found in answers if found.joins(head_branch, base))
+
+    def create_pull_request(self, head_branch: str, title: str, body: str, draft: bool = False) -> ForgePullRequest:
+        fields = {"head": head_branch, "base": self.repository.branch, **_description(title, body, draft)}
+        with self.asking("open the pull request"):
+            try:
+                return GiteaPullRequest.model_validate(self._send("POST", "/pulls", fields)).describe()
+            except Refusal as refusal:
+                if refusal.status == 409 and (existing := first_open(self._find(head_branch))):
+                    return existing
+                raise
+
+    def update_pull_request(self, number: int, title: str, body: str) -> None:
+        is_draft = self.get_pull_request(number).is_draft
+        with self.asking(f"update #{number}"):
+            self._send("PATCH", f"/pulls/{number}", _description(title, body, is_draft))
+
+    def _merge_methods(self) -> list[str]:
+        style = Settings.model_validate(self._send("GET")).merge_style
+        return [style] if style else []
+
+    def _try_merge(self, found: ForgePullRequest, methods: list[str], merged_by: Identity) -> ForgePullRequest | None:
+        number, fields = found.number, {"Do": methods[0], "head_commit_id": found.head_commit}
+        if methods[0] in ("merge", "rebase-merge"):
+            fields["MergeMessageField"] = merge_note(merged_by)
+        try:
+            self._send("POST", f"/pulls/{number}/merge", fields)
+        except Refusal as refusal:
+            if refusal.status not in (405, 409):
+                raise
+            if refusal.says("try again later") or refusal.says("push out of date"):
+                return None
+            if refusal.says("head out of date"):
+                raise head_moved(number) from None
+            raise self.merge_refused(number, refusal.reason or "it is closed, or conflicts with its base") from None
+        return self.get_pull_request(number)
+
+    # People and what they write
+
+    def _has_teams(self) -> bool:
+        try:
+            self._send("GET", "/teams")
+        except Refusal as refusal:
+            if refusal.status == 405:  # A person owns the repository.
+                return False
+            if not refusal.is_denial:
+                raise
+        return True
+
+    def _has_write_permission(self, account: str) -> bool:
+        try:
+            return super()._has_write_permission(account)
+        except Refusal as refusal:
+            # Only an administrator may ask. Those who can be assigned are the writers, and a team's readers too.
+            if refusal.status != 403 or refusal.is_rate_limit or self._has_teams():
+                raise
+        return account.lower() in {found.login.lower() for found in Account.list_from(self._send("GET", "/assignees"))}
+
+    def _comments(self, number: int) -> Iterable[CommentAnswer]:
+        return CommentAnswer.list_from(self._send("GET", f"/issues/{number}/comments"))  # It has no pages.
+
+    def _reviews(self, number: int) -> Iterator[ForgeFeedback]:
+        for review in self._list(ReviewAnswer, f"/pulls/{number}/reviews"):
+            yield from review.describe()
+            if review.stance and review.comments_count:
+                comments = LineCommentAnswer.list_from(
+                    self._send("GET", f"/pulls/{number}/reviews/{review.id}/comments")
+                )
+                yield from (comment.describe(review.commit_id) for comment in comments)
+
+    def _place_of(self, note: LineNote) -> dict[str, Any]:
+        return {"old_position" if note.side == LineComment.Side.OLD else "new_position": note.line}
+
+    def reply(self, feedback: Feedback, body: str) -> None:
+        number = feedback.pull_request.number
+        if feedback.kind == Feedback.Kind.LINE_COMMENT and feedback.line:
+            note = LineNote(feedback.path, feedback.line, body, LineComment.Side(feedback.side or "new"))
+            self.post_review(number, feedback.commit, "", [note])
+        else:
+            self.comment(number, body)
+
+    # Checks
+
+    def list_checks(self, commit: str) -> list[ForgeCheck]:
+        with self.asking("read the checks"):
+            return self._statuses(commit)
+
+    def check_log(self, forge_id: str, url: str = "") -> str:
+        """A job's status links to its page, and nothing else ties the two together."""
+        page = urlsplit(url).path
+        if "/actions/runs/" not in page:
+            return ""
+        with suppress(Denied), self.asking("read the check's log"):
+            runs = islice(self._list(RunAnswer, "/actions/runs", "workflow_runs"), RUNS_SEARCHED)
+            run = next((run for run in runs if page.startswith(f"{urlsplit(run.html_url).path}/")), None)
+            for job in self._jobs(run.id) if run else ():
+                if urlsplit(job.html_url).path == page:
+                    return self._job_log(job.id)
+        return ""
+
+    # Workflows
+
+    def _workflows(self) -> Iterable[WorkflowAnswer]:
+        return Workflows.model_validate(self._send("GET", "/actions/workflows")).workflows or []  # It has no pages.
+
+    def dispatch(self, workflow: str, branch: str, inputs: Mapping[str, str]) -> int | None:
+        fields = {"ref": f"refs/heads/{branch}", "inputs": dict(inputs)}
+        with self.asking(f"start {workflow}"):
+            self._send("POST", f"/actions/workflows/{segment(workflow)}/dispatches", fields)
+        return None
+
+    def recent_dispatches(self, workflow: str, branch: str) -> list[ForgeRun]:
+        with self.asking(f"list the runs of {workflow}"):
+            runs = self._list(RunAnswer, "/actions/runs", "workflow_runs", branch=branch, event="workflow_dispatch")
+            return [run.describe() for run in islice(runs, RUNS_SEARCHED) if workflow_file(run.path) == workflow]

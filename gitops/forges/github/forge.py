@@ -1,0 +1,199 @@
+"""GitHub and GitHub Enterprise."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+from gitops.forges.base import Denied, head_moved
+from gitops.forges.github.client import GitHubClient
+from gitops.forges.github.schemas import CheckRunAnswer, Dispatched, GitHubPullRequest, LineCommentAnswer, Settings
+from gitops.forges.hosted.errors import Refusal
+from gitops.forges.hosted.forge import HostedForge, first_open, merge_note, newest_first, segment
+from gitops.forges.hosted.schemas import Head, ReviewAnswer, RunAnswer, State
+from gitops.forges.text import fit_body, signed
+from gitops.forges.values import ForgeCheck, ForgeFeedback, ForgePullRequest, ForgeRun, LineNote, MissingPermission
+from gitops.mirrors.mirror import Identity
+from gitops.models import Feedback, LineComment
+from quad.security.masking import mask
+
+NO_COMMIT = "0" * 40
+RECENT_RUNS = 20
+
+
+class GitHub(GitHubClient, HostedForge):
+    pull_request_answer = GitHubPullRequest
+    latest_change_first = {"sort": "updated", "direction": "desc"}
+    issues_only = {"direction": "asc"}  # GitHub has no such filter. In this order, a new issue shifts no page.
+
+    def check(self) -> None:
+        with self.asking(f"read {self.address.full_name}"):
+            headers, answer = self._request("GET", self.root, None, {})
+            settings = Settings.model_validate(answer)
+            if settings.archived:
+                raise self.read_only("it is archived")
+            if is_classic := "x-oauth-scopes" in headers:  # Only a classic token lists what it may do.
+                enough = {"repo"} if settings.private else {"repo", "public_repo"}
+                if not enough & set(headers["x-oauth-scopes"].replace(",", " ").split()):
+                    raise self.missing("the repo scope")
+            probes = {
+                "Contents": lambda: self._send("POST", "/git/refs", {"ref": "refs/heads/quad-check", "sha": NO_COMMIT}),
+                "Pull requests": lambda: self._send("POST", "/pulls", {"base": "", "head": "", "title": ""}),
+            }
+            if lacking := [name for name, probe in probes.items() if not self.is_permitted(probe)]:
+                raise self.missing(
+                    "an account with write access" if is_classic else f"write permission for {' and '.join(lacking)}"
+                )
+
+    def _probes(self) -> Mapping[MissingPermission, Callable[[], object]]:
+        return {
+            MissingPermission("post its verdict as a commit status", "write permission for Commit statuses"): lambda: (
+                self._send("POST", f"/statuses/{NO_COMMIT}", {"state": "pending"})
+            ),
+            MissingPermission("import issues", "write permission for Issues"): lambda: self._send(
+                "GET", "/issues", per_page=1
+            ),
+            MissingPermission("run workflows or read their logs", "write permission for Actions"): lambda: self._send(
+                "GET", "/actions/runs", per_page=1
+            ),
+        }
+
+    # Pull requests
+
+    def find_pull_requests(self, head_branch: str) -> list[ForgePullRequest]:
+        query = {"state": "all", "head": f"{self.address.owner}:{head_branch}", "base": self.repository.branch}
+        with self.asking("list pull requests"):
+            return newest_first(self._list(GitHubPullRequest, "/pulls", **query))
+
+    def create_pull_request(self, head_branch: str, title: str, body: str, draft: bool = False) -> ForgePullRequest:
+        fields = {"base": self.repository.branch, "head": head_branch, "title": mask(title), "body": fit_body(body)}
+        with self.asking("open the pull request"):
+            try:
+                created = self._send("POST", "/pulls", fields | {"draft": draft})
+            except Refusal as refusal:
+                if refusal.says("already exists") and (existing := first_open(self.find_pull_requests(head_branch))):
+                    return existing
+                if draft and refusal.says("draft"):  # Some plans have none in private repositories.
+                    return self.create_pull_request(head_branch, title, body)
+                raise
+            return GitHubPullRequest.model_validate(created).describe()
+
+    def update_pull_request(self, number: int, title: str, body: str) -> None:
+        with self.asking(f"update #{number}"):
+            self._send("PATCH", f"/pulls/{number}", {"title": mask(title), "body": fit_body(body)})
+
+    def _merge_methods(self) -> list[str]:
+        return Settings.model_validate(self._send("GET")).merge_methods
+
+    def _is_undecided(self, found: ForgePullRequest) -> bool:
+        return found.state == State.OPEN and found.mergeable is None
+
+    def _try_merge(self, found: ForgePullRequest, methods: list[str], merged_by: Identity) -> ForgePullRequest | None:
+        for method in methods:
+            fields = {"merge_method": method, "sha": found.head_commit}
+            if method == "merge":  # In any other kind of merge, a message would replace the commits' own.
+                fields["commit_message"] = merge_note(merged_by)
+            try:
+                commit = Head.model_validate(self._send("PUT", f"/pulls/{found.number}/merge", fields)).sha
+            except Refusal as refusal:
+                if refusal.status == 409:
+                    raise head_moved(found.number) from None
+                if refusal.status != 405:
+                    raise
+                if refusal.says("base branch was modified"):
+                    return None
+                reason = refusal.reason
+                if not refusal.says("not allowed"):  # A branch's rules may forbid a method that the repository allows.
+                    break
+            else:
+                return replace(found, state=State.MERGED, merge_commit=commit)
+        raise self.merge_refused(found.number, reason)
+
+    # People and what they write
+
+    def own_account(self) -> str:
+        if not self.repository.is_app:
+            return super().own_account()
+        with self.asking("read the App's name"):
+            return self._app_account()
+
+    def _reviews(self, number: int) -> Iterator[ForgeFeedback]:
+        # Comments come first, so that the review of each is among those that are read next.
+        comments = list(self._list(LineCommentAnswer, f"/pulls/{number}/comments"))
+        reviews = list(self._list(ReviewAnswer, f"/pulls/{number}/reviews"))
+        unsent = {review.id for review in reviews if not review.stance}
+        yield from (feedback for review in reviews for feedback in review.describe())
+        yield from (comment.describe() for comment in comments if comment.pull_request_review_id not in unsent)
+
+    def _place_of(self, note: LineNote) -> dict[str, Any]:
+        return {"line": note.line, "side": "LEFT" if note.side == LineComment.Side.OLD else "RIGHT"}
+
+    def reply(self, feedback: Feedback, body: str) -> None:
+        number = feedback.pull_request.number
+        if feedback.kind == Feedback.Kind.LINE_COMMENT:
+            path = f"/pulls/{number}/comments/{segment(feedback.thread or feedback.forge_id)}/replies"
+            with suppress(Denied), self.asking(f"reply on #{number}"):  # The thread may have been deleted.
+                self._send("POST", path, {"body": signed(body)})
+                return
+        self.comment(number, body)
+
+    # Checks
+
+    def list_checks(self, commit: str) -> list[ForgeCheck]:
+        """Each source has a permission of its own, and a token may hold only some."""
+
+        def read(source: Callable[[str], list[ForgeCheck]]) -> list[ForgeCheck] | None:
+            with suppress(Denied), self.asking("read the checks"):
+                return source(commit)
+            return None
+
+        runs = read(self._check_runs)
+        if runs is None:
+            runs = read(self._jobs_as_checks)
+        if runs is None:
+            with self.asking("read the checks"):
+                return self._statuses(commit)
+        return runs + (read(self._statuses) or [])
+
+    def _check_runs(self, commit: str) -> list[ForgeCheck]:
+        runs = self._list(CheckRunAnswer, f"/commits/{segment(commit)}/check-runs", "check_runs")
+        return [run.describe() for run in runs]
+
+    def _jobs_as_checks(self, commit: str) -> list[ForgeCheck]:
+        """For a token that may read Actions and not Checks."""
+        runs = self._list(RunAnswer, "/actions/runs", "workflow_runs", head_sha=commit)
+        latest = {run.path: run for run in sorted(runs, key=lambda run: run.id)}
+        jobs = (job for run in latest.values() for job in self._jobs(run.id))
+        return [ForgeCheck(f"job:{job.id}", job.name, job.outcome, url=job.describe().url) for job in jobs]
+
+    def check_log(self, forge_id: str, url: str = "") -> str:
+        kind, _, number = forge_id.partition(":")
+        if kind not in ("job", "check") or not number.isdecimal():
+            return ""
+        with suppress(Denied), self.asking("read the check's log"):
+            if kind == "job":
+                return self._job_log(int(number))
+            output = CheckRunAnswer.model_validate(self._send("GET", f"/check-runs/{number}")).output
+            return mask("\n\n".join(filter(None, (output.title, output.summary, output.text))))
+        return ""
+
+    # Workflows
+
+    def dispatch(self, workflow: str, branch: str, inputs: Mapping[str, str]) -> int | None:
+        path = f"/actions/workflows/{segment(workflow)}/dispatches"
+        fields = {"ref": branch, "inputs": dict(inputs)}
+        with self.asking(f"start {workflow}"):
+            try:
+                answer = self._send("POST", path, fields | {"return_run_details": True})
+            except Refusal as refusal:
+                if refusal.status != 422 or not refusal.says("return_run_details"):  # An older Enterprise Server.
+                    raise
+                answer = self._send("POST", path, fields)
+            return Dispatched.model_validate(answer or {}).workflow_run_id
+
+    def recent_dispatches(self, workflow: str, branch: str) -> list[ForgeRun]:
+        path = f"/actions/workflows/{segment(workflow)}/runs"
+        with self.asking(f"list the runs of {workflow}"):
+            runs = self._list(RunAnswer, path, "workflow_runs", branch=branch, event="workflow_dispatch")
+            return [run.describe() for run in islice(runs, RECENT_RUNS)]

@@ -1,0 +1,129 @@
+"""The answers that only GitHub gives, or gives in its own way."""
+
+from typing import Any
+
+from pydantic import AwareDatetime
+
+from gitops.forges.hosted.schemas import (
+    Answer,
+    CommitId,
+    Head,
+    Id,
+    Number,
+    PullRequestAnswer,
+    Remark,
+    Text,
+    link,
+    outcome_of,
+)
+from gitops.forges.values import ForgeCheck, ForgeFeedback
+from gitops.models import Feedback, LineComment
+
+# GitHub lets an administrator's token merge past some of these, so QUAD refuses them itself.
+_OBSTACLES = {
+    "blocked": "branch protection is waiting for a review or a check",
+    "behind": "branch protection needs the branch to be up to date with its base",
+    "dirty": "it conflicts with its base branch",
+    "draft": "it is a draft",
+}
+
+
+class Settings(Answer):
+    private: bool
+    archived: bool = False
+    # GitHub leaves these out for some tokens. Trying a method is then the only way to know.
+    allow_merge_commit: bool = True
+    allow_squash_merge: bool = True
+    allow_rebase_merge: bool = True
+
+    @property
+    def merge_methods(self) -> list[str]:
+        """A merge commit comes first, because only that keeps the very commits that were approved."""
+        allowed = {
+            "merge": self.allow_merge_commit,
+            "squash": self.allow_squash_merge,
+            "rebase": self.allow_rebase_merge,
+        }
+        return [method for method, is_allowed in allowed.items() if is_allowed]
+
+
+class Identified(Answer):
+    id: Id
+
+
+class Side(Head):
+    sha: CommitId = ""
+    ref: Text = ""
+    label: Text = ""  # As "owner:branch".
+    repo: Identified | None = None  # None once a fork is deleted.
+
+
+class GitHubPullRequest(PullRequestAnswer):
+    head: Side
+    base: Side = Side()
+    mergeable: bool | None = None
+    mergeable_state: Text = ""
+
+    def particulars(self) -> dict[str, Any]:
+        is_from_fork = self.head.repo != self.base.repo
+        return {
+            "head_branch": f"{self.head.label.partition(':')[0]}:{self.head.ref}" if is_from_fork else self.head.ref,
+            "base_branch": self.base.ref,
+            "base_commit": self.base.sha,
+            "is_from_fork": is_from_fork,
+            "mergeable": None if self.mergeable_state == "unknown" else self.mergeable,
+            "obstacle": _OBSTACLES.get("draft" if self.draft else self.mergeable_state, ""),
+        }
+
+
+class LineCommentAnswer(Remark):
+    created_at: AwareDatetime
+    pull_request_review_id: Id | None = None
+    in_reply_to_id: Id | None = None
+    path: Text
+    diff_hunk: Text = ""
+    side: Text = ""
+    commit_id: CommitId = ""
+    line: Number | None = None  # None once the line has changed, or for a comment on the whole file.
+    original_commit_id: CommitId = ""
+    original_line: Number | None = None
+
+    def describe(self) -> ForgeFeedback:
+        return self.as_feedback(
+            Feedback.Kind.LINE_COMMENT,
+            self.created_at,
+            commit=self.commit_id if self.line else self.original_commit_id,
+            line=self.line or self.original_line,
+            side=LineComment.Side.OLD if self.side == "LEFT" else LineComment.Side.NEW,
+            thread=str(self.in_reply_to_id or self.id),
+            path=self.path,
+            diff_hunk=self.diff_hunk,
+        )
+
+
+class Output(Answer):
+    title: Text = ""
+    summary: Text = ""
+    text: Text = ""
+
+
+class Maker(Answer):
+    slug: Text = ""
+
+
+class CheckRunAnswer(Identified):
+    name: Text
+    conclusion: Text = ""
+    html_url: Text = ""
+    output: Output = Output()
+    app: Maker | None = None
+
+    def describe(self) -> ForgeCheck:
+        """A check that GitHub Actions made has the id of its job, which has a log."""
+        kind = "job" if self.app and self.app.slug == "github-actions" else "check"
+        summary = self.output.title or self.output.summary
+        return ForgeCheck(f"{kind}:{self.id}", self.name, outcome_of(self.conclusion), summary, link(self.html_url))
+
+
+class Dispatched(Answer):
+    workflow_run_id: Id | None = None

@@ -1,0 +1,1 @@
+"""Low-level git: commands, trees, merges, attributes and LFS pointers."""

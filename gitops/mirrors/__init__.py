@@ -1,0 +1,1 @@
+"""Local bare mirrors of repositories, their remotes, and checkouts from them."""

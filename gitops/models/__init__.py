@@ -1,0 +1,25 @@
+"""The app's Django models, one module for each subject."""
+
+from gitops.models.changes import Approval, Change, ChangeFile, LineComment
+from gitops.models.drafts import DraftFile, EditorDraft
+from gitops.models.pull_requests import Check, Feedback, Outcome, PullRequest
+from gitops.models.repositories import Repository, validate_repository_name
+from gitops.models.webhooks import Delivery
+from gitops.models.workflows import WorkflowRun
+
+__all__ = [
+    "Approval",
+    "Change",
+    "ChangeFile",
+    "Check",
+    "Delivery",
+    "DraftFile",
+    "EditorDraft",
+    "Feedback",
+    "LineComment",
+    "Outcome",
+    "PullRequest",
+    "Repository",
+    "WorkflowRun",
+    "validate_repository_name",
+]

@@ -1,0 +1,1 @@
+"""Connecting, configuring and syncing repositories, and access checks."""

@@ -1,0 +1,139 @@
+from typing import Any
+
+from django import forms
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.utils import timezone
+
+from gitops.models import Repository
+from gitops.models.repositories import PLAIN_GIT
+from gitops.repositories.jobs import start_sync
+from gitops.repositories.services import check_connection, guess_forge, set_app, set_url
+from quad.accounts import audit
+from quad.accounts.models import validate_project_key
+from quad.core.errors import InvalidInput
+from quad.encryption import Secret
+from quad.models import Membership, Project
+from quad.web.forms import secret_input
+
+
+class UnechoedTextarea(forms.Textarea):
+    """Like a password field, it never sends its value back to the browser."""
+
+    def format_value(self, value: Any) -> None:
+        return None
+
+
+class RepositoryForm(forms.ModelForm[Repository]):
+    new_token = forms.CharField(
+        label="Access token",
+        required=False,
+        widget=secret_input(),
+        help_text="Needs to write contents, pull requests and issues. Stored encrypted, and never shown again.",
+    )
+    new_app_key = forms.CharField(
+        label="Private key",
+        required=False,
+        max_length=20_000,
+        widget=UnechoedTextarea({"rows": 3, "class": "mono", "autocomplete": "off", "spellcheck": "false"}),
+        help_text="The whole .pem file. Stored encrypted, and never shown again.",
+    )
+
+    class Meta:
+        model = Repository
+        fields = ["url", "forge", "branch", "api_url", "app_id"]
+        widgets = {"url": forms.TextInput({"placeholder": "https://github.com/acme/shop"})}
+        help_texts = {
+            "url": "An https URL. The operator may also give an ssh address or a path on this machine.",
+            "forge": "The service that hosts it. With plain git, QUAD keeps pull requests itself.",
+            "branch": "Pull requests go into it. Leave it empty for the repository's default.",
+            "api_url": "Only for a forge whose API is not at its usual place.",
+            "app_id": "Or its client ID. The App must be installed on the repository.",
+        }
+
+    def __init__(self, *args: Any, actor: Membership, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.actor = actor
+        for name, stored in (("new_token", self.instance.token), ("new_app_key", self.instance.app_private_key)):
+            if stored:
+                self.fields[name].widget.attrs["placeholder"] = "Leave empty to keep the stored one"
+
+    def _check(self) -> None:
+        """Nothing is saved unless the connection works."""
+        repository, token = self.instance, self.cleaned_data["new_token"]
+        if not token.isascii() or not token.isprintable():
+            raise InvalidInput("The token has a character that no token has. Copy it again.", field="new_token")
+        if {"url", "api_url"} & set(self.changed_data) or (repository.pk and "forge" in self.changed_data):
+            # A stored secret goes only to the address that it was given for.
+            repository.token = repository.app_private_key = Secret()
+            repository.operator_approved = self.actor.user.is_superuser
+        if token:
+            repository.token = Secret.of(token)
+        set_url(repository, repository.url)
+        if token and repository.app_id:
+            raise InvalidInput("Give an access token or a GitHub App, not both.", field="app_id")
+        set_app(repository, repository.app_id, self.cleaned_data["new_app_key"])
+        check_connection(repository)
+
+    def connect(self) -> Repository:
+        self._check()
+        with transaction.atomic():
+            repository = self._store()
+            audit.record(self.actor, "repository.saved", repository, ", ".join(self.changed_data))
+            start_sync(repository, self.actor)
+        return repository
+
+    def _store(self) -> Repository:
+        stored = Repository.objects.select_for_update(no_key=True).get(pk=self.instance.pk)
+        if (stored.url, stored.forge) != (self.instance.url, self.instance.forge):
+            self.instance.followed_since, self.instance.polled_at = timezone.now(), None
+        return self.save()
+
+
+class NewRepositoryForm(RepositoryForm):
+    project_key = forms.CharField(
+        label="Ticket prefix", max_length=10, help_text="SHOP gives SHOP-1, SHOP-2 and so on."
+    )
+
+    class Meta(RepositoryForm.Meta):
+        fields = ["name", *RepositoryForm.Meta.fields]
+
+    def __init__(self, *args: Any, actor: Membership, **kwargs: Any) -> None:
+        super().__init__(*args, actor=actor, instance=Repository(organization=actor.organization), **kwargs)
+
+    def clean_name(self) -> str:
+        name: str = self.cleaned_data["name"]
+        if self.actor.organization.repositories.filter(name=name).exists():
+            raise ValidationError(f"{name} is connected already. Choose another name.")
+        return name
+
+    def clean_project_key(self) -> str:
+        key: str = self.cleaned_data["project_key"].upper()
+        validate_project_key(key)
+        return key
+
+    def clean_forge(self) -> str:
+        forge: str = self.cleaned_data["forge"]
+        return (
+            guess_forge(self.data.get("url", ""))
+            if forge == PLAIN_GIT and (self.data.get("new_token") or self.data.get("app_id"))
+            else forge
+        )
+
+    def _store(self) -> Repository:
+        projects = Project.objects.filter(organization=self.actor.organization)
+        self.instance.project, _ = projects.get_or_create(
+            organization=self.actor.organization, key=self.cleaned_data["project_key"]
+        )
+        return self.save()
+
+
+class PathRulesForm(forms.ModelForm[Repository]):
+    class Meta:
+        model = Repository
+        fields = ["never_send", "local_only"]
+        widgets = dict.fromkeys(fields, forms.Textarea({"rows": 7, "class": "mono"}))
+        help_texts = {
+            "never_send": "No model sees these files, and test runs get only the usual test fixtures among them.",
+            "local_only": "Only providers marked as local see these files, or anything derived from them.",
+        }

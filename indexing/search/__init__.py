@@ -1,0 +1,1 @@
+"""Code search and context selection: services, jobs and pages."""

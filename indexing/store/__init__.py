@@ -1,0 +1,1 @@
+"""Stores and loads the search index: blobs, commits and embeddings."""

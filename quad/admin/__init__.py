@@ -1,0 +1,1 @@
+"""The Django admin site, scoped to each user's organizations."""

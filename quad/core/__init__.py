@@ -1,0 +1,1 @@
+"""Utilities that every app uses: errors, locks, caches, text and Markdown."""

@@ -1,0 +1,1 @@
+"""Secret detection and masking, encryption keys, and SSRF protection."""

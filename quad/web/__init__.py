@@ -1,0 +1,1 @@
+"""The base of the web interface: middleware, page helpers, the server and account pages."""

@@ -1,0 +1,1 @@
+"""Reads, scaffolds and checks the .ai/ folder, a repository's memory for coding tools."""

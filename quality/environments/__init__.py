@@ -1,0 +1,1 @@
+"""Test environments: runtimes, cached dependency installs, builds and withheld files."""

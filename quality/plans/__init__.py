@@ -1,0 +1,1 @@
+"""Test plans for tickets, and which criteria the tests cover."""

@@ -1,0 +1,1 @@
+"""Reviewing and approving changes, and opening and merging their pull requests."""

@@ -1,0 +1,1 @@
+"""Read-only ticket queries and access checks."""
