@@ -2,5 +2,5 @@ from django.urls import include, path
 
 urlpatterns = [
     path("", include(f"agents.{part}.api"))
-    for part in ("ask", "chat", "editor.actions", "pipelines", "pull_requests", "refactoring", "usage")
+    for part in ("ask", "chat", "editor.actions", "loop", "pipelines", "pull_requests", "refactoring", "usage")
 ]

@@ -5,6 +5,7 @@ import agents.context.models
 import agents.editor.actions.models
 import agents.gateway.billing.models
 import agents.gateway.models
+import agents.loop.models
 import agents.memory.models
 import agents.pull_requests.models
 import agents.usage.models

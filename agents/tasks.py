@@ -5,8 +5,10 @@ import agents.chat.tasks
 import agents.editor.actions.tasks
 import agents.editor.tasks
 import agents.gateway.tasks
+import agents.loop.tasks
 import agents.memory.tasks
 import agents.pipelines.next_steps.tasks
+import agents.pipelines.recipes.tasks
 import agents.pipelines.tasks
 import agents.pipelines.test_plans
 import agents.pull_requests.tasks

@@ -101,7 +101,7 @@ def chat_prompt(ctx: RunContext, tree: Tree, question: ChatMessage, budget: Toke
     system += [ticket_part(ctx.ticket), *answer_parts(ctx)] if ctx.ticket else []
     code, baseline_tokens = _code_parts(ctx, tree, question, budget.code)
     if (base := ctx.base.tree()) != tree:
-        code += [Part("# The change so far, which the code above already includes", "instructions")]
+        code += [Part("# The change so far", "instructions")]
         code += diff_parts(ctx, base, tree)
     turn = [Part("# Code", "code"), *code, Part(f"# The message\n{question.text}", "message")]
     history = history_before(ctx, question, budget.history)

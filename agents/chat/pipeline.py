@@ -1,29 +1,24 @@
 """From a message to its answer and, if that holds an edit, to a change that awaits review."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from agents.chat.context import TokenBudget, chat_prompt
+from agents.chat.conversation import ChatConversation
 from agents.chat.history import summarize_if_long
 from agents.chat.models import ChatMessage
-from agents.chat.replies import ParsedReply, read_reply
 from agents.chat.threads import revisable_change, save_partial_answer
+from agents.context.parts import masked_diff
 from agents.gateway.activities import Activity, Tier
 from agents.gateway.billing.spending import spent_on_run
-from agents.gateway.calls import Reply, run_for
-from agents.gateway.prompt import Part, Prompt
-from agents.loop.conversation import write_code
-from agents.loop.edits import apply_to_tree
+from agents.gateway.calls import run_for
+from agents.gateway.prompt import Prompt
 from agents.loop.fixes.fix_loop import prove_and_fix
-from agents.loop.tools import run_tools
-from agents.prompts import render_prompt
 from agents.runs.context import RunContext
 from agents.runs.submission import submit_run
-from gitops.changes.services import Base
-from gitops.edits import EditRefused
+from gitops.changes.services import Base, files_between
 from gitops.models import Change
 from indexing.store.services import ensure_indexed, is_searchable
-from quad.core.errors import UnusableReply
 from quad.core.text import one_line
 from quad.jobs.models import Queue
 from quad.jobs.running import RunningJob
@@ -32,8 +27,6 @@ from quality.review.bases import base_for
 from quality.review.drafts import Draft
 from tickets.services import start_work
 
-CONVERSATION = "chat"
-MAX_TOOL_ROUNDS = 3
 TITLE_CHARACTERS = 100
 
 
@@ -59,15 +52,16 @@ class Turn:
 
 def take_turn(job: RunningJob, answer: ChatMessage) -> None:
     turn = _begin(job, answer)
+    start = turn.start.tree
+    conversation = ChatConversation(turn.ctx, "chat", Activity.CHAT, turn.prompt, start, turn.tier, streams=True)
     try:
-        if not answer.is_complete:
-            _answer(turn)
-            summarize_if_long(turn.ctx, answer, turn.budget.history)
-        if answer.edit and not answer.change:
-            job.move_to(Queue.BATCH)
-            turn.store(change=_make_change(turn))
+        if not answer.change and (answer.edit or not answer.is_complete):
+            # Before any text streams, since a stopped answer keeps its text.
+            turn.store(derived_from=sorted({*answer.derived_from, *conversation.opening.prompt.paths}))
+            if written := _answer(turn, conversation):
+                turn.store(change=_make_change(turn, written, conversation))
     finally:
-        _record_outcome(turn)
+        _record_outcome(turn, conversation)
 
 
 def _begin(job: RunningJob, answer: ChatMessage) -> Turn:
@@ -96,54 +90,28 @@ def _begin(job: RunningJob, answer: ChatMessage) -> Turn:
     return Turn(ctx, question, answer, revised, start, tier, TokenBudget.within(job.arguments["context_tokens"]))
 
 
-def _answer(turn: Turn) -> None:
-    reply, parsed = _ask_until_answered(turn)
-    if _is_worth_a_change(turn, parsed):
-        fields = {"text": mask(parsed.words) or "Here are the edits.", "edit": mask(reply.text)}
-    else:
-        fields = {"text": mask(reply.text if parsed.diff else parsed.words)}
-    turn.store(is_complete=True, operation=reply.operation, cost_usd=spent_on_run(turn.ctx.run).cost_usd, **fields)
-    turn.ctx.job.report("Applying the edits" if turn.answer.edit else "Answered")
+def _answer(turn: Turn, conversation: ChatConversation) -> Draft | None:
+    """Store the answer, and return what the model changed, if anything."""
+    before, claims = conversation.workspace.tree, conversation.converse()
+    written = conversation.hand_over(before, claims) if conversation.workspace.tree != before else None
+    if not turn.answer.is_complete:
+        edit = "\n".join(map(masked_diff, files_between(before, conversation.workspace.tree)))
+        turn.store(
+            is_complete=True,
+            text=mask(conversation.answer(claims["explanation"])) or ("Here are the edits." if written else "Done."),
+            edit=edit,
+            derived_from=conversation.history.whole().paths,
+            operation=conversation.turns[-1].reply.operation,
+            cost_usd=spent_on_run(turn.ctx.run).cost_usd,
+        )
+        turn.ctx.job.report("Testing the edits" if written else "Answered")
+        summarize_if_long(turn.ctx, turn.answer, turn.budget.history)
+    return written
 
 
-def _ask_until_answered(turn: Turn) -> tuple[Reply, ParsedReply]:
-    ctx, prompt = turn.ctx, turn.prompt()
-    for count in range(MAX_TOOL_ROUNDS + 1):
-        seen = prompt.paths
-        turn.store(derived_from=seen)  # Before any text streams, since a stopped answer keeps its text.
-        reply = ctx.ask(CONVERSATION, count, Activity.CHAT, prompt, tree=turn.start.tree, tier=turn.tier, stream=True)
-        parsed = read_reply(reply.text)
-        if not parsed.tool_requests or count == MAX_TOOL_ROUNDS:
-            break
-        ctx.job.restart_stream()
-        # Tests never run in this queue.
-        tool_requests = [request.model_copy(update={"test": None}) for request in parsed.tool_requests]
-        found = run_tools(ctx, turn.start.tree, tool_requests)
-        last_call = [Part(render_prompt("chat_last_look"), "instructions")] if count + 1 == MAX_TOOL_ROUNDS else []
-        prompt = prompt.continued(Part(reply.text, "history", derived_from=seen), *found, *last_call)
-    if parsed.tool_requests or not reply.text.strip():
-        ctx.start_afresh(CONVERSATION)
-        cause = "kept asking to see more" if parsed.tool_requests else "gave an empty reply"
-        raise UnusableReply(f"The model {cause}. Try again, mention the files that matter, or choose a higher tier.")
-    return reply, parsed
-
-
-def _is_worth_a_change(turn: Turn, parsed: ParsedReply) -> bool:
-    """A diff that does not apply may be only an illustration. A faulty edit that is plainly one is sent back."""
-    if parsed.diff is None:
-        return parsed.is_plainly_an_edit
-    try:
-        return apply_to_tree(turn.ctx, turn.start.tree, parsed.diff).tree != turn.start.tree
-    except EditRefused:
-        return parsed.is_plainly_an_edit
-
-
-def _make_change(turn: Turn) -> Change:
-    """`write_code` finds this conversation's replies stored, so it calls the model only to fix a refused edit."""
+def _make_change(turn: Turn, written: Draft, conversation: ChatConversation) -> Change:
     ctx, revised = turn.ctx, turn.revised
-    written = write_code(ctx, CONVERSATION, Activity.CHAT, turn.prompt(), turn.start.tree, tier=turn.tier)
-    written = replace(written, seen=written.seen.union(turn.answer.derived_from))
-    draft = prove_and_fix(ctx, turn.start.then(written, "In chat:") if revised else written)
+    draft = prove_and_fix(ctx, turn.start.then(written, "In chat:") if revised else written, conversation)
     if ctx.ticket:
         start_work(ticket=ctx.ticket, actor=ctx.job.actor)
     subject = revised or ctx.ticket
@@ -157,7 +125,7 @@ def title_from(text: str) -> str:
     return line if len(line) <= TITLE_CHARACTERS else f"{line[:TITLE_CHARACTERS].rsplit(' ', 1)[0]}…"
 
 
-def _record_outcome(turn: Turn) -> None:
+def _record_outcome(turn: Turn, conversation: ChatConversation) -> None:
     """Outside `job.writing()`, because an answer that was stopped has a cost and some text too."""
     answer, run = turn.answer, turn.ctx.run
     answer.cost_usd = spent_on_run(run).cost_usd
@@ -165,4 +133,5 @@ def _record_outcome(turn: Turn) -> None:
     row.update(cost_usd=answer.cost_usd)
     if not answer.is_complete:
         save_partial_answer(answer)
-        row.filter(is_complete=False).update(operation=run.operations.first())
+        seen = conversation.history.whole().paths if conversation.turns else answer.derived_from
+        row.filter(is_complete=False).update(operation=run.operations.first(), derived_from=seen)

@@ -26,7 +26,13 @@ def memory_parts(ctx: RunContext, budget_tokens: int | None = None) -> list[Part
     """A heading, then one part for each file, with its `path`. Empty if the repository has no memory."""
     budget = settings.MEMORY_BUDGET_TOKENS if budget_tokens is None else budget_tokens
     parts = [
-        Part(f"From {document.path}:\n{document.text}", SOURCE, document.path, is_stable=True, is_optional=True)
+        Part(
+            f"From {document.path}{', shortened' * document.is_cut}:\n{document.text}",
+            SOURCE,
+            document.path,
+            is_stable=True,
+            is_optional=True,
+        )
         for document in read_memory(_accepted_tree(ctx.base), budget, may_read=ctx.may_send)
     ]
     return [Part(render_prompt("memory"), SOURCE, is_stable=True, is_optional=True), *parts] if parts else []

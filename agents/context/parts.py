@@ -1,6 +1,7 @@
 """The parts of a prompt: the team's rules and memory, the map, the code and the ticket."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 from django.conf import settings
 from django.db.models import F, Q
@@ -58,7 +59,7 @@ def code_part(path: str, lines: Sequence[str], first: int, last: int, *, is_opti
     return Part(f"{path} ({extent})\n{fenced(text)}", "code", path, first, last, is_optional=is_optional)
 
 
-def _masked_diff(file: ChangeFile) -> str:
+def masked_diff(file: ChangeFile) -> str:
     diff = FileDiff(file)
     diff.old_lines, diff.new_lines = (
         masked_lines(file.old_path, diff.old_lines),
@@ -71,7 +72,7 @@ def diff_parts(ctx: RunContext, before: Tree, after: Tree) -> list[Part]:
     """What differs between two trees, a file to a part."""
     files = [file for file in files_between(before, after) if ctx.may_send(file.path) and ctx.may_send(file.old_path)]
     return [
-        Part(fenced(_masked_diff(file)[:MAX_DIFF_LENGTH]), "diff", file.path, derived_from=(file.old_path,))
+        Part(fenced(masked_diff(file)[:MAX_DIFF_LENGTH]), "diff", file.path, derived_from=(file.old_path,))
         for file in files
     ]
 
@@ -103,7 +104,7 @@ def _sibling_parts(ctx: RunContext, tree: Tree, named: Sequence[str], shown: Seq
     return parts
 
 
-def _joined(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
+def joined_spans(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
     """In order. A gap of a line or two costs fewer tokens than another heading."""
     joined: list[tuple[int, int]] = []
     for first, last in sorted(spans):
@@ -119,15 +120,17 @@ def _size_in_words(code: Sequence[Part]) -> str:
     return f"{tokens:,} tokens of code from {counted(files, 'file')}"
 
 
+def is_code_for(ctx: RunContext, query: str, path: str) -> bool:
+    """Memory is read from the base commit. It is shown as code only to a task that is about it."""
+    return ctx.may_send(path) and (not is_memory(path) or path in query)
+
+
 def code_parts(ctx: RunContext, tree: Tree, named: Iterable[str] = (), query: str = "") -> tuple[list[Part], int]:
     """The excerpts for this work, and what the ten best files would have cost whole."""
     named = list(dict.fromkeys(named))
     query, existing = query or ctx.request, [path for path in named if path in tree]
 
-    def is_code(path: str) -> bool:
-        """Memory is read from the base commit. It is shown as code only to a task that is about it."""
-        return ctx.may_send(path) and (not is_memory(path) or path in query)
-
+    is_code = partial(is_code_for, ctx, query)
     context = select_context(
         ctx.repository,
         query,
@@ -145,7 +148,7 @@ def code_parts(ctx: RunContext, tree: Tree, named: Iterable[str] = (), query: st
             path in named[:MAX_FRAMED_FILES]
         ):  # A file that is to be edited gets imports at one end, additions at the other.
             spans += [(1, END_LINES), (max(len(lines) - END_LINES, 1), len(lines))]
-        parts += [code_part(path, lines, first, last, is_optional=is_optional) for first, last in _joined(spans)]
+        parts += [code_part(path, lines, first, last, is_optional=is_optional) for first, last in joined_spans(spans)]
     ranked = search(ctx.repository, query, limit=len(paths) + MAX_HINTS, tree=tree).files
     if others := [file.path for file in ranked if file.path not in paths and is_code(file.path)][:MAX_HINTS]:
         parts.append(Part(f"Not shown, but perhaps related: {', '.join(others)}", "code", is_optional=True))

@@ -17,11 +17,11 @@ from quality.evidence.verification import SetupAgreementRequired, VerificationCo
 from quality.runners.suite import Suite
 from quality.sandbox import find_bubblewrap, is_sandboxed
 from quality.sandbox.processes import hide
+from quality.shell.shell import NO_SUITE
 from quality.suites.services import suites_of
 from quality.suites.suite_runner import SuiteRunner
 
 SEND_EVERY_SECONDS = 0.1
-NO_SUITE = Suite("", None, "", "")
 
 _REPORT_OPTION = re.compile(
     r" \S*\{report\}\S*| --testrunner quad\S+| --(?:reporter json --reporter-option|output-file|out)\b"

@@ -6,6 +6,7 @@ urlpatterns = [
     path("code/<str:repository>/editor", views.editor, name="editor"),
     path("code/<str:repository>/editor/install", views.install, name="install_editor"),
     path("changes/<uuid:change_id>/edit", views.edit_change, name="edit_change"),
+    path("jobs/<uuid:job_id>/edit", views.edit_work, name="edit_work"),
     path("editor/jobs/<uuid:job_id>", endpoints.job, name="editor_job"),
     path("drafts/<uuid:draft_id>", endpoints.state, name="draft"),
     path("drafts/<uuid:draft_id>/folder", endpoints.folder, name="draft_folder"),

@@ -10,6 +10,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from agents.editor import monaco
+from agents.editor.agent_work import draft_of_work
 from agents.editor.console import environments_of, suggested_command
 from agents.editor.draft_status import draft_status
 from gitops.changes.services import require_open
@@ -21,6 +22,7 @@ from gitops.repositories.access import access_change, access_repository
 from quad.core.errors import InvalidInput
 from quad.models import Membership, Role
 from quad.web.pages import action, form_page, redirect_back
+from quad.web.views.jobs import access_job
 from quality.review.bases import base_for
 from tickets.models import Status
 from tickets.selectors.access import access_ticket
@@ -85,6 +87,11 @@ def edit_change(request: HttpRequest, member: Membership, change_id: UUID) -> Ht
             return redirect("agents:edit_change", member.organization.slug, successor.pk)
         require_open(change)
     return _editor_page(request, member, draft_on_change(member, change))
+
+
+@action(Role.DEVELOPER)
+def edit_work(request: HttpRequest, member: Membership, job_id: UUID) -> HttpResponse:
+    return redirect(address_of(draft_of_work(job=access_job(member, job_id), actor=member)))
 
 
 @action(Role.DEVELOPER)

@@ -1,6 +1,7 @@
 """What a model can be asked to do, and how capable a model each thing takes."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 
 from django.db import models
 
@@ -27,7 +28,8 @@ class Activity(models.TextChoices):
     ANALYZE = "analyze", "Analysis"
     IMPLEMENT = "implement", "Implementation"
     FIX = "fix", "Fix"
-    DIAGNOSE = "diagnose", "Diagnosis"
+    DIAGNOSE = "diagnose", "Diagnosis"  # Only in stored operations: a fix brings its own diagnosis.
+    SET_UP = "set_up", "Working out a test set-up"
     REFACTOR = "refactor", "Refactoring"
     TEST_PLAN = "test_plan", "Test plan"
     DOCS = "docs", "Documentation"
@@ -50,7 +52,15 @@ class Activity(models.TextChoices):
     CONNECTION_TEST = "connection_test", "Connection test"
 
 
-SWITCHABLE_ACTIVITIES = [choice for choice in Activity.choices if choice[0] != Activity.CONNECTION_TEST]
+SWITCHABLE_ACTIVITIES = [one for one in Activity.choices if one[0] not in (Activity.CONNECTION_TEST, Activity.DIAGNOSE)]
+
+
+class Effort(StrEnum):
+    """How hard a model that can think is told to."""
+
+    NONE = "none"
+    LOW = "low"
+    MEDIUM = "medium"
 
 
 @dataclass(frozen=True)
@@ -61,20 +71,20 @@ class Profile:
     # Set where the activity alone decides the tier.
     tier: Tier | None = None
     writes_code: bool = False
-    wants_reasoning: bool = False
+    effort: Effort = Effort.NONE
 
 
-_CODE = Profile(16_000, 1500, writes_code=True)
+_CODE = Profile(16_000, 1500, writes_code=True, effort=Effort.MEDIUM)
 
 PROFILES = {
-    Activity.ANALYZE: Profile(4000, 800),
+    Activity.ANALYZE: Profile(4000, 800, effort=Effort.LOW),
     Activity.IMPLEMENT: _CODE,
     Activity.FIX: _CODE,
-    Activity.DIAGNOSE: Profile(2000, 500, wants_reasoning=True),
+    Activity.SET_UP: _CODE,
     Activity.REFACTOR: _CODE,
-    Activity.TEST_PLAN: Profile(4000, 800),
-    Activity.DOCS: Profile(8000, 800),
-    Activity.CHAT: Profile(8000, 500),
+    Activity.TEST_PLAN: Profile(4000, 800, effort=Effort.LOW),
+    Activity.DOCS: Profile(8000, 800, effort=Effort.LOW),
+    Activity.CHAT: Profile(8000, 500, effort=Effort.LOW),
     Activity.SUMMARIZE: Profile(1500, 300, Tier.SIMPLE),
     Activity.HYDE_CODE: Profile(800, 200, Tier.SIMPLE, writes_code=True),
     Activity.HYDE_KEYWORDS: Profile(400, 100, Tier.SIMPLE),
@@ -85,10 +95,10 @@ PROFILES = {
     Activity.GENERATE_TESTS: _CODE,
     Activity.EXPLAIN: Profile(2000, 300, Tier.SIMPLE),
     Activity.SUGGEST_NAME: Profile(400, 100, Tier.SIMPLE),
-    Activity.IMPLEMENT_FUNCTION: Profile(4000, 500, writes_code=True),
+    Activity.IMPLEMENT_FUNCTION: Profile(4000, 500, writes_code=True, effort=Effort.LOW),
     Activity.COMMIT_MESSAGE: Profile(500, 100, Tier.SIMPLE),
-    Activity.CUSTOM_ACTION: Profile(8000, 500),
-    Activity.REVIEW: Profile(4000, 800),
-    Activity.DRAFT_MEMORY: Profile(6000, 1000),
-    Activity.CONNECTION_TEST: Profile(16, 16, Tier.SIMPLE),
+    Activity.CUSTOM_ACTION: Profile(8000, 500, effort=Effort.LOW),
+    Activity.REVIEW: Profile(4000, 800, effort=Effort.MEDIUM),
+    Activity.DRAFT_MEMORY: Profile(6000, 1000, effort=Effort.LOW),
+    Activity.CONNECTION_TEST: Profile(200, 16, Tier.SIMPLE),
 }

@@ -66,6 +66,7 @@ class ModelInline(ScopedToOrganization, StackedInline):
                     "max_output_tokens",
                     "takes_temperature",
                     "can_reason",
+                    "tool_calls",
                 ],
             },
         ),

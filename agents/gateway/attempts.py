@@ -1,24 +1,27 @@
 """One request to one model: reserve, call, settle, record."""
 
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from importlib import import_module
 from typing import Any
 from urllib.parse import quote
 
 from django.db import transaction
 
-from agents.gateway.activities import PROFILES, Activity, Tier
+from agents.gateway.activities import PROFILES, Activity, Effort, Tier
 from agents.gateway.billing.prices import Usage, dollars
-from agents.gateway.billing.reservations import BudgetReserved, charge_full_reservation, reserve, settle
+from agents.gateway.billing.reservations import BudgetReserved, reserve, settle
 from agents.gateway.circuit_breaker import call_slot
 from agents.gateway.exchange import Completion, Request
 from agents.gateway.failures import CallFailed, Problem
 from agents.gateway.kinds import Kind
 from agents.gateway.models import Operation, ProviderModel, Run, Transcript
-from agents.gateway.outgoing import OutgoingPrompt, token_upper_bound
+from agents.gateway.outgoing import OutgoingPrompt
 from agents.gateway.replies import Reply, store_reply
 from agents.gateway.routing import Candidate
+from agents.gateway.streams import Received
+from agents.gateway.thinking import headroom, reasoning_effort
+from agents.gateway.wire import messages_for
 from indexing.languages.tokens import count_tokens
 from quad.core.errors import QuadError
 from quad.core.text import storable
@@ -28,10 +31,10 @@ from quad.security.addresses import require_public_address
 from quad.security.masking import StreamMasker, mask
 
 CODE_TEMPERATURE = 0.1
-# Reasoning is paid from max_tokens, and can use all of it before the reply begins.
-REASONING_TOKENS = 4096
 HELD_BUDGET_WAIT_SECONDS = 5
 STREAM_EVERY_SECONDS = 0.05
+ESTIMATE_EVERY_SECONDS = 3
+UNSEEN_TOKENS_PER_SECOND = 60  # A usual pace, for thinking that a provider does not show.
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,7 @@ class Call:
     stream: bool = False
     cache_key: str = ""
     top_tier_model: ProviderModel | None = None
+    thinks_less: bool = False  # The last reply was all thinking, so this one has less effort and more room.
 
     def operation(self, **fields: Any) -> Operation:
         return Operation(
@@ -65,8 +69,7 @@ class Call:
         )
 
     def wanted_tokens(self, model: ProviderModel) -> int:
-        thinks = model.can_reason and self.activity != Activity.CONNECTION_TEST
-        wanted = self.max_tokens + (REASONING_TOKENS if thinks else 0)
+        wanted = self.max_tokens + headroom(model, PROFILES[self.activity].effort) * (1 + self.thinks_less)
         return min(wanted, model.max_output_tokens or wanted)
 
     def useful_tokens(self, model: ProviderModel) -> int:
@@ -103,27 +106,64 @@ class StreamRelay:
             self._job.restart_stream()
 
 
+class _Meter:
+    """What a call has used so far, for when its provider never says."""
+
+    def __init__(self, model: ProviderModel, operation: Operation, outgoing: OutgoingPrompt, max_tokens: int) -> None:
+        self.model, self.operation, self.outgoing, self.max_tokens = model, operation, outgoing, max_tokens
+        self.received = Received()
+        self.started, self._stored_at = time.monotonic(), 0.0
+
+    def estimate(self) -> Usage:
+        """A fifth more than tiktoken counts, since other vendors split words finer."""
+        received = self.received
+        thinking, reply = (
+            count_tokens(storable("".join(pieces))) * 6 // 5
+            for pieces in (received.thinking, [*received.text, *received.arguments])
+        )
+        if self.model.can_reason and not thinking:
+            thinking = max(round((time.monotonic() - self.started) * UNSEEN_TOKENS_PER_SECOND) - reply, 0)
+        input_tokens = min(self.outgoing.likely_tokens, self.outgoing.token_upper_bound)
+        output_tokens = min(thinking + reply, self.max_tokens)
+        return Usage(input_tokens, output_tokens, reasoning_tokens=min(thinking, output_tokens))
+
+    def store(self) -> None:
+        """Now and then, so that a call whose worker dies can be charged for what it had used."""
+        if time.monotonic() - self._stored_at > ESTIMATE_EVERY_SECONDS:
+            usage, self._stored_at = self.estimate(), time.monotonic()
+            running = Operation.objects.filter(pk=self.operation.pk, state=Operation.State.RUNNING)
+            running.update(**asdict(usage), uncached_cost_usd=self.model.rates(usage.input_tokens).cost(usage))
+
+
 def attempt(call: Call, candidate: Candidate, outgoing: OutgoingPrompt) -> Reply:
     """Raises CallFailed, or OverBudget before any request."""
     model = candidate.model
     api_key = _key_if_allowed(model)
     client = import_module("agents.gateway.client")  # It takes seconds, so only a process that calls a model does it.
     relay = StreamRelay(call.job)
+
+    def tick() -> None:
+        meter.store()
+        relay.tick()
+
     with call_slot(call.job, model.provider):
         operation, max_tokens = _reserve(call, candidate, outgoing)
-        started = time.monotonic()
+        meter = _Meter(model, operation, outgoing, max_tokens)
         try:
+            meter.store()
             request = _request(call, model, api_key, outgoing, max_tokens)
-            completion = client.complete(request, on_text=relay.feed, checkpoint=relay.tick)
+            on_text = relay.feed if call.stream else lambda _: None
+            completion = client.complete(request, meter.received, on_text=on_text, checkpoint=tick)
         except BaseException as error:
-            operation.duration_ms = _milliseconds_since(started)
-            _settle_failure(operation, error)
+            _settle_failure(call, meter, error)
             if isinstance(error, CallFailed):
                 relay.take_back()
-                report(call.job, operation, f"{operation.provider_name} {error}")
             raise
-    operation.duration_ms = _milliseconds_since(started)
-    reply = _settle_reply(call, model, operation, outgoing, max_tokens, completion)
+    if completion.is_refused:
+        _settle_failure(call, meter, failure := CallFailed(Problem.DECLINED, may_be_billed=True), completion)
+        relay.take_back()
+        raise failure
+    reply = _settle_reply(call, meter, completion)
     if call.stream:
         relay.finish(reply.text)
     report(call.job, operation, _summary(operation))
@@ -132,10 +172,6 @@ def attempt(call: Call, candidate: Candidate, outgoing: OutgoingPrompt) -> Reply
 
 def report(job: RunningJob, operation: Operation, message: str) -> None:
     job.report(message, url=operation.get_absolute_url())
-
-
-def _milliseconds_since(started: float) -> int:
-    return round(1000 * (time.monotonic() - started))
 
 
 def _key_if_allowed(model: ProviderModel) -> str:
@@ -175,12 +211,15 @@ def _reserve(call: Call, candidate: Candidate, outgoing: OutgoingPrompt) -> tupl
 def _request(call: Call, model: ProviderModel, api_key: str, outgoing: OutgoingPrompt, max_tokens: int) -> Request:
     provider, profile = model.provider, PROFILES[call.activity]
     options: dict[str, Any] = {}
-    if profile.wants_reasoning and model.can_reason and max_tokens > REASONING_TOKENS:
-        options["reasoning_effort"] = "medium"
-    if profile.writes_code and model.takes_temperature:
+    if effort := reasoning_effort(model, Effort.NONE if call.thinks_less else profile.effort):
+        options["reasoning_effort"] = str(effort)
+    # Models that think are tuned for their default, and some loop below it.
+    if profile.writes_code and model.takes_temperature and not model.can_reason:
         options["temperature"] = CODE_TEMPERATURE
+    if outgoing.prompt.tools and model.has_tool_calls:
+        options["tools"] = [tool.as_function() for tool in outgoing.prompt.tools]
     if provider.kind == Kind.OLLAMA:  # Its default is as little as 4,096, and it drops the excess without a word.
-        options["num_ctx"] = model.context_tokens
+        options |= {"num_ctx": model.context_tokens, "extra_body": {"truncate": False}}
     return Request(
         kind=provider.kind,
         address=provider.address,
@@ -188,59 +227,59 @@ def _request(call: Call, model: ProviderModel, api_key: str, outgoing: OutgoingP
         may_be_private=provider.operator_approved,
         model=quote(model.name, safe="") if provider.kind == Kind.GEMINI else model.name,  # It goes in the URL.
         activity=call.activity.value,
-        messages=outgoing.messages(mark_cache=provider.kind == Kind.ANTHROPIC),
+        messages=messages_for(outgoing, model),
         max_tokens=max_tokens,
         timeout_s=provider.timeout_s,
-        stream=call.stream,
         options=options,
     )
 
 
-def _settle_failure(operation: Operation, error: BaseException) -> None:
+def _price(call: Call, meter: _Meter, completion: Completion | None) -> None:
+    model, operation, estimate = meter.model, meter.operation, meter.estimate()
+    usage = (completion and completion.usage) or estimate
+    if meter.received.thinking and not usage.reasoning_tokens:  # Not every provider counts it apart.
+        usage = replace(usage, reasoning_tokens=min(estimate.reasoning_tokens, usage.output_tokens))
+    for field, count in asdict(usage).items():
+        setattr(operation, field, count)
+    rates = model.rates(usage.input_tokens)
+    billed = completion.billed_usd if completion else None
+    operation.is_estimated = not (completion and completion.usage)
+    operation.cost_usd = round(billed or rates.cost(usage), 12)
+    operation.uncached_cost_usd = rates.cost(usage.without_caching())
+    operation.top_tier_cost_usd = (call.top_tier_model or model).rates(usage.input_tokens).cost(usage.without_caching())
+
+
+def _settle_failure(call: Call, meter: _Meter, error: BaseException, completion: Completion | None = None) -> None:
+    operation = meter.operation
+    operation.duration_ms = round(1000 * (time.monotonic() - meter.started))
     if isinstance(error, CallFailed):
         operation.state, operation.error = Operation.State.FAILED, f"{operation.provider_name} {error}"
     else:
         operation.state, operation.error = Operation.State.INTERRUPTED, "The job stopped during the call."
     if not isinstance(error, CallFailed) or error.may_be_billed:
-        charge_full_reservation(operation)
+        _price(call, meter, completion)
     settle(operation)
+    if isinstance(error, CallFailed):
+        report(call.job, operation, operation.error)
 
 
-def _settle_reply(
-    call: Call,
-    model: ProviderModel,
-    operation: Operation,
-    outgoing: OutgoingPrompt,
-    max_tokens: int,
-    completion: Completion,
-) -> Reply:
+def _settle_reply(call: Call, meter: _Meter, completion: Completion) -> Reply:
     """Outside `job.writing()`: a reply that has been paid for is kept even if the job was cancelled meanwhile."""
-    reply = Reply(storable(completion.text), operation)
-    usage = completion.usage or _highest_usage(model, outgoing, max_tokens, completion)
-    for field, count in asdict(usage).items():
-        setattr(operation, field, count)
-    rates = model.rates(usage.input_tokens)
+    model, operation = meter.model, meter.operation
+    reply = Reply(storable(completion.text), operation, completion.calls, completion.thinking, model.identity)
+    operation.duration_ms = round(1000 * (time.monotonic() - meter.started))
     operation.state = Operation.State.CUT_OFF if completion.is_cut_off else Operation.State.DONE
-    operation.is_estimated = completion.usage is None
-    billed = completion.billed_usd if model.provider.kind == Kind.OPENROUTER else None
-    operation.cost_usd = round(billed or rates.cost(usage), 12)
-    operation.uncached_cost_usd = rates.cost(usage.without_caching())
-    operation.top_tier_cost_usd = (call.top_tier_model or model).rates(usage.input_tokens).cost(usage.without_caching())
-    masked = mask(reply.text)
+    _price(call, meter, completion)
+    logged = "\n".join(filter(None, [reply.text, *(f"{one.name} {one.arguments}" for one in reply.calls)]))
+    masked = storable(mask(logged))
     with transaction.atomic():
         settle(operation)
         Transcript.objects.filter(operation=operation).update(reply=masked)
         if operation.run_id:
             store_reply(call.run, call.step, reply, call.cache_key)
+    if operation.reasoning_tokens and not model.can_reason:  # From now on it is given room for that.
+        ProviderModel.objects.filter(pk=model.pk).update(can_reason=True)
     return reply
-
-
-def _highest_usage(model: ProviderModel, outgoing: OutgoingPrompt, max_tokens: int, completion: Completion) -> Usage:
-    """For a provider that did not say what it counted."""
-    if completion.was_stopped or completion.is_cut_off or model.can_reason:
-        return Usage(outgoing.token_upper_bound, max_tokens)
-    text = storable(completion.text)
-    return Usage(outgoing.token_upper_bound, min(max_tokens, token_upper_bound(text, count_tokens(text))))
 
 
 def _summary(operation: Operation) -> str:
@@ -248,5 +287,5 @@ def _summary(operation: Operation) -> str:
     figures = f"{operation.input_tokens:,} tokens in, {operation.output_tokens:,} out, {dollars(operation.cost_usd)}"
     return (
         f"{operation.get_activity_display()}: {operation.model_name} {outcome} {operation.duration_ms / 1000:.1f} s "
-        f"({'at most ' if operation.is_estimated else ''}{figures})"
+        f"({'about ' if operation.is_estimated else ''}{figures})"
     )

@@ -12,15 +12,17 @@ from agents.gateway.billing.prices import dollars
 from agents.gateway.billing.reservations import settle_abandoned
 from agents.gateway.billing.subtotals import total
 from agents.gateway.classifier import classify
-from agents.gateway.failures import CallFailed
+from agents.gateway.failures import CallFailed, Problem
 from agents.gateway.fallback import all_failed, first_reply
-from agents.gateway.models import Operation, Provider, Run, Transcript
+from agents.gateway.models import Operation, Provider, ProviderModel, Run, Transcript
 from agents.gateway.outgoing import OutgoingPrompt
 from agents.gateway.privacy import known_secrets
 from agents.gateway.prompt import Message, Part, Prompt
 from agents.gateway.recordings import recorded_reply
 from agents.gateway.replies import Reply, discard, reuse_cached, store_reply, stored_reply
 from agents.gateway.routing import Candidate, Route, permit, plan_route
+from agents.gateway.thinking import ran_out_while_thinking
+from agents.gateway.tool_calls import ToolSpec
 from gitops.git.trees import Tree
 from gitops.models import Repository
 from indexing.languages.tokens import count_tokens
@@ -85,28 +87,50 @@ def ask(
         settle_abandoned(run.operations.all())
     _pause_if_costly(job, run, step)
     call = replace(call, tier=route.tier, cache_key=cache_key, top_tier_model=route.top_tier_model)
-    return first_reply(call, route, outgoing)
+    return first_reply(replace(call, thinks_less=ran_out_while_thinking(run)), route, outgoing)
 
 
 def probe_provider(job: RunningJob, provider: Provider) -> Reply:
-    """Make the smallest real call to this provider's cheapest model, with no fallback and no waiting."""
-    models = provider.offered_models.order_by("output_usd_per_mtok", "id")
-    model = models.exclude(tiers=[]).first() or models.first()
-    if model is None:
+    """The smallest real call to the cheapest model, and to each that may or may not have tool calling.
+
+    There is no fallback and no waiting.
+    """
+    models = list(provider.offered_models.order_by("output_usd_per_mtok", "id"))
+    models = [model for model in models if model.tiers] or models[:1]
+    if not models:
         raise Conflict(f"{provider} has no model. Add one in the admin, under Providers.", code="no_provider")
-    # The operator may test a provider without being a member.
-    member = Membership.objects.filter(organization=job.organization, user_id=job.row.started_by_id or 0).first()
-    activity = Activity.CONNECTION_TEST
-    call = Call(
-        job, run_for(job), f"test-{job.row.attempt}", member, activity, Tier.SIMPLE, PROFILES[activity].max_tokens
-    )
-    prompt = Prompt((Message("user", (Part("Reply with the word OK.", "instructions"),)),))
     try:
-        reply = attempt(call, Candidate(model, "A test of this provider alone"), OutgoingPrompt.of(prompt, None))
+        replies = [_probe(job, model) for model in models if model is models[0] or model.known_tool_calls is None]
     except CallFailed as failure:
         circuit_breaker.record_failure(provider, failure)
         raise all_failed([(provider, failure)]) from None
     circuit_breaker.record_success(provider)
+    return replies[0]
+
+
+def _probe(job: RunningJob, model: ProviderModel) -> Reply:
+    # The operator may test a provider without being a member.
+    member = Membership.objects.filter(organization=job.organization, user_id=job.row.started_by_id or 0).first()
+    activity, candidate = Activity.CONNECTION_TEST, Candidate(model, "A test of this provider alone")
+
+    def send(request: str, *tools: ToolSpec) -> Reply:
+        step = f"test-{job.row.attempt}-{model.pk}-{len(tools)}"
+        call = Call(job, run_for(job), step, member, activity, Tier.SIMPLE, PROFILES[activity].max_tokens)
+        prompt = Prompt((Message("user", (Part(request, "instructions"),)),), tools=tools)
+        return attempt(call, candidate, OutgoingPrompt.of(prompt, None))
+
+    if model.known_tool_calls is not None:
+        return send("Reply with the word OK.")
+    model.tool_calls = True
+    tool = ToolSpec("say", "Says a word.", {"type": "object", "properties": {"word": {"type": "string"}}})
+    try:
+        reply = send("Call the tool say with the word OK.", tool)
+    except CallFailed as failure:
+        if failure.problem not in (Problem.REFUSED, Problem.OVERLOADED):  # Servers answer 400 or 500 to tools.
+            raise
+        reply = send("Reply with the word OK.")
+    if not reply.is_cut_off:
+        ProviderModel.objects.filter(pk=model.pk).update(tool_calls=bool(reply.calls))
     return reply
 
 

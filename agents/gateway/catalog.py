@@ -32,13 +32,13 @@ def _entries() -> dict[tuple[str, str], dict[str, Any]]:
     }
 
 
-def _entry(kind: str, name: str) -> dict[str, Any]:
+def entry_for(kind: str, name: str) -> dict[str, Any]:
     return _entries().get((kind, name), {}) if TRAITS[kind].hosted_url else {}
 
 
 def known_fields(kind: str, name: str) -> dict[str, Any]:
     """What the map says of a model, as values for ProviderModel's fields. What it does not say is absent."""
-    entry = _entry(kind, name)
+    entry = entry_for(kind, name)
     if not entry:
         return {}
 
@@ -67,7 +67,7 @@ def known_fields(kind: str, name: str) -> dict[str, Any]:
 
 def retirement_notice(kind: str, name: str) -> str:
     """A warning for a model that has been retired, or will be within 60 days, or that the map has dropped."""
-    entry = _entry(kind, name)
+    entry = entry_for(kind, name)
     if not entry and TRAITS[kind].hosted_url and kind != "openrouter":
         return f"{name} is not in the price list, so it may be retired or misspelt. Test it."
     if "deprecation_date" not in entry:

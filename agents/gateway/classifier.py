@@ -10,11 +10,20 @@ def _words(*alternatives: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![\w/.-])(?:{'|'.join(alternatives)})(?![\w/(]|[.-]\w)", re.IGNORECASE)
 
 
-_COMPLEX = _words(
-    r"(?:re-?)?architect(?:ure|ures|ural|ing)?|re-?design(?:ing)?|system design|overhaul",
-    r"security (?:audit|review|assessment|analysis|flaws?|holes?|issues?)|audit (?:the|this|these|our|all|my)",
+# Work that is hard when it is asked for, so these count only where they open a clause.
+_HARD_WORK = _words(
+    r"(?:re-?architect|re-?design|overhaul|migrate|re-?write|port|audit)(?= \w)|(?:threat[- ]model)(?= \w)"
+)
+# Subjects that are hard to work on, though not to write about.
+_HARD_SUBJECT = _words(
+    r"(?:the|this|our|new|its) architecture|system design|(?:complete|full|major) (?:re-?write|re-?design|overhaul)",
+    r"security (?:audit|review|assessment|analysis|flaws?|holes?)",
     r"threat model(?:l?ing)?|vulnerabilit(?:y|ies)|race conditions?|deadlocks?",
-    r"migrat(?:e|ing|ions?)|re-?writ(?:e|es|ing)",
+)
+_WORDING = _words(
+    "typos?|spelling|misspel(?:t|led|ling)|grammar|wording|reword|punctuation|(?:broken|dead) links?|docstrings?",
+    "comments?|docs?|document(?:s|ation)?|readme|changelog|guides?|tutorials?|diagrams?|sentences?|paragraphs?",
+    "(?:error|log|help|warning) (?:messages?|texts?)|labels?|headings?|tooltips?",
 )
 _CODE = _words(
     "add|build|change|convert|create|debug|delete|extract|fix|generate|implement|make|modify|move|optimi[sz]e|patch",
@@ -41,9 +50,9 @@ def classify(activity: Activity, request: str = "", complexity: str = "") -> tup
         return fixed, f"{activity.label} is always {fixed}"
     prose = _QUOTED_CODE.sub(" ", request[:_MAX_READ_LENGTH])
     # An analysis has read the ticket's words and its code, so "simple" outweighs any one of those words.
-    if (activity == Activity.CHAT or complexity != Tier.SIMPLE) and (word := _COMPLEX.search(prose)):
-        return Tier.COMPLEX, f'The request says "{word[0].lower()}"'
-    if activity == Activity.CHAT and _is_only_a_question(prose):
+    if (activity == Activity.CHAT or complexity != Tier.SIMPLE) and (word := _sign_of_hard_work(prose)):
+        return Tier.COMPLEX, f'The request says "{word.lower()}"'
+    if activity == Activity.CHAT and is_question(prose) and not _TROUBLE.search(prose):
         return Tier.SIMPLE, "The message is a question, and asks for no code"
     if complexity == Tier.COMPLEX:
         return Tier.COMPLEX, "The ticket was analysed as complex"
@@ -52,9 +61,26 @@ def classify(activity: Activity, request: str = "", complexity: str = "") -> tup
     return Tier.MEDIUM, f"{activity.label} is medium by default"
 
 
-def _is_only_a_question(prose: str) -> bool:
+def _clauses(prose: str) -> list[str]:
+    return [_COURTESY.sub("", clause, count=1) for clause in _CLAUSES.split(prose)]
+
+
+def _sign_of_hard_work(prose: str) -> str:
+    """The first line says what the work is. Below it, a word may be only background."""
+    title = prose.strip().partition("\n")[0]
+    if _WORDING.search(title):
+        return ""
+    signs = [*map(_HARD_WORK.match, _clauses(title)), _HARD_SUBJECT.search(title)]
+    return next((sign[0] for sign in signs if sign), "")
+
+
+def _asks_for_work(text: str) -> bool:
     """A verb asks for work where it opens a clause: "Add a list", but not "What does add do?"."""
-    clauses = [_COURTESY.sub("", clause, count=1) for clause in _CLAUSES.split(prose)]
-    if _TROUBLE.search(prose) or any(_CODE.match(clause) for clause in clauses):
-        return False
-    return prose.rstrip().endswith("?") or any(map(_QUESTION.match, clauses)) or bool(_SMALL_TALK.search(prose))
+    clauses = _clauses(_QUOTED_CODE.sub(" ", text[:_MAX_READ_LENGTH]))
+    return any(_CODE.match(clause) or _HARD_WORK.match(clause) for clause in clauses)
+
+
+def is_question(text: str) -> bool:
+    prose = _QUOTED_CODE.sub(" ", text[:_MAX_READ_LENGTH])
+    is_worded_so = prose.rstrip().endswith("?") or any(map(_QUESTION.match, _clauses(prose)))
+    return not _asks_for_work(text) and (is_worded_so or bool(_SMALL_TALK.search(prose)))

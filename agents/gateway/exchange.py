@@ -5,6 +5,7 @@ from decimal import Decimal
 from typing import Any
 
 from agents.gateway.billing.prices import Usage
+from agents.gateway.tool_calls import ToolCall
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,6 @@ class Request:
     messages: list[dict[str, Any]]
     max_tokens: int
     timeout_s: float
-    stream: bool
     # Further arguments for litellm, such as the temperature.
     options: dict[str, Any]
 
@@ -31,5 +31,6 @@ class Completion:
     usage: Usage | None = None
     # The provider's own figure, where it gives one.
     billed_usd: Decimal | None = None
-    # QUAD hung up on it, so the provider may have written, and billed, more.
-    was_stopped: bool = False
+    is_refused: bool = False  # By the model, or by the provider's filter.
+    calls: tuple[ToolCall, ...] = ()
+    thinking: dict[str, Any] = field(default_factory=dict)  # The fields that go back with the reply.

@@ -33,11 +33,12 @@ class Problem(Enum):
     UNREACHABLE = _Handling("could not be reached", "Check its base URL, and that the server is running.", 30, 2)
     TIMED_OUT = _Handling("did not answer in time", "Try again, or raise its time-out in the admin.", 60)
     BAD_KEY = _Handling("refused the API key", "Enter a valid key in the admin, under Providers.", 300)
-    NO_MONEY = _Handling("says that the account is out of money", "Top up the account with that provider.", 300)
+    NO_MONEY = _Handling("says that the account is out of money", "Top it up, or raise its spend limit.", 300)
     WRONG_ADDRESS = _Handling("did not answer as a model server", "Check its base URL and kind in the admin.", 60)
     BARRED = _Handling("cannot be used", "An admin can correct it under Providers.")
     UNKNOWN_MODEL = _Handling("does not know the model", "Check the model's name and the base URL in the admin.")
     TOO_LONG = _Handling("found the prompt too long", "Ask for less at once, or add a model with a larger context.")
+    DECLINED = _Handling("declined on grounds of content", "Reword the request, or use another model.")
     REFUSED = _Handling("refused the request", "Reword the request, or check the model's settings in the admin.")
 
 
@@ -53,7 +54,11 @@ class CallFailed(Exception):
         super().__init__(problem.value.summary + (f" ({self.detail})" if self.detail else ""))
 
 
-_NO_MONEY = re.compile(r"(?i)insufficient[_ ](?:quota|balance|credits|funds)|credit balance|billing_hard_limit")
+_NO_MONEY = re.compile(
+    r"(?i)insufficient[_ ](?:quota|balance|credits|funds)|credit balance|billing_hard_limit|spend(?:ing)?[_ ]limit"
+    r"|reached your (?:specified )?(?:workspace )?(?:API )?usage limits|key limit exceeded"
+)
+_DECLINED = re.compile(r"(?i)moderation|flagged|content[_ ](?:filter|policy|management)|safety system")
 _BAD_KEY = re.compile(r"(?i)api[_ ]key[_ ](?:not valid|invalid|expired)|invalid[_ ]api[_ ]key")
 _TOO_LONG = re.compile(
     r"(?i)context[_ ](?:length|window|size|limit)|(?:prompt|input) is too long|too many (?:input )?tokens"
@@ -69,6 +74,8 @@ def _problem(status: int, body: str) -> Problem:
         return Problem.NO_MONEY
     if status == 429:
         return Problem.RATE_LIMITED
+    if status in (400, 403) and _DECLINED.search(body):
+        return Problem.DECLINED
     if status in (401, 403) or _BAD_KEY.search(body):
         return Problem.BAD_KEY
     if status == 413 or _TOO_LONG.search(body):

@@ -1,5 +1,8 @@
 """Works through a route until a model answers: the next provider, a shorter prompt, a larger or a free model."""
 
+import re
+from dataclasses import replace
+
 from django.db.models import Q
 
 from agents.gateway import circuit_breaker
@@ -10,11 +13,12 @@ from agents.gateway.models import Provider, ProviderModel
 from agents.gateway.outgoing import OutgoingPrompt
 from agents.gateway.replies import Reply
 from agents.gateway.routing import Candidate, Route
-from quad.core.errors import OverBudget, TooLarge, UpstreamFailed
+from quad.core.errors import OverBudget, TooLarge, UnusableReply, UpstreamFailed
 
 Failures = list[tuple[Provider, CallFailed]]
 
 _MAX_SHRINKS = 2
+_BAD_SIGNATURE = re.compile(r"(?i)signature|thinking|encrypted")
 
 
 def first_reply(call: Call, route: Route, outgoing: OutgoingPrompt) -> Reply:
@@ -86,6 +90,14 @@ def _try_shrinking(call: Call, candidate: Candidate, outgoing: OutgoingPrompt, f
             if failure.problem is Problem.TOO_LONG and shorter != fitted and shrinks < _MAX_SHRINKS:
                 fitted, shrinks = shorter, shrinks + 1
                 continue
+            unsigned = fitted.prompt.without_thinking()
+            if (
+                failure.problem is Problem.REFUSED
+                and _BAD_SIGNATURE.search(failure.detail)
+                and unsigned != fitted.prompt
+            ):
+                fitted = replace(fitted, prompt=unsigned)  # A secret that was stored meanwhile changes the history.
+                continue
             circuit_breaker.record_failure(model.provider, failure)
             failures.append((model.provider, failure))
             return None
@@ -101,11 +113,13 @@ def _free_model(call: Call, outgoing: OutgoingPrompt) -> ProviderModel | None:
     return model if model and model.is_free and (model.provider.is_local or not outgoing.local_only_paths) else None
 
 
-def all_failed(failures: Failures) -> UpstreamFailed | TooLarge:
+def all_failed(failures: Failures) -> UpstreamFailed | TooLarge | UnusableReply:
     answers = [f"{provider} {failure}. {_next_step(provider, failure)}" for provider, failure in failures]
     message = " ".join(dict.fromkeys(answers))
     if all(failure.problem is Problem.TOO_LONG for _, failure in failures):
         return TooLarge(message, code="prompt_too_long")
+    if all(failure.problem is Problem.DECLINED for _, failure in failures):
+        return UnusableReply(message, code="declined")
     return UpstreamFailed(message if len(failures) == 1 else f"No provider could answer. {message}")
 
 

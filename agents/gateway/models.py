@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from agents.gateway.activities import SWITCHABLE_ACTIVITIES, Activity, Tier
 from agents.gateway.billing.prices import ZERO, Rates
+from agents.gateway.catalog import entry_for
 from agents.gateway.kinds import TRAITS, Kind
 from gitops.models import Repository
 from quad.encryption import SecretField
@@ -107,6 +108,12 @@ class ProviderModel(models.Model):
     max_output_tokens = models.PositiveIntegerField(null=True, blank=True, validators=[MinValueValidator(16)])
     takes_temperature = models.BooleanField(default=True)
     can_reason = models.BooleanField(default=False)
+    tool_calls = models.BooleanField(
+        "native tool calls",
+        null=True,
+        blank=True,
+        help_text="If unknown, the price list or the connection test says. Without them, it writes its calls as JSON.",
+    )
 
     class Meta:
         verbose_name = "model"
@@ -115,6 +122,19 @@ class ProviderModel(models.Model):
 
     def __str__(self) -> str:
         return f"{self.name} at {self.provider}"
+
+    @property
+    def identity(self) -> str:
+        return f"{self.provider_id} {self.name}"
+
+    @property
+    def known_tool_calls(self) -> bool | None:
+        listed: bool | None = entry_for(self.provider.kind, self.name).get("supports_function_calling")
+        return listed if self.tool_calls is None else self.tool_calls
+
+    @property
+    def has_tool_calls(self) -> bool:
+        return bool(self.known_tool_calls)
 
     def rates(self, input_tokens: int) -> Rates:
         """A missing cache price is the input price. Long prompts raise the cache prices as they do that one."""
@@ -275,6 +295,8 @@ class StoredReply(models.Model):
     step = models.TextField()
     operation = models.ForeignKey(Operation, models.CASCADE, related_name="+")
     text = models.TextField(blank=True)
+    # The rest of the message: "calls", "thinking" and "author". JSON as text, since a signed block may hold a NUL.
+    extras = models.TextField(default="{}")
     # The hash of the inputs, while other runs may be given this reply.
     cache_key = models.CharField(max_length=64, blank=True)
 

@@ -2,13 +2,13 @@
 
 import hashlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from itertools import groupby
 from typing import Any
 
 from agents.gateway.privacy import is_never_sent, local_only_paths
-from agents.gateway.prompt import Part, Prompt
+from agents.gateway.prompt import Message, Part, Prompt
+from agents.gateway.tool_calls import describe_tools
 from gitops.models import Repository
 from indexing.languages.tokens import count_tokens
 from quad.core.text import storable
@@ -33,15 +33,29 @@ def token_upper_bound(text: str, counted: int) -> int:
 
 @dataclass(frozen=True)
 class Piece:
-    role: str
+    message: int  # Its place in the prompt.
     part: Part
     tokens: int
     token_upper_bound: int
     local_only_paths: list[str]
 
+    @property
+    def is_text(self) -> bool:
+        """The others are here to be counted and logged. Providers take them in fields of their own."""
+        return self.part.source not in ("tools", "call", "thinking")
+
+
+def _parts_of(prompt: Prompt, message: Message) -> Iterator[Part]:
+    if message.role == "system" and prompt.tools:
+        yield Part(describe_tools(prompt.tools), "tools", is_stable=True)
+    yield Part(message.thinking.get("reasoning_content", ""), "thinking")
+    yield from message.parts
+    yield from (Part(f"{call.name} {call.arguments}", "call") for call in message.calls)
+
 
 @dataclass(frozen=True)
 class OutgoingPrompt:
+    prompt: Prompt
     pieces: tuple[Piece, ...]
     left_out: tuple[dict[str, str], ...] = ()
 
@@ -49,15 +63,18 @@ class OutgoingPrompt:
     def of(cls, prompt: Prompt, repository: Repository | None, known: KnownSecrets = NO_SECRETS) -> "OutgoingPrompt":
         reread_stored_secrets()
         pieces, left_out = [], []
-        for message in prompt.messages:
-            for part in message.parts:
+        for number, message in enumerate(prompt.messages):
+            for part in _parts_of(prompt, message):
                 if is_never_sent(part, repository):
                     left_out.append(_omission(part, "never send"))
-                elif text := storable(mask(part.text, part.quoted_path, known)):
+                    if message.role != "tool":
+                        continue
+                    part = Part("This is withheld.", part.source)  # Every call must have its result.
+                if text := storable(mask(part.text, part.quoted_path, known)):
                     tokens, local_only = count_tokens(text), local_only_paths(part, repository)
                     sent = replace(part, text=text)
-                    pieces.append(Piece(message.role, sent, tokens, token_upper_bound(text, tokens), local_only))
-        return cls(tuple(pieces), tuple(left_out))
+                    pieces.append(Piece(number, sent, tokens, token_upper_bound(text, tokens), local_only))
+        return cls(prompt, tuple(pieces), tuple(left_out))
 
     @property
     def likely_tokens(self) -> int:
@@ -73,9 +90,8 @@ class OutgoingPrompt:
 
     def without(self, is_unwanted: Callable[[Piece], bool], reason: str) -> "OutgoingPrompt":
         omissions = tuple(_omission(piece.part, reason) for piece in self.pieces if is_unwanted(piece))
-        return OutgoingPrompt(
-            tuple(piece for piece in self.pieces if not is_unwanted(piece)), self.left_out + omissions
-        )
+        kept = tuple(piece for piece in self.pieces if not is_unwanted(piece))
+        return replace(self, pieces=kept, left_out=self.left_out + omissions)
 
     def shrunk_to(self, tokens: int) -> "OutgoingPrompt":
         """Leave out optional parts, last first, until it fits or none is left."""
@@ -86,32 +102,14 @@ class OutgoingPrompt:
                 dropped.add(id(piece))
         return self.without(lambda piece: id(piece) in dropped, "too long for the model")
 
-    def messages(self, *, mark_cache: bool = False) -> list[dict[str, Any]]:
-        """With `mark_cache`, in blocks, with Anthropic's marks where a later call is likely to begin the same."""
-        marked = self._cache_points() if mark_cache else set()
-        messages = []
-        for role, group in groupby(enumerate(self.pieces), key=lambda numbered: numbered[1].role):
-            content: Any
-            if mark_cache:
-                content = [_block(piece.part.text + SEPARATOR, index in marked) for index, piece in group]
-            else:
-                content = SEPARATOR.join(piece.part.text for _, piece in group)
-            messages.append({"role": role, "content": content})
-        return messages
-
-    def _cache_points(self) -> set[int]:
-        """The end of the stable parts and, once a conversation has had a turn, its end."""
-        stable = next((index for index, piece in enumerate(self.pieces) if not piece.part.is_stable), len(self.pieces))
-        has_turns = any(piece.role == "assistant" for piece in self.pieces)
-        return {stable - 1, len(self.pieces) - 1} if has_turns else {stable - 1}
-
     def digest(self, *context: object) -> str:
-        return hashlib.sha256(json.dumps([context, self.messages()]).encode()).hexdigest()
+        texts = [(piece.message, piece.part.text) for piece in self.pieces]
+        return hashlib.sha256(json.dumps([context, texts]).encode()).hexdigest()
 
     def as_transcript(self) -> dict[str, Any]:
         parts = [
             {
-                "role": piece.role,
+                "role": self.prompt.messages[piece.message].role,
                 "source": piece.part.source,
                 "path": storable(piece.part.path),
                 "start_line": piece.part.start_line,
@@ -130,7 +128,3 @@ def _likely_tokens(piece: Piece) -> int:
 
 def _omission(part: Part, reason: str) -> dict[str, str]:
     return {"source": part.source, "path": storable(part.path), "reason": reason}
-
-
-def _block(text: str, is_marked: bool) -> dict[str, Any]:
-    return {"type": "text", "text": text} | ({"cache_control": {"type": "ephemeral"}} if is_marked else {})

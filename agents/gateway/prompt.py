@@ -1,7 +1,9 @@
 """What a model is asked, in parts that say where they came from, so that the gateway can apply its rules to each."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+from agents.gateway.tool_calls import ToolCall, ToolSpec
 
 
 @dataclass(frozen=True)
@@ -32,8 +34,14 @@ class Part:
 
 @dataclass(frozen=True)
 class Message:
-    role: Literal["system", "user", "assistant"]
+    role: Literal["system", "user", "assistant", "tool"]
     parts: tuple[Part, ...]
+    # Of a reply: its calls, its thinking in litellm's fields, and the model that made both.
+    calls: tuple[ToolCall, ...] = ()
+    thinking: dict[str, Any] = field(default_factory=dict)
+    author: str = ""
+    # Of a result. Results follow a reply in the order of its calls.
+    tool: str = ""
 
 
 @dataclass(frozen=True)
@@ -41,6 +49,7 @@ class Prompt:
     messages: tuple[Message, ...]
     # What the code in this prompt would have cost as the ten best files sent whole, if it has any.
     baseline_tokens: int = 0
+    tools: tuple[ToolSpec, ...] = ()
 
     @classmethod
     def of(cls, system: list[Part], user: list[Part], baseline_tokens: int = 0) -> "Prompt":
@@ -55,6 +64,12 @@ class Prompt:
         """Every file that a reply to this prompt may draw on."""
         return tuple(sorted({path for part in self.parts for path in part.paths}))
 
+    def with_messages(self, *messages: Message) -> "Prompt":
+        return replace(self, messages=self.messages + messages)
+
     def continued(self, reply: Part, *follow_up: Part) -> "Prompt":
-        more = (Message("assistant", (reply,)), Message("user", follow_up))
-        return Prompt(self.messages + more, self.baseline_tokens)
+        return self.with_messages(Message("assistant", (reply,)), Message("user", follow_up))
+
+    def without_thinking(self) -> "Prompt":
+        """For a history that has been edited, since thinking is signed together with all that came before it."""
+        return replace(self, messages=tuple(replace(one, thinking={}, author="") for one in self.messages))

@@ -34,6 +34,7 @@ class ModelSpec:
     input_usd_per_mtok: Decimal | float | None = None
     output_usd_per_mtok: Decimal | float | None = None
     context_tokens: int | None = None
+    tool_calls: bool | None = None
 
 
 def has_provider(organization: Organization) -> bool:

@@ -1,8 +1,11 @@
 """Replies that need no call: stored for a step, cached from another run, or recorded for the sample project."""
 
-from dataclasses import dataclass
+import json
+from dataclasses import asdict, dataclass, field
+from typing import Any
 
 from agents.gateway.models import CacheHit, Operation, Run, StoredReply
+from agents.gateway.tool_calls import ToolCall
 from quad.models import Membership
 
 
@@ -11,6 +14,9 @@ class Reply:
     text: str
     # For a reply from the cache, the operation that first paid for it.
     operation: Operation
+    calls: tuple[ToolCall, ...] = ()
+    thinking: dict[str, Any] = field(default_factory=dict)
+    author: str = ""
 
     @property
     def is_cut_off(self) -> bool:
@@ -23,14 +29,19 @@ class Reply:
 
 def stored_reply(run: Run, step: str) -> Reply | None:
     stored = StoredReply.objects.filter(run=run, step=step).select_related("operation").first()
-    return Reply(stored.text, stored.operation) if stored else None
+    if stored is None:
+        return None
+    extras = json.loads(stored.extras)
+    calls = tuple(ToolCall(**call) for call in extras.pop("calls", []))
+    return Reply(stored.text, stored.operation, calls, **extras)
 
 
 def store_reply(run: Run, step: str, reply: Reply, cache_key: str = "") -> None:
     """If a worker that had stalled answers the same step, the first reply stands."""
     is_reusable = reply.text.strip() and not reply.is_cut_off
     fields = {"operation": reply.operation, "text": reply.text, "cache_key": cache_key if is_reusable else ""}
-    StoredReply.objects.get_or_create(run=run, step=step, defaults=fields)
+    extras = json.dumps({"calls": list(map(asdict, reply.calls)), "thinking": reply.thinking, "author": reply.author})
+    StoredReply.objects.get_or_create(run=run, step=step, defaults=fields | {"extras": extras})
 
 
 def reuse_cached(run: Run, step: str, cache_key: str, member: Membership | None) -> Reply | None:

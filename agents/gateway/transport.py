@@ -15,6 +15,8 @@ from django.conf import settings
 
 from agents.gateway.exchange import Request
 from agents.gateway.failures import CallFailed, Problem, error_in, failure_from
+from agents.gateway.kinds import Kind
+from agents.gateway.streams import OpenRouterFields, repaired
 from quad.core.errors import Forbidden
 from quad.security.http_clients import web_client
 
@@ -26,6 +28,7 @@ _KEPT_BYTES = 64 * 1024
 # litellm makes up a finish reason and a token count where a provider sent none, so the raw reply is searched for both.
 _FINISH = re.compile(rb'"(?:finish_reason|stop_reason|finishReason|done_reason)":\s*"(\w+)"')
 _END = re.compile(rb'(?m)^data: ?\[DONE\]|"done":\s*true|"type":\s*"response\.(?:completed|incomplete)"')
+_REFUSAL = re.compile(rb'"(?:blockReason|refusal)":\s*"[^"]|"reason":\s*"content_filter"')
 _USAGE = re.compile(rb'"(?:prompt_tokens|input_tokens|promptTokenCount|eval_count)":\s*[1-9]')
 _ERROR_EVENT = re.compile(rb'(?m)^(?:data: ?)?(\{.*"error":\s*["{].*)$')
 
@@ -37,9 +40,8 @@ class _Tap(httpx.SyncByteStream):
 
     def __iter__(self) -> Iterator[bytes]:
         for chunk in self._stream:
-            self._transport.observe(chunk)
-            yield chunk
-        self._transport.observe(b"\n")
+            yield self._transport.observe(chunk)
+        yield self._transport.observe(b"\n")
 
     def close(self) -> None:
         self._stream.close()
@@ -56,14 +58,15 @@ class Transport:
         self._response: httpx.Response | None = None
         self._head = b""
         self._unended = bytearray()
-        self._received = 0
         self._error_event = ""
 
         self.was_sent = False
         self.overflowed = False
         self.finish_reason = ""
         self.has_ended = False
+        self.is_refused = False
         self.has_usage = False
+        self.openrouter = OpenRouterFields()
         self.heard_at = time.monotonic()
         hooks = {"request": [self._on_request], "response": [self._on_response]}
         self.client = web_client(may_be_private=request.may_be_private, event_hooks=hooks)
@@ -107,27 +110,29 @@ class Transport:
         if not response.is_success:
             response.read()
 
-    def observe(self, chunk: bytes) -> None:
+    def observe(self, chunk: bytes) -> bytes:
+        """Return the lines that this completes."""
         self._head += chunk[: _KEPT_BYTES - len(self._head)]
-        self._received += len(chunk)
         self._unended += chunk
-        # JSON can take six bytes to write one.
-        if (
-            len(self._unended) if self._request.stream else self._received
-        ) > 6 * settings.MAX_REPLY_BYTES + _KEPT_BYTES:
+        if len(self._unended) > 6 * settings.MAX_REPLY_BYTES + _KEPT_BYTES:  # JSON can take six bytes to write one.
             self.overflowed = True
             raise httpx.ReadError("The reply is too large.")
-        if b"\n" in chunk:
-            lines, _, self._unended = self._unended.rpartition(b"\n")
-            self._read_lines(bytes(lines))
+        if b"\n" not in chunk:
+            return b""
+        lines, _, self._unended = self._unended.rpartition(b"\n")
+        self._read_lines(bytes(lines))
+        return b"".join(repaired(line, self._request.kind) + b"\n" for line in bytes(lines).split(b"\n"))
 
     def _read_lines(self, lines: bytes) -> None:
         if b'"' in lines and b'"ping"' not in lines[-40:]:  # Keep-alives are no sign of progress.
             self.heard_at = time.monotonic()
         if reasons := _FINISH.findall(lines):
             self.finish_reason = reasons[-1].decode().lower()
-        self.has_ended = self.has_ended or bool(reasons or _END.search(lines))
+        self.is_refused = self.is_refused or bool(_REFUSAL.search(lines))
+        self.has_ended = self.has_ended or self.is_refused or bool(reasons or _END.search(lines))
         self.has_usage = self.has_usage or bool(_USAGE.search(lines))
+        if self._request.kind == Kind.OPENROUTER:
+            self.openrouter.read(lines)
         if b'"error"' in lines and (event := _ERROR_EVENT.search(lines)):
             self._error_event = event[1].decode(errors="replace")
 

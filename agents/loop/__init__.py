@@ -1,1 +1,1 @@
-"""The agent loop: tool calls, applying edits, and fixing failed tests."""
+"""The agent loop: one conversation in which a model calls tools in a work tree, until the server has verified it."""

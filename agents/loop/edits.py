@@ -1,7 +1,6 @@
-"""Turns one reply into a tree, or into a refusal that the model can act on."""
+"""What a model may do to a tree, with the edit tool or with a command."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
 from django.conf import settings
@@ -11,9 +10,7 @@ from gitops.edits import EditRefused, StructuredDiff, apply_diff, decode_text
 from gitops.git.commands import PathRefused
 from gitops.git.trees import Tree
 from gitops.mirrors.secrets import secrets_of_files
-from quad.core.text import storable, storable_json
 from quad.security.masking import adds_placeholder, has_placeholder, restore
-from quality.review.drafts import Draft
 
 
 def _text_of(data: bytes | None) -> str:
@@ -21,10 +18,10 @@ def _text_of(data: bytes | None) -> str:
     return decoded.text if decoded else ""
 
 
-def _require_editable(ctx: RunContext, tree: Tree, paths: list[str] | tuple[str, ...]) -> None:
+def _require_editable(tree: Tree, paths: Iterable[str], is_hidden: Callable[[str], bool]) -> None:
     """A model may not touch what it may not see: a refusal would quote the file, and a rename would expose it."""
     for path in paths:
-        if path in tree and not ctx.may_send(path):
+        if path in tree and is_hidden(path):
             raise EditRefused(f"The team does not let models see or change {path}. Leave it alone.")
 
 
@@ -52,31 +49,28 @@ def require_no_new_placeholder(path: str, old: str, new: str) -> None:
         )
 
 
-def apply_to_tree(ctx: RunContext, tree: Tree, diff: StructuredDiff) -> Draft:
+def require_allowed(ctx: RunContext, before: Tree, after: Tree) -> None:
+    if len(ctx.base.tree().differences(after, find_renames=True)) > settings.MAX_CHANGE_FILES:
+        raise EditRefused(f"A change may touch at most {settings.MAX_CHANGE_FILES} files (QUAD_MAX_CHANGE_FILES).")
+    differences = before.differences(after, find_renames=True)
+    _require_still_restricted(ctx, {one.path: one.old_path for one in differences if one.path != one.old_path})
+    for path, old_path, _, _ in differences:
+        old = f"{old_path}\n{_text_of(before[old_path])}" if old_path in before else ""
+        require_no_new_placeholder(path, old, f"{path}\n{_text_of(after.get(path))}")
+    ctx.require_acceptable(before, after)
+
+
+def apply_to_tree(ctx: RunContext, tree: Tree, diff: StructuredDiff, is_hidden: Callable[[str], bool]) -> Tree:
     try:
         applied = apply_diff(tree, diff.map_text(partial(with_secrets_restored, ctx, tree)), links=tree.links)
     except EditRefused as refusal:
-        _require_editable(ctx, tree, refusal.paths)
+        _require_editable(tree, refusal.paths, is_hidden)
         raise
-    _require_editable(ctx, tree, list(applied.changed))
+    _require_editable(tree, applied.changed, is_hidden)
     _require_still_restricted(ctx, applied.renamed)
-    if len(applied.changed) - len(applied.renamed) > settings.MAX_CHANGE_FILES:
-        raise EditRefused(f"A change may touch at most {settings.MAX_CHANGE_FILES} files (QUAD_MAX_CHANGE_FILES).")
-    for path, data in applied.changed.items():
-        old_path = applied.renamed.get(path, path)
-        old = f"{old_path}\n{_text_of(tree[old_path])}" if old_path in tree else ""
-        require_no_new_placeholder(path, old, f"{path}\n{_text_of(data)}")
     try:
-        draft = Draft(tree.with_files(applied.changed, applied.renamed))
+        edited = tree.with_files(applied.changed, applied.renamed)
     except PathRefused as error:
         raise EditRefused(error.message) from error
-    ctx.require_acceptable(tree, draft.tree)
-    claims = storable_json(diff.extras)
-    message = claims.pop("commit_message", "")
-    return replace(
-        draft,
-        explanation=storable(diff.explanation),
-        validation_steps=diff.validation_steps,
-        commit_message=message if isinstance(message, str) else "",
-        claims=claims,
-    )
+    require_allowed(ctx, tree, edited)
+    return edited

@@ -3,13 +3,15 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from agents.context.brief import brief
 from agents.context.gates import earlier_step_parts
-from agents.context.parts import context_parts, request_of, ticket_part
+from agents.context.parts import request_of, ticket_part
 from agents.gateway.activities import Activity
-from agents.loop.conversation import NothingChanged, coding_instructions, write_code
+from agents.gateway.prompt import Prompt
+from agents.loop.conversation import Conversation, NothingChanged
 from agents.loop.fixes.fix_loop import prove_and_fix
 from agents.pipelines.gates.pauses import accept_split, has_answer, wait_for_context, wait_for_size
-from agents.pipelines.gates.screening import Screening
+from agents.pipelines.gates.screening import TicketConversation, screening_parts
 from agents.runs.context import RunContext
 from agents.runs.submission import submit_run
 from gitops.changes.services import Base, files_between, pending_chain
@@ -34,8 +36,8 @@ def implement(job: RunningJob, ticket: Ticket) -> Change:
     _wait_for_people(ctx, ticket)
     if has_answer(ctx, "size") and Readiness.of(ticket).assessment.choice == Choice.SPLIT:
         return implement_all(job, ticket)
-    draft = _write(ctx, ticket, Draft(ctx.base.tree()))
-    draft = prove_and_fix(ctx, draft)
+    conversation = _conversation(ctx, ticket, Draft(ctx.base.tree()))
+    draft = prove_and_fix(ctx, conversation.work(), conversation)
     return submit_run(ctx, draft, ticket.title)
 
 
@@ -54,15 +56,21 @@ def implement_all(job: RunningJob, ticket: Ticket) -> Change:
     for change in Change.objects.filter(pk__in=ctx.run.pins["kept"]).reverse():
         draft = draft.then(Draft.of(change), f"{change.title}.")
     subtasks = list(ticket.subtasks.filter(pk__in=ctx.run.pins["to write"]))
+    last: Conversation | None = None
     for number, subtask in enumerate(subtasks, 1):
         job.report(f"Subtask {number} of {len(subtasks)}: {subtask.title}")
-        draft = _add_subtask(ctx, subtask, draft)
+        conversation = _conversation(replace(ctx, ticket=subtask, request=request_of(subtask)), subtask, draft)
+        if step := _write_subtask(ctx, subtask, conversation):
+            draft, last = draft.then(step, f"{subtask.title}."), conversation
+        if conversation.was_stopped:
+            ctx = _stop_at(ctx, subtask, "at a person's request", left=subtasks[number - (step is None) :])
+            break
         if subtasks[number:] and _has_drifted(ctx, subtask, draft):
-            ctx = _stop_at(ctx, subtask, left=subtasks[number:])
+            ctx = _stop_at(ctx, subtask, "at significant drift", left=subtasks[number:])
             break
     if draft.tree == ctx.base.tree():
         raise Conflict("No subtask has anything left to write. Add one, or open the pull request.", code="no_change")
-    draft = prove_and_fix(ctx, replace(draft, commit_message=""))
+    draft = prove_and_fix(ctx, replace(draft, commit_message=""), last)
     return submit_run(ctx, draft, (ctx.ticket or ticket).title)
 
 
@@ -81,9 +89,9 @@ def _has_drifted(ctx: RunContext, subtask: Ticket, draft: Draft) -> bool:
     return drift.blocks and any(row["is_significant"] and row["step"] == subtask.key for row in departures)
 
 
-def _stop_at(ctx: RunContext, subtask: Ticket, left: list[Ticket]) -> RunContext:
+def _stop_at(ctx: RunContext, subtask: Ticket, why: str, left: list[Ticket]) -> RunContext:
     """What is written goes to review as this subtask's change, so the next "Implement all" goes on from it."""
-    ctx.job.report(f"Stopped at significant drift in {subtask.key}, with {len(left)} still to write")
+    ctx.job.report(f"Stopped {why} in {subtask.key}, with {len(left)} still to write")
     ctx.pin("covers", sorted(set(ctx.run.pins["covers"]) - {unwritten.pk for unwritten in left}))
     return replace(ctx, ticket=subtask, request=request_of(subtask))
 
@@ -101,33 +109,37 @@ def _unwritten(ticket: Ticket, written: list[Change]) -> list[Ticket]:
     return list(ticket.subtasks.exclude(status=Status.DONE).exclude(pk__in=covered))
 
 
-def _add_subtask(ctx: RunContext, subtask: Ticket, draft: Draft) -> Draft:
+def _write_subtask(ctx: RunContext, subtask: Ticket, conversation: Conversation) -> Draft | None:
     if ctx.run.pins.get(f"{subtask.key} is empty"):
-        return draft
+        return None
     start_work(ticket=subtask, actor=ctx.job.actor)
     try:
-        step = _write(replace(ctx, ticket=subtask, request=request_of(subtask)), subtask, draft)
+        return conversation.work()
     except NothingChanged:
-        ctx.pin(f"{subtask.key} is empty", True)
-        ctx.job.report(f"The model found nothing to change for {subtask.key}")
-        return draft
-    return draft.then(step, f"{subtask.title}.")
+        if not conversation.was_stopped:
+            ctx.pin(f"{subtask.key} is empty", True)
+            ctx.job.report(f"The model found nothing to change for {subtask.key}")
+        return None
 
 
-def _write(ctx: RunContext, ticket: Ticket, so_far: Draft) -> Draft:
+def _conversation(ctx: RunContext, ticket: Ticket, so_far: Draft) -> Conversation:
+    return TicketConversation(
+        ctx, "implement", Activity.IMPLEMENT, lambda: _brief(ctx, ticket, so_far), so_far.tree, ticket=ticket
+    )
+
+
+def _brief(ctx: RunContext, ticket: Ticket, so_far: Draft) -> Prompt:
     tree, plan = so_far.tree, family_of(ticket)[1:]
     named = [path for source in ([ticket] if ticket.parent else [ticket, *plan]) for path in source.suggested_files]
     # What earlier subtasks wrote is what this one builds on.
     named += _written_since_the_branch_began(ctx, tree)
     query = f"{ctx.request}\n\n{request_of(ticket.parent)}" if ticket.parent else ctx.request
-    screening = Screening(ctx, ticket, "implement")
     task = [
         *earlier_step_parts(ctx, _earlier_steps(ctx, ticket), so_far),
         ticket_part(ticket, plan=plan, files=ticket.suggested_files),
-        *screening.parts(),
+        *screening_parts(ticket),
     ]
-    prompt = context_parts(ctx, tree, coding_instructions(ctx), task, named=named, query=query)
-    return write_code(ctx, "implement", Activity.IMPLEMENT, prompt, tree, screen=screening)
+    return brief(ctx, tree, task, named=named, query=query)
 
 
 def _earlier_steps(ctx: RunContext, ticket: Ticket) -> list[Change]:

@@ -1,9 +1,12 @@
 """New revisions that a model writes: for a reviewer's comments, or on a base that has moved."""
 
-from agents.context.parts import context_parts, diff_parts, masked_lines, request_of, ticket_part
+from functools import partial
+
+from agents.context.brief import brief
+from agents.context.parts import diff_parts, masked_lines, request_of, ticket_part
 from agents.gateway.activities import Activity
 from agents.gateway.prompt import Part
-from agents.loop.conversation import coding_instructions, write_code
+from agents.loop.conversation import Conversation
 from agents.loop.fixes.fix_loop import prove_and_fix
 from agents.prompts import render_prompt
 from agents.runs.context import RunContext
@@ -44,16 +47,17 @@ def revise(job: RunningJob, change: Change, message: str) -> Change:
     ctx, earlier = _begin(job, change, base=Base.of(change)), Draft.of(change)
     comments = list(LineComment.objects.filter(file__change=change).select_related("file"))
     task = [
-        *_task(ctx, change, earlier, "# The change so far, which the code above already includes"),
+        *_task(ctx, change, earlier, "# The change so far"),
         Part(render_prompt("revise", message=message), "review"),
         *(part for comment in comments for part in _comment_parts(comment)),
     ]
     named = [file.path for file in (*(comment.file for comment in comments), *change.files.only("path", "change"))]
     query = "\n".join([ctx.request, message, *(comment.body for comment in comments)])
-    prompt = context_parts(ctx, earlier.tree, coding_instructions(ctx), task, named=named, query=query)
-    draft = earlier.then(write_code(ctx, "revise", Activity.FIX, prompt, earlier.tree), "After review:")
+    opening = partial(brief, ctx, earlier.tree, task, named=named, query=query)
+    conversation = Conversation(ctx, "revise", Activity.FIX, opening, earlier.tree)
+    draft = earlier.then(conversation.work(), "After review:")
     note = f"Changes requested by {job.actor}. {message}".strip()
-    draft = prove_and_fix(ctx, draft, renamed=evidence_for(change).renamed)
+    draft = prove_and_fix(ctx, draft, conversation, renamed=evidence_for(change).renamed)
     return submit_run(ctx, draft, change.title, previous=change, note=note)
 
 
@@ -61,6 +65,8 @@ def regenerate(job: RunningJob, change: Change) -> Change:
     ctx = _begin(job, change, base=None)
     task = _task(ctx, change, Draft.of(change), render_prompt("regenerate"))
     tree, named = ctx.base.tree(), change.files.values_list("path", flat=True)
-    prompt = context_parts(ctx, tree, coding_instructions(ctx), task, named=named)
-    draft = prove_and_fix(ctx, write_code(ctx, "implement", Activity.IMPLEMENT, prompt, tree))
+    conversation = Conversation(
+        ctx, "implement", Activity.IMPLEMENT, partial(brief, ctx, tree, task, named=named), tree
+    )
+    draft = prove_and_fix(ctx, conversation.work(), conversation)
     return submit_run(ctx, draft, change.title, previous=change, note=f"Written again on {ctx.base.commit[:10]}.")

@@ -37,7 +37,7 @@ def start_analysis(*, ticket: Ticket, actor: Membership, create_subtasks: bool =
     return start_ticket_job(analyze_job, "Analyse", ticket, actor, create_subtasks=create_subtasks, estimate=estimate)
 
 
-@job_kind("agents.implement", Queue.BATCH)
+@job_kind("agents.implement", Queue.BATCH, is_steerable=True)
 def implement_job(job: RunningJob) -> dict[str, Any]:
     pipeline = implement.implement_all if job.arguments["all_subtasks"] else implement.implement
     return describe_change(pipeline(job, ticket_of(job)))
@@ -52,7 +52,7 @@ def start_implementation(*, ticket: Ticket, actor: Membership, all_subtasks: boo
     return start_ticket_job(implement_job, verb, ticket, actor, all_subtasks=all_subtasks)
 
 
-@job_kind("agents.revise", Queue.BATCH)
+@job_kind("agents.revise", Queue.BATCH, is_steerable=True)
 def revise_job(job: RunningJob) -> dict[str, Any]:
     return describe_change(revise.revise(job, change_to_revise(job), job.arguments["message"]))
 
@@ -64,7 +64,7 @@ def request_changes(*, change: Change, actor: Membership, message: str) -> Job:
     return start_revision_job(revise_job, "Make the requested changes", change, actor, message=message.strip())
 
 
-@job_kind("agents.regenerate", Queue.BATCH)
+@job_kind("agents.regenerate", Queue.BATCH, is_steerable=True)
 def regenerate_job(job: RunningJob) -> dict[str, Any]:
     return describe_change(revise.regenerate(job, change_to_revise(job)))
 

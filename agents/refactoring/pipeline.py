@@ -6,28 +6,27 @@ from typing import Any
 
 from django.conf import settings
 
+from agents.context.brief import agent_instructions, system_parts
 from agents.context.guidance import guidance_parts
-from agents.context.parts import diff_parts, map_part, rules_parts
-from agents.gateway.activities import PROFILES, Activity
+from agents.context.parts import code_part, joined_spans, lines_of
+from agents.gateway.activities import Activity
 from agents.gateway.prompt import Part, Prompt
-from agents.gateway.routing import plan_route
-from agents.loop.conversation import NothingChanged, coding_instructions, write_code
+from agents.loop.conversation import Conversation
 from agents.loop.fixes.fix_loop import prove_and_fix
 from agents.prompts import render_prompt
 from agents.refactoring.affected_files import AffectedFile, survey
-from agents.refactoring.batches import Size, count_fitting, parts_for, tokens_of
 from agents.refactoring.missed_references import describe_missed, find_missed
 from agents.runs.context import RunContext
 from agents.runs.submission import submit_run
 from indexing.languages.paths import classify
+from indexing.languages.tokens import count_tokens
 from quad.core.errors import Conflict, TooLarge
 from quad.core.text import counted
-from quality.review.drafts import Draft
 from quality.review.results import describe_change
 
-MAP_TOKENS = 800
-# Other vendors' models count up to a fifth more tokens, and a refused reply needs room to be answered.
-USABLE_SHARE = 0.75
+WHOLE_UP_TO_LINES = 120
+LINES_AROUND = 3
+MAX_LISTED_LINES = 8
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,8 @@ def refactor(ctx: RefactoringContext) -> dict[str, Any]:
     ctx.job.report(f"Found {counted(len(found.files), 'affected file')} with no model")
     _require_workable(files)
 
-    draft = prove_and_fix(ctx, _write(ctx, files))
+    conversation = Conversation(ctx, "refactor", Activity.REFACTOR, lambda: _brief(ctx, files), base)
+    draft = prove_and_fix(ctx, conversation.work(), conversation)
 
     missed = find_missed(found, base, draft.tree)
     ctx.job.report(f"Searched again, and found {len(missed) or 'no'} missed reference{'s' * (len(missed) != 1)}")
@@ -79,63 +79,18 @@ def _require_workable(files: list[AffectedFile]) -> None:
         )
 
 
-def _write(ctx: RefactoringContext, files: list[AffectedFile]) -> Draft:
-    """One call if all fit. Otherwise the central files go first, and later calls see what was done to them."""
-    base = ctx.base.tree()
-    instructions = Part(coding_instructions(ctx), "instructions", is_stable=True)
-    system = [instructions, *rules_parts(ctx.repository), map_part(ctx.repository, MAP_TOKENS)]
-    guidance, capacity = guidance_parts(ctx), _capacity(ctx)
-    draft, pending, number = Draft(base), [(file.path, file) for file in files], 0
-    done_first: list[Part] = []
-    while pending:
-        number += 1
-        task = _task(ctx, draft, has_more=True)
-        free = capacity.prompt - tokens_of([*system, *guidance, *done_first, task])
-        if (count := ctx.run.pins.get(f"batch {number}")) is None:  # A resumed job must split as it did before.
-            ctx.pin(f"batch {number}", count := count_fitting(draft.tree, pending, replace(capacity, prompt=free)))
-        batch, pending = pending[:count], pending[count:]
-        if pending or number > 1:
-            ctx.job.report(f"Batch {number}: {len(batch)} of {len(files)} files, since they do not all fit one call")
-        code = [part for path, file in batch for part in parts_for(draft.tree, path, file)]
-        user = [*done_first, Part("# The affected files", "code"), *code, *guidance, _task(ctx, draft, bool(pending))]
-        before = draft.tree
-        draft = _ask(ctx, number, Prompt.of(system, user), draft, may_be_empty=bool(pending) or draft.tree != base)
-        moved = {each.old_path: each.path for each in before.differences(draft.tree, find_renames=True)}
-        pending = [(moved.get(path, path), file) for path, file in pending if moved.get(path, path) in draft.tree]
-        if pending and not done_first and draft.tree != base:
-            done_first = _what_was_done(ctx, draft, files, capacity.prompt // 3)
-    return draft
-
-
-def _ask(ctx: RunContext, number: int, prompt: Prompt, draft: Draft, *, may_be_empty: bool) -> Draft:
-    if ctx.run.pins.get(f"batch {number} is empty"):
-        return draft
-    try:
-        return draft.then(write_code(ctx, f"refactor-{number}", Activity.REFACTOR, prompt, draft.tree))
-    except NothingChanged:
-        if not may_be_empty:
-            raise
-        ctx.pin(f"batch {number} is empty", True)
-        return draft
-
-
-def _task(ctx: RefactoringContext, draft: Draft, has_more: bool) -> Part:
-    text = render_prompt("refactor", instruction=ctx.request, so_far=draft.explanation[:2000], has_more=has_more)
-    return Part(text, "task", derived_from=tuple(sorted(draft.seen)))
-
-
-def _what_was_done(ctx: RunContext, draft: Draft, files: list[AffectedFile], budget: int) -> list[Part]:
-    """The diffs of new and central files, and then of as many users as fit, to show the pattern."""
-    users = {file.path for file in files if not file.is_central}
-    parts = [Part("# Already done in an earlier batch", "diff")]
-    for part in sorted(diff_parts(ctx, ctx.base.tree(), draft.tree), key=lambda part: part.path in users):
-        if tokens_of([*parts, part]) <= (budget // 4 if part.path in users else budget):
-            parts.append(part)
-    return parts
-
-
-def _capacity(ctx: RunContext) -> Size:
-    route = plan_route(ctx.job.organization, ctx.job.actor, Activity.REFACTOR, request=ctx.request)
-    context = route.candidates[0].model.context_tokens
-    reply = min(PROFILES[Activity.REFACTOR].max_tokens, context // 4)
-    return Size(int((context - reply) * USABLE_SHARE), reply)
+def _brief(ctx: RefactoringContext, files: list[AffectedFile]) -> Prompt:
+    """Every affected file is listed. The central ones come first, and as many as fit are shown."""
+    tree, code, room = ctx.base.tree(), [], settings.BRIEF_CODE_TOKENS
+    for file in files:
+        lines = lines_of(tree, file.path) or []
+        spans = joined_spans((max(line - LINES_AROUND, 1), line + LINES_AROUND) for line in file.lines)
+        spans = [(1, len(lines))] if len(lines) <= WHOLE_UP_TO_LINES else spans
+        parts = [code_part(file.path, lines, *span, is_optional=True) for span in spans if span[0] <= len(lines)]
+        if (room := room - sum(count_tokens(part.text) for part in parts)) < 0:
+            break
+        code += parts
+    listed = [(file.path, sorted(file.lines)[:MAX_LISTED_LINES]) for file in files]
+    task = render_prompt("refactor", instruction=ctx.request, files=listed)
+    user = [*code, *guidance_parts(ctx), Part(task, "task", derived_from=tuple(file.path for file in files))]
+    return Prompt.of(system_parts(ctx, agent_instructions(ctx)), user)

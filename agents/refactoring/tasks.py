@@ -75,7 +75,7 @@ def start_survey(*, repository: Repository, actor: Membership, request: Request)
     return _start(survey_job, repository, actor, request)
 
 
-@job_kind("agents.refactor", Queue.BATCH)
+@job_kind("agents.refactor", Queue.BATCH, is_steerable=True)
 def refactor_job(job: RunningJob) -> dict[str, Any]:
     repository, request = access_repository(job.actor, job.arguments["repository"]), request_in(job.arguments)
 

@@ -86,6 +86,10 @@ class RunContext:
     def _conversation(self, name: str) -> str:
         return f"{self.ticket.key if self.ticket else ''}:{name}"
 
+    def step_name(self, name: str, turn: int | str) -> str:
+        conversation = self._conversation(name)
+        return f"{conversation}:{self.run.pins.get(conversation, 0)}:{turn}"
+
     def ask(
         self, name: str, turn: int, activity: Activity, prompt: Prompt, *, tree: Tree | None = None, **options: Any
     ) -> Reply:
@@ -94,8 +98,7 @@ class RunContext:
         `tree` is the code that the prompt shows, where that is not the base.
         """
         trees = [self.base.tree(), *([] if tree is None else [tree])]
-        conversation = self._conversation(name)
-        step = f"{conversation}:{self.run.pins.get(conversation, 0)}:{turn}"
+        step = self.step_name(name, turn)
         return ask(self.job, self.run, step, activity, prompt, request=self.request, trees=trees, **options)
 
     def start_afresh(self, name: str) -> None:
@@ -105,7 +108,8 @@ class RunContext:
 
     def start_over(self, *pins: str) -> None:
         """Forget these pins, and begin every conversation anew: its replies were written for other code."""
-        conversations = {step.rsplit(":", 2)[0] for step in self.run.replies.values_list("step", flat=True)}
+        steps = [*self.run.replies.values_list("step", flat=True), *self.run.steps.values_list("name", flat=True)]
+        conversations = {step.rsplit(":", 2)[0] for step in steps}
         with self.job.writing():
             self.run.refresh_from_db(fields=["pins"])
             kept = {name: value for name, value in self.run.pins.items() if name not in pins}

@@ -1,8 +1,6 @@
 """Asks a model, reads its reply, and sends an unusable one back with what was wrong."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from itertools import count
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from agents.gateway.activities import Activity
@@ -23,26 +21,12 @@ MAX_ECHO_LENGTH = 12_000
 CUT_OFF = "The reply was cut off at the length limit. Write less, and repeat nothing."
 
 
-@dataclass(frozen=True)
-class Turn:
-    prompt: Prompt
-    reply: Reply
-    is_last_attempt: bool
-
-
-@dataclass(frozen=True)
-class ToolResults:
-    """What a reader returns for a reply that asked to see more. That costs no attempt."""
-
-    parts: Sequence[Part]
-
-
 def converse(
     ctx: RunContext,
     name: str,
     activity: Activity,
     prompt: Prompt,
-    read: Callable[[Turn], T | ToolResults],
+    read: Callable[[Reply], T],
     *,
     wanted: str,
     tree: Tree | None = None,
@@ -52,27 +36,21 @@ def converse(
 
     `name` must be unique in the job, `wanted` says in messages what was asked for, and `options` go to the gateway.
     """
-    refusals = 0
-    for number in count():
+    for number in range(MAX_ATTEMPTS):
         if number and options.get("stream"):
             ctx.job.restart_stream()
         reply = ctx.ask(name, number, activity, prompt, tree=tree, **options)
         try:
-            result = read(Turn(prompt, reply, refusals + 1 == MAX_ATTEMPTS))
+            return read(reply)
         except EditRefused as refusal:
             known = secrets_of_files(ctx.base.tree() if tree is None else tree, refusal.paths)
-            refusals, reason = refusals + 1, CUT_OFF if reply.is_cut_off else mask(str(refusal), known=known)
-            if options.get("cache"):
-                discard(reply)
-            if refusals == MAX_ATTEMPTS:
-                break
+            reason, quoted = CUT_OFF if reply.is_cut_off else mask(str(refusal), known=known), refusal.paths
+        if options.get("cache"):
+            discard(reply)
+        if number + 1 < MAX_ATTEMPTS:
             ctx.job.report(f"Refused the reply, and told the model why: {reason.splitlines()[0]}")
-            told = render_prompt("refused", reason=reason, wanted=wanted)
-            result = ToolResults([Part(told, "refusal", derived_from=refusal.paths)])
-        if not isinstance(result, ToolResults):
-            return result
         echo = Part(mask(reply.text)[:MAX_ECHO_LENGTH] or "(nothing)", "history", derived_from=prompt.paths)
-        prompt = prompt.continued(echo, *result.parts)
+        prompt = prompt.continued(echo, Part(render_prompt("refused", reason=reason), "refusal", derived_from=quoted))
     ctx.start_afresh(name)
     raise UnusableReply(
         f"The model gave no usable {wanted} in {MAX_ATTEMPTS} tries. Nothing was changed. Try again, add detail to "
@@ -91,9 +69,9 @@ def ask_for_object(
 ) -> tuple[T, Reply]:
     """For one JSON object. Several asks in one job each need a `name`."""
 
-    def read_turn(turn: Turn) -> tuple[T, Reply]:
-        return read(turn.reply.text), turn.reply
+    def read_reply(reply: Reply) -> tuple[T, Reply]:
+        return read(reply.text), reply
 
     return converse(
-        ctx, name or activity.value, activity, prompt, read_turn, wanted=activity.label.lower(), cache=cache
+        ctx, name or activity.value, activity, prompt, read_reply, wanted=activity.label.lower(), cache=cache
     )

@@ -32,6 +32,8 @@ def submit_run(ctx: RunContext, draft: Draft, title: str, *, previous: Change | 
     )
     readers = job.organization.memberships.filter(user__in=[job.actor.user, ticket and ticket.assignee])
     notify(readers, f"Ready for review: {ticket or ctx.repository} {change.title}", change.get_absolute_url())
+    for unread in job.row.instructions.filter(is_stop=False, read_at_step=""):
+        job.report("This came too late for the agent. Send it with Request changes", style="quote", detail=unread.text)
     job.report("Ready for review", url=change.get_absolute_url())
     if previous is None:
         ready_for_review.send(Change, change=change, job=job)

@@ -22,5 +22,5 @@ class Saving:
 
 def code_saving(parts: list[dict[str, Any]], baseline_tokens: int) -> Saving | None:
     """All the code in a transcript, including what the model asked to see, against the ten best files sent whole."""
-    sent = sum(part["tokens"] for part in parts if part["source"] in ("code", "look"))
+    sent = sum(part["tokens"] for part in parts if part["source"] in ("code", "look", "output"))
     return Saving(baseline_tokens, sent) if baseline_tokens and parts else None

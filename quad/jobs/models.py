@@ -90,11 +90,19 @@ class JobEvent(models.Model):
         STEP = "step"  # A line on the timeline.
         TEXT = "text"  # A piece of a streamed reply.
         RESET = "reset"  # The streamed text so far is void.
+        UPDATE = "update"  # A step's detail has grown.
+
+    class Style(models.TextChoices):
+        COMMAND = "command"
+        DIFF = "diff"
+        QUOTE = "quote"
 
     job = models.ForeignKey(Job, models.CASCADE, related_name="events")
     kind = models.CharField(max_length=8, choices=Kind, default=Kind.STEP)
     message = models.TextField(blank=True)
     url = models.TextField(blank=True)
+    style = models.CharField(max_length=8, choices=Style, blank=True, db_default="")
+    detail = models.TextField(blank=True, db_default="")  # Such as a command's output. It is shown folded.
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

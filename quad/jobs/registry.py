@@ -19,6 +19,7 @@ class JobKind:
     need: Role
     handler: Handler
     is_private: bool = False
+    is_steerable: bool = False
 
 
 KINDS: dict[str, JobKind] = {}
@@ -26,19 +27,23 @@ SCHEDULES: dict[str, timedelta] = {}
 
 
 def job_kind(
-    name: str, queue: Queue, *, need: Role = Role.DEVELOPER, is_private: bool = False
+    name: str, queue: Queue, *, need: Role = Role.DEVELOPER, is_private: bool = False, is_steerable: bool = False
 ) -> Callable[[Handler], JobKind]:
     """Declare a job. Its handler may run more than once, and returns what the API gives as `data`.
 
     The name is stored with each job, so it must not change. `need` is the role that may start, cancel or resume it.
-    A private job exists only for the person who started it.
+    A private job exists only for the person who started it. A steerable one takes messages while it runs.
     """
 
     def register(handler: Handler) -> JobKind:
-        KINDS[name] = JobKind(name, queue, need, handler, is_private)
+        KINDS[name] = JobKind(name, queue, need, handler, is_private, is_steerable)
         return KINDS[name]
 
     return register
+
+
+def is_steerable(job: Job) -> bool:
+    return job.kind in KINDS and KINDS[job.kind].is_steerable
 
 
 def is_hidden_from(member: Membership, job: Job) -> bool:

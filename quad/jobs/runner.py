@@ -22,7 +22,7 @@ from quad.jobs import recycling
 from quad.jobs.models import Heartbeat, Job, State
 from quad.jobs.registry import KINDS
 from quad.jobs.running import Paused, Postponed, RunningJob, Stopped
-from quad.jobs.signals import question_asked
+from quad.jobs.signals import job_failed, question_asked
 from quad.jobs.wakeups import announce
 from quad.security.log_formatters import current_job
 from quad.security.masking import mask
@@ -113,7 +113,8 @@ def _after_losing_the_database(job: RunningJob) -> dict[str, Any]:
 
 def _outcome(job: RunningJob) -> dict[str, Any]:
     try:
-        result = KINDS[job.row.kind].handler(job)
+        with job.resources:
+            result = KINDS[job.row.kind].handler(job)
     except Paused as pause:
         question, result = storable_json(pause.question), storable_json(pause.result)
         held = {"gates": [], **result, "waiting": True, "job_id": job.id, "question": question["text"]}
@@ -145,8 +146,11 @@ def run_job(job_id: str) -> None:
         started, outcome = time.monotonic(), _outcome(job)
         recycling.record_activity(for_a_person=job.row.started_by_id is not None)
         with transaction.atomic():
-            if job.claim.update(**outcome) and "question" in outcome:
+            is_ours = job.claim.update(**outcome)
+            if is_ours and "question" in outcome:
                 question_asked.send(Job, job=job.row, question=outcome["question"]["text"])
+            elif is_ours and "error" in outcome:
+                job_failed.send(Job, job=job.row, message=outcome["error"]["message"])
         announce(job.id)
         reason = f": {outcome['error']['message']}" if "error" in outcome else ""
         logger.info("%s is %s after %.1f s%s", job.row.kind, outcome["state"], time.monotonic() - started, reason)

@@ -1,8 +1,10 @@
 """The context that a job's handler gets, and the exceptions that interrupt it."""
 
+import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Any
 
 from django.db import transaction
@@ -47,6 +49,7 @@ class RunningJob:
         self.id = row.pk
         self.organization = row.organization
         self.arguments: dict[str, Any] = row.arguments
+        self.resources = ExitStack()  # Closed when this attempt ends.
         self._checked_at = 0.0
 
     @cached_property
@@ -77,9 +80,23 @@ class RunningJob:
                 raise Stopped
             yield
 
-    def report(self, message: str, *, url: str = "") -> None:
+    def temporary_folder(self, parent: Path) -> Path:
+        parent.mkdir(parents=True, exist_ok=True)
+        folder = tempfile.TemporaryDirectory(dir=parent, ignore_cleanup_errors=True)
+        return Path(self.resources.enter_context(folder)).resolve()
+
+    def report(self, message: str, *, url: str = "", style: str = "", detail: str = "") -> None:
         """Add a line to the timeline."""
-        self._add_event(JobEvent.Kind.STEP, mask(message), url)
+        self._add_event(JobEvent.Kind.STEP, mask(message), url=url, style=style, detail=storable(mask(detail)))
+
+    def report_command(self, command: str) -> JobEvent:
+        """Its output follows through `update`."""
+        return self._add_event(JobEvent.Kind.STEP, mask(command), style=JobEvent.Style.COMMAND)
+
+    def update(self, step: JobEvent, detail: str) -> None:
+        with self.writing():
+            JobEvent.objects.filter(pk=step.pk).update(detail=storable(mask(detail)))
+            self._add_event(JobEvent.Kind.UPDATE, "")
 
     def stream(self, text: str) -> None:
         self._add_event(JobEvent.Kind.TEXT, text)
@@ -87,11 +104,28 @@ class RunningJob:
     def restart_stream(self) -> None:
         self._add_event(JobEvent.Kind.RESET, "")
 
-    def ask(self, key: str, question: str, *, button: str = "Continue", wants_text: bool = False, **result: Any) -> str:
-        """Return a person's answer. Until there is one, the job waits without a worker; then it runs again."""
+    def ask(
+        self,
+        key: str,
+        question: str,
+        *,
+        button: str = "Continue",
+        decline: str = "",
+        wants_text: bool = False,
+        **result: Any,
+    ) -> str:
+        """Return a person's answer. Until there is one, the job waits without a worker; then it runs again.
+
+        `decline` labels a second button, which answers "no".
+        """
         if key in self.row.answers:
             return str(self.row.answers[key])
-        raise Paused({"key": key, "text": question, "button": button, "wants_text": wants_text}, result)
+        form = {"button": button, "decline": decline, "wants_text": wants_text}
+        raise Paused({"key": key, "text": question, **form}, result)
+
+    def answered_by(self, key: str) -> int | None:
+        user_id: int | None = self.row.answers.get(f"{key} by")
+        return user_id
 
     def move_to(self, queue: Queue) -> None:
         """Run again on that queue, unless this is it. A quick job that meets slow work leaves the way clear so."""
@@ -99,7 +133,8 @@ class RunningJob:
             self.claim.update(queue=queue)
             raise Postponed(0)
 
-    def _add_event(self, kind: JobEvent.Kind, message: str, url: str = "") -> None:
+    def _add_event(self, kind: JobEvent.Kind, message: str, **fields: str) -> JobEvent:
         with self.writing():
-            JobEvent.objects.create(job=self.row, kind=kind, message=storable(message), url=url)
+            event = JobEvent.objects.create(job=self.row, kind=kind, message=storable(message), **fields)
             announce(self.id)
+        return event

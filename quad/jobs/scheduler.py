@@ -13,6 +13,7 @@ from quad.jobs.models import Heartbeat, Job, JobEvent, Queue, State
 from quad.jobs.registry import SCHEDULES
 from quad.jobs.runner import MAX_CRASHES, cluster_name, failure
 from quad.jobs.services import dispatch
+from quad.jobs.signals import job_failed
 from quad.jobs.wakeups import announce
 
 PING_AFTER = timedelta(seconds=5)
@@ -60,6 +61,7 @@ def _release(jobs: QuerySet[Job], *, crashed: bool) -> None:
         if crashes >= MAX_CRASHES:
             message = f"The worker died {crashes} times during this job. It may need more memory than there is."
             fields = failure(QuadError(message, code="worker_died"))
+            job_failed.send(Job, job=job, message=message)
         else:
             fields = {"state": State.QUEUED, "dispatched_at": None}
             JobEvent.objects.create(job=job, message="The worker stopped. Resuming from the last stored step")

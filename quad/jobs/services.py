@@ -53,8 +53,9 @@ def _lock_for(actor: Membership, job: Job) -> Job:
     return Job.objects.select_for_update(no_key=True).get(pk=job.pk)
 
 
-def _note(job: Job, message: str) -> None:
-    JobEvent.objects.create(job=job, message=message)
+def add_step(job: Job, message: str, **fields: str) -> None:
+    """To the timeline, from outside the job's worker."""
+    JobEvent.objects.create(job=job, message=message, **fields)
     announce(job.pk)
 
 
@@ -68,7 +69,7 @@ def cancel_job(*, job: Job, actor: Membership) -> Job:
         raise Conflict(f"This job has already ended as {job.state}.")
     job.state, job.finished_at, job.question = State.CANCELLED, timezone.now(), None
     job.save()
-    _note(job, f"Cancelled by {actor}")
+    add_step(job, f"Cancelled by {actor}")
     return job
 
 
@@ -78,13 +79,18 @@ def resume_job(*, job: Job, actor: Membership, answer: str = "") -> Job:
     require_within_text_limit(answer, "answer")
     job = _lock_for(actor, job)
     if job.state == State.WAITING:
-        job.answers[job.question["key"]] = storable(answer)
-        _note(job, f"Continued by {actor}")
+        job.answers |= {job.question["key"]: storable(answer), f"{job.question['key']} by": actor.user_id}
+        add_step(job, f"Continued by {actor}")
     elif job.can_retry:
         job.started_by = actor.user  # Or anyone could repeat work with a colleague's name and rights.
-        _note(job, f"Tried again by {actor}")
+        add_step(job, f"Tried again by {actor}")
     else:
         raise Conflict(f"This job is {job.state}, so there is nothing to resume.")
+    return wake_job(job)
+
+
+def wake_job(job: Job) -> Job:
+    """The caller holds its row. A question that was not answered is asked again, if the job still comes to it."""
     job.state, job.run_after, job.crashes = State.QUEUED, timezone.now(), 0
     job.question = job.result = job.error = job.error_status = job.finished_at = None
     try:

@@ -2,3 +2,6 @@ from django.dispatch import Signal
 
 # job, question. Sent in the transaction that pauses the job.
 question_asked = Signal()
+
+# job, message. Sent in the transaction that ends the job.
+job_failed = Signal()

@@ -9,8 +9,9 @@ from django.dispatch import receiver
 from quad.accounts.models import Membership
 from quad.core.text import one_line
 from quad.jobs.models import Job
+from quad.jobs.registry import KINDS
 from quad.jobs.services import start_job
-from quad.jobs.signals import question_asked
+from quad.jobs.signals import job_failed, question_asked
 from quad.notifications.mail import send_email
 from quad.notifications.models import Notification
 
@@ -44,3 +45,11 @@ def notify_of_question(*, job: Job, question: str, **_: object) -> None:
     starters = [member for member in members if member.user_id == job.started_by_id]
     readers = starters or [member for member in members if member.is_maintainer]
     notify(readers, f"{job.title} has a question: {question}", job.get_absolute_url())
+
+
+@receiver(job_failed)
+def notify_of_failure(*, job: Job, message: str, **_: object) -> None:
+    """A private job is one that its starter is watching, such as a completion in the editor."""
+    if job.started_by_id and not (job.kind in KINDS and KINDS[job.kind].is_private):
+        starters = job.organization.memberships.filter(user_id=job.started_by_id).select_related("user")
+        notify(starters, f"{job.title} failed: {message}", job.get_absolute_url())

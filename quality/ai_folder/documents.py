@@ -15,6 +15,7 @@ LATEST_LOGS = 5
 MAX_TOKEN_LENGTH = 12  # In characters, generously. It spares counting text that cannot fit.
 MIN_SECTION_LENGTH = 40  # In tokens.
 CUT = "[…]"
+_END_OF_A_RULE = re.compile(r"(?<!\d)[.!?。][)\"'`*]*(?=\s|$)|\S(?=\s*\n\s*(?:\n|[-*+#|]|\d+[.)] |```))")
 
 
 @dataclass(frozen=True)
@@ -47,15 +48,20 @@ def _documents(files: Mapping[str, bytes], may_read: Callable[[str], bool]) -> I
 
 
 def _beginning(text: str, length: int) -> str:
+    """Half a rule can say the opposite of the whole, so it ends with a sentence, an item or a paragraph."""
     if len(text) <= length:
         return text
-    whole_lines = text[:length].rpartition("\n")[0].rstrip()
-    return f"{whole_lines if 2 * len(whole_lines) > length else text[:length]}\n{CUT}\n"
+    ends = [found.end() for found in _END_OF_A_RULE.finditer(text, 0, length + 8) if found.end() <= length]
+    lines = text[:length].rpartition("\n")[0] if "." not in text else ""  # Settings, not prose.
+    return f"{text[: ends[-1]] if ends else lines}\n{CUT}\n"
 
 
 def _end(text: str, length: int) -> str:
     _, heading, rest = text[-length:].partition("\n## ")
-    return f"{CUT}{heading}{rest}" if heading else f"{CUT}\n{text[-length:]}"
+    if heading:
+        return f"{CUT}{heading}{rest}"
+    end = _END_OF_A_RULE.search(text, max(len(text) - length, 0))
+    return f"{CUT}\n{text[end.end() :].lstrip() if end else ''}"
 
 
 def _shortened(document: Document, allowance: int) -> Document:

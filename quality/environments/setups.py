@@ -5,9 +5,9 @@ import json
 import os
 import posixpath
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,7 @@ from quality.environments.runtimes import conda_packages, tool_installs, with_ne
 from quality.environments.withheld import fixture_values, is_withheld, stand_ins
 from quality.runners.libraries import missing_from
 from quality.runners.programs import Runtime, first_of_each
+from quality.runners.registry import HELPERS
 from quality.runners.suite import Suite, is_among
 from quality.sandbox import Command, Outcome, Sandbox, files, is_sandboxed, sandbox_for_setup
 from quality.sandbox.mirrors import find_mirrors
@@ -85,6 +86,7 @@ class Setup:
     suite: Suite
     commit: str  # Gives every run its history and tags.
     tree: Tree
+    hides_local_only: bool = False  # It is for the shell of a hosted model.
 
     @cached_property
     def key(self) -> str:
@@ -95,7 +97,8 @@ class Setup:
         commands = suite.folder, suite.setup_command, suite.build_command, list(map(str, suite.runtimes))
         # A command that does more than install may read any of the repository's files.
         owner = self.repository.cache_key if without_installers(suite.setup_command) else None
-        return digest(LAYOUT_VERSION, owner, commands, suite.variables, dependencies, is_sandboxed())
+        hidden = [self.repository.local_only] * self.hides_local_only
+        return digest(LAYOUT_VERSION, owner, commands, suite.variables, dependencies, is_sandboxed(), *hidden)
 
     @property
     def folder(self) -> Path:
@@ -118,6 +121,8 @@ class Setup:
     def command(self, sandbox: Sandbox, checkout: Checkout, variables: Mapping[str, str]) -> Command:
         """One with no script, no network and no services yet."""
         record = _read_record(sandbox.lower or sandbox.folder)
+        for helper in (helper for ecosystem in self.suite.ecosystems for helper in ecosystem.helpers):
+            files.write(sandbox.folder / HELPERS.replace("$HOME", "home") / helper.name, helper.read_bytes())
         places = dict.fromkeys(["VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT"] * self._has_venv, str(sandbox.inside / "venv"))
         return Command(
             "",
@@ -128,13 +133,17 @@ class Setup:
             readable=[*checkout.readable, UV_PROGRAM],
         )
 
-    def lay_out(self, tree: Tree, sandbox: Sandbox) -> Checkout:
+    def _is_withheld(self, path: str) -> bool:
+        rules = self.repository.path_rules
+        return is_withheld(self.repository, path) or (self.hides_local_only and rules.local_only(path))
+
+    def lay_out(self, tree: Tree, sandbox: Sandbox, hidden: Callable[[str], bool] | None = None) -> Checkout:
+        """Without the files that runs do not get or, if it is given, without those that `hidden` names."""
         staging = sandbox.scratch / "checkout"
         staging.mkdir()
         try:
-            withheld = partial(is_withheld, self.repository)
-            checkout = check_out(self.repository, self.commit, tree, staging, withheld=withheld)
-            for path, content in self.stand_ins.items():
+            checkout = check_out(self.repository, self.commit, tree, staging, withheld=hidden or self._is_withheld)
+            for path, content in () if hidden else self.stand_ins.items():
                 files.write(staging / path, content)
             files.move_into(staging, sandbox.work)
         except (OSError, QuadError) as error:  # git holds names that a file system may not.

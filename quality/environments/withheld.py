@@ -39,9 +39,15 @@ def visible_part(repository: Repository, tree: Tree) -> Tree:
     return tree.with_entries(dict.fromkeys(hidden))
 
 
+def may_have_stand_in(repository: Repository, tree: Tree, path: str) -> bool:
+    """A file that only the default rules keep back may be imitated. One that the team's own rule names may not."""
+    is_usual = repository.path_rules.never_send(path) and not matches(_own_patterns(repository.never_send), path)
+    return is_usual and tree.entries[path].size <= MAX_FIXTURE_BYTES
+
+
 def _has_stand_in(repository: Repository, tree: Tree, path: str) -> bool:
-    is_usual = path.rpartition("/")[2] == ".env" and not matches(_own_patterns(repository.never_send), path)
-    return is_usual and is_withheld(repository, path) and tree.entries[path].size <= MAX_FIXTURE_BYTES
+    is_dotenv = path.rpartition("/")[2] == ".env"
+    return is_dotenv and is_withheld(repository, path) and may_have_stand_in(repository, tree, path)
 
 
 def stand_ins(repository: Repository, tree: Tree) -> dict[str, bytes]:

@@ -22,8 +22,8 @@ ALTERED = (
 )
 ALTERED_BY_A_FIX = (
     Verdict.TESTS_ALTERED,
-    "No test has begun to fail, but a fix changed or removed tests that an earlier attempt added. "
-    "They may have been wrong: check that the tests still say what was asked before you approve.",
+    "No test fails, but the model dropped or weakened a test of its own that had failed. "
+    "It may have been wrong: check that the tests still say what was asked before you approve.",
 )
 ONLY_CHECKS = Verdict.UNPROVEN, "No check has a new finding, but there is no test here that QUAD can run."
 ONLY_RELATED = Verdict.UNPROVEN, "No related test has begun to fail. The whole suite has not run yet."

@@ -16,17 +16,15 @@ from quad.jobs.running import RunningJob
 from quad.jobs.services import start_job
 from quad.models import Membership, Role
 from quality.environments.setups import Setup, SetupFailed
-from quality.evidence.harness import Harness
 from quality.evidence.models import Evidence
 from quality.evidence.tasks import validate
-from quality.evidence.test_tampering import altered_between
+from quality.evidence.test_tampering import RedAttempt, altered_between
 from quality.evidence.verdicts import Verdict
-from quality.evidence.verification import SetupAgreementRequired, VerificationContext, judge
-from quality.runners.suite import Suite
+from quality.evidence.verification import VerificationContext, judge
 from quality.sandbox import SandboxUnavailable
 from quality.suites.formatting import formatted, formatters_for
 from quality.suites.models import AcceptedFailure
-from quality.suites.suite_runner import Selection, SuiteRunner
+from quality.suites.suite_runner import SuiteRunner
 
 
 def prove(
@@ -36,7 +34,7 @@ def prove(
     *,
     quick: bool = False,
     renamed: Mapping[str, str] = MappingProxyType({}),
-    attempts: Sequence[Tree] = (),
+    attempts: Sequence[RedAttempt] = (),
     built_on: Collection[str] = (),
 ) -> Evidence:
     """Run what is needed and store the verdict. What is wrong with a repository is a verdict too, never an error.
@@ -138,43 +136,6 @@ def accept_failures(*, change: Change, actor: Membership) -> Job:
 
 def alterations_between(old: Tree, new: Tree) -> list[str]:
     return list(dict.fromkeys(found.text for found in altered_between(old, new)))
-
-
-def _locate(ctx: VerificationContext, name: str) -> tuple[Suite, list[str], str] | None:
-    """The suite, files and title that a name such as tests/test_cart.py::test_total, or either half, stands for."""
-    place, _, title = name.strip().partition("::")
-    for suite in sorted((one for one in ctx.suites if one.test_command), key=lambda suite: -len(suite.folder)):
-        paths = Harness(suite, ctx.tree, ctx.tree).test_code(ctx.tree)
-        if named := [path for path in paths if f"/{path}".endswith(f"/{place.removeprefix('./')}")]:
-            return suite, named[:1], title
-        wanted = (title or place).partition("[")[0].rpartition("::")[2].rpartition(" > ")[2].encode(errors="replace")
-        if holding := [path for path, content in ctx.tree.read_many(paths) if wanted and wanted in content]:
-            return suite, holding[:20], title or place
-    return None
-
-
-def run_named_test(job: RunningJob, base: Base, tree: Tree, name: str) -> str:
-    """What happened, in words for a model."""
-    ctx = VerificationContext(job, base, tree)
-    if not (located := _locate(ctx, name)):
-        return "No test has that name. Name a test file, or a test as FILE::NAME."
-    suite, paths, title = located
-    try:
-        run = ctx.suite_runner(suite, ctx.tree).run(
-            ctx.tree, f"Running {name[:200]}", only=Selection(paths, [title] if title else [])
-        )
-    except SetupAgreementRequired:
-        return "The test cannot run until a person agrees to install the changed dependencies."
-    except SandboxUnavailable as unavailable:
-        return f"The test cannot run: {unavailable.cause}."
-    cases = [
-        case
-        for case in run.results.cases
-        if case.file in (*paths, "") and (title in case.name or case.name == case.file)
-    ]
-    cases.sort(key=lambda case: not case.is_red)
-    lines = [f"{case.name}: {case.status}\n{case.output}".strip() for case in cases]
-    return "\n".join(lines or [run.summary, run.output])
 
 
 def format_changed_files(job: RunningJob, base: Base, tree: Tree) -> Tree:

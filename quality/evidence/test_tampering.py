@@ -1,20 +1,40 @@
-"""Detects fixes that altered tests from earlier attempts. The base lacks those tests, so verification misses it."""
+"""What became of the tests that a job wrote and saw fail. The base lacks them, so verification alone would miss it.
 
-from collections.abc import Iterable, Sequence
-from functools import cache
+Such a test may be corrected, if it then proves the change. It may not be dropped or weakened.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 from gitops.git.trees import Tree
 from gitops.mirrors.mirror import Mirror
 from gitops.models import Repository
+from indexing.languages.paths import is_test
 from quality.evidence.alterations.detection import find_alterations
+from quality.evidence.alterations.units import Kind, Unit, units_of
 from quality.evidence.harness import Harness
-from quality.evidence.verdicts import Alteration
+from quality.evidence.verdicts import Alteration, Failure, FailureKind
 from quality.runners.detection import detected_in
 from quality.runners.suite import Suite
 
 Row = dict[str, str]  # One of `Evidence.alterations`, with the tree of the attempt that had the test under "attempt".
 
-_HEADING = "In a fix: "
+_ASSERTION = re.compile(r"\b(?:[Aa]ssert\w*|expect|should|raises|refute\w*)\b|\brequire \.|\bt \. (?:Error|Fatal)")
+_EXACT = re.compile(r"[=!]==?|\b(?:is|eq|eql|match|to(?:Be|Throw\w*)|\w*[Ee]quals?\w*|assert_eq|assertIs\w*)\b")
+_ESCAPE = re.compile(
+    r"\|\||\b(?:try|except|catch|rescue|or|if|return|(?:Base)?Exception|skip\w*|Skip\w*|xfail|todo|expectedFailure"
+    r"|x(?:it|test)|Disabled|[Ii]gnore|(?:abs|rel|delta|places)(?= =))\b"
+)
+_LITERAL = re.compile(r"string_(?:content|fragment)|integer|number|float|true|false|none|null|nil|\w+_literal|not|!")
+_ROWS = ("list", "tuple", "array", "literal_value")
+
+
+@dataclass(frozen=True)
+class RedAttempt:
+    tree: Tree
+    failures: Sequence[Failure]
 
 
 def altered_between(old: Tree, new: Tree) -> list[Alteration]:
@@ -22,44 +42,102 @@ def altered_between(old: Tree, new: Tree) -> list[Alteration]:
     return list(dict.fromkeys(found for suite in suites for found in find_alterations(Harness(suite, old, new))))
 
 
-def _since(attempt: Tree, earlier: Sequence[Tree], tree: Tree) -> list[Row]:
-    """What the attempt had itself altered may be put back. It is judged against the earlier tree that had it first."""
-    if not (found := altered_between(attempt, tree)):
-        return []
-    spoilt = {(one.subject, one.path) for first in earlier for one in altered_between(first, attempt)}
-    return [
-        {"text": _HEADING + one.text, "path": one.path, "subject": one.subject, "attempt": attempt.sha}
-        for one in found
-        if (one.subject, one.path) not in spoilt
-    ]
+def _title(unit: Unit) -> str:
+    return " > ".join(filter(None, [*unit.scope, unit.name]))
 
 
-def _inherited(repository: Repository, tree: Tree, built_on: Iterable[str]) -> list[Row]:
-    mirror = Mirror(repository)
+def _is_named(unit: Unit, result_name: str) -> bool:
+    return bool(re.search(rf"(?<!\w){re.escape(unit.name)}(?!\w)", result_name))
 
-    @cache
-    def since(sha: str) -> list[Alteration] | None:
-        attempt = mirror.find_tree(sha)
-        return None if attempt is None else altered_between(attempt, tree)
 
-    def stands(row: Row) -> bool:
-        """A mirror is only a cache. Without the attempt's tree, nothing shows that the test was put back."""
-        found = since(row["attempt"])
-        return found is None or any(
-            one.path == row["path"] or (one.subject and one.subject == row.get("subject")) for one in found
-        )
+def _units(tree: Tree, path: str) -> list[Unit]:
+    return units_of(path, tree[path], {}) if path in tree else []
 
-    stored = repository.evidence.filter(tree__in=[tree.sha, *built_on]).order_by("pk")
-    rows = (row for rows in stored.values_list("alterations", flat=True) for row in rows)
-    return [row for row in rows if "attempt" in row and stands(row)]
+
+def _tests(units: Iterable[Unit]) -> list[Unit]:
+    return [unit for unit in units if unit.kind is Kind.TEST]
+
+
+def _red_tests(base: Tree, attempt: RedAttempt) -> Iterator[tuple[str, Unit]]:
+    """Where the report names none of a file's tests, as when it cannot load, all the new ones count."""
+    failures = [one for one in attempt.failures if one.kind in (FailureKind.TEST, FailureKind.RUN)]
+    for path in (one.path for one in base.differences(attempt.tree) if is_test(one.path) or one.path.endswith(".rs")):
+        names = [one.name for one in failures if one.file in (path, "")]
+        tests, old = _tests(_units(attempt.tree, path)) if names else [], set(map(_title, _tests(_units(base, path))))
+        named = [unit for unit in tests if any(_is_named(unit, name) for name in names)]
+        is_whole = any(one.file == path or one.kind == FailureKind.RUN for one in failures)
+        yield from ((path, unit) for unit in named or tests * is_whole if _title(unit) not in old)
+
+
+def _strength(units: Sequence[Unit]) -> tuple[int, int, int, int]:
+    code = " ".join(unit.shape.code for unit in units)
+    tables = (part for unit in units for part in unit.shape.walk() if part.type == "decorator")
+    cases = sum(len(rows.children) for table in tables if (rows := table.find(*_ROWS)))
+    return len(_ASSERTION.findall(code)), len(_EXACT.findall(code)), cases, -len(_ESCAPE.findall(code))
+
+
+def _literals(units: Sequence[Unit]) -> Counter[str]:
+    return Counter(part.words for unit in units for part in unit.shape.walk() if _LITERAL.fullmatch(part.type))
+
+
+def _with_helpers(test: Unit, units: Sequence[Unit]) -> list[Unit]:
+    used = set(test.shape.code.split())
+    return [test, *(unit for unit in units if unit.kind is Kind.DEFINITION and unit.name in used)]
+
+
+def _successor(test: Unit, path: str, attempt: Tree, tree: Tree) -> tuple[Unit, list[Unit]] | None:
+    """The test as it now is, with its file. It may have moved, or have a new name."""
+    moved = (one.path for one in attempt.differences(tree) if is_test(one.path))
+    for units in (_units(tree, place) for place in dict.fromkeys([path, *moved])):
+        if same := [unit for unit in _tests(units) if unit.name == test.name]:
+            return min(same, key=lambda unit: unit.scope != test.scope), units
+    known, units = set(map(_title, _tests(_units(attempt, path)))), _units(tree, path)
+    added = [unit for unit in _tests(units) if _title(unit) not in known]
+    return (max(added, key=lambda unit: (_literals([unit]) & _literals([test])).total()), units) if added else None
+
+
+def _objection(test: Unit, path: str, attempt: Tree, tree: Tree, passing: Sequence[str], proofs: Sequence[str]) -> str:
+    if not (found := _successor(test, path, attempt, tree)):
+        return "was removed"
+    old, new = _with_helpers(test, _units(attempt, path)), _with_helpers(*found)
+    if any(after < before for before, after in zip(_strength(old), _strength(new), strict=True)):
+        return "was weakened"
+    if passing and not any(_is_named(found[0], name) or "%" in found[0].name for name in passing):
+        return "no longer runs"
+    is_corrected = bool(_literals(old) - _literals(new))
+    if is_corrected and passing and not any(_is_named(found[0], name) for name in proofs):
+        return "was changed, and does not prove the change"
+    return ""
 
 
 def tampered_tests(
-    repository: Repository, base: Tree, tree: Tree, attempts: Sequence[Tree], built_on: Iterable[str]
+    repository: Repository,
+    base: Tree,
+    tree: Tree,
+    *,
+    attempts: Sequence[RedAttempt],
+    built_on: Iterable[str],
+    passing: Sequence[str],
+    proofs: Sequence[str],
 ) -> list[Row]:
-    """Those that differ from these attempts', and those known of this tree or of the trees that it was built on."""
-    fresh = (row for at, attempt in enumerate(attempts) for row in _since(attempt, [base, *attempts[:at]], tree))
-    rows: dict[str, Row] = {}
-    for row in (*_inherited(repository, tree, built_on), *fresh):
-        rows.setdefault(row["text"], row)
+    """Of these attempts' red tests, and of those that were objected to in the trees that this one was built on.
+
+    `passing` is empty unless the change is green, since only then is it known what the tests prove.
+    """
+    mirror, rows = Mirror(repository), dict[tuple[str, str], Row]()
+    suspects = [(attempt.tree, *found) for attempt in attempts for found in _red_tests(base, attempt)]
+    stored = repository.evidence.filter(tree__in=[tree.sha, *built_on]).order_by("pk")
+    for row in (row for rows in stored.values_list("alterations", flat=True) for row in rows if "attempt" in row):
+        if earlier := mirror.find_tree(row["attempt"]):
+            tests = _tests(_units(earlier, row["path"]))
+            suspects += [(earlier, row["path"], test) for test in tests if _title(test) == row.get("subject")]
+        else:  # A mirror is only a cache. Without the attempt's tree, nothing shows that the test was put back.
+            rows[row["path"], row.get("subject", "")] = row
+    seen = set()
+    for attempt, path, test in suspects:
+        if (key := (path, _title(test))) not in seen:  # Its first form counts, so that it may be put back.
+            seen.add(key)
+            if objection := _objection(test, path, attempt, tree, passing, proofs):
+                text = f"After it had failed, {key[1]} {objection} ({path})"
+                rows[key] = {"text": text, "path": path, "subject": key[1], "attempt": attempt.sha}
     return list(rows.values())

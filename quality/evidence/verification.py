@@ -20,7 +20,7 @@ from quality.evidence.findings import Findings
 from quality.evidence.harness import Harness
 from quality.evidence.models import Evidence, EvidenceRun
 from quality.evidence.suite_verification import SuiteVerification
-from quality.evidence.test_tampering import tampered_tests
+from quality.evidence.test_tampering import RedAttempt, tampered_tests
 from quality.evidence.verdicts import FailureKind, Verdict
 from quality.runners.results import Results
 from quality.runners.suite import Suite
@@ -44,7 +44,7 @@ class VerificationContext:
     base: Base
     whole_tree: Tree
     afresh: bool = False
-    attempts: Sequence[Tree] = ()  # Those that the fix loop made before this one.
+    attempts: Sequence[RedAttempt] = ()  # Those that the job made before this one.
     built_on: Collection[str] = ()  # The trees of the changes that this one revises or gathers.
 
     @cached_property
@@ -170,11 +170,20 @@ def _as_fields(ctx: VerificationContext, all_findings: Sequence[Findings]) -> di
     }
 
 
-def _with_tampered_tests(ctx: VerificationContext, fields: dict[str, Any]) -> dict[str, Any]:
-    base = ctx.base
-    if not (tampered := tampered_tests(base.repository, base.tree(), ctx.whole_tree, ctx.attempts, ctx.built_on)):
+def _with_tampered_tests(ctx: VerificationContext, fields: dict[str, Any], *, is_final: bool) -> dict[str, Any]:
+    is_green = fields["verdict"] in (Verdict.VERIFIED, Verdict.UNPROVEN)
+    tampered = tampered_tests(
+        ctx.base.repository,
+        ctx.base.tree(),
+        ctx.whole_tree,
+        attempts=ctx.attempts,
+        built_on=ctx.built_on,
+        passing=fields["passing_tests"] if is_green and is_final else [],
+        proofs=fields["proofs"],
+    )
+    if not tampered:
         return fields
-    if fields["verdict"] in (Verdict.VERIFIED, Verdict.UNPROVEN):
+    if is_green:
         verdict, reason = reasons.ALTERED_BY_A_FIX
         fields = fields | {"verdict": verdict, "reason": reason}
     named = {(row["path"], row["subject"]) for row in fields["alterations"]}
@@ -191,10 +200,10 @@ def judge(ctx: VerificationContext, *, quick: bool, renamed: Mapping[str, str]) 
     job, suites = ctx.job, ctx.suites
     all_findings = [_try_suite(ctx, suite, quick, renamed) for suite in suites]
     all_findings += [Findings(reason=reasons.NO_TESTS)] * (not any(suite.test_command for suite in suites))
-    base_tree = ctx.base.tree().sha
-    fields = storable_json(_with_tampered_tests(ctx, _as_fields(ctx, all_findings)) | {"renamed": dict(renamed)})
+    base_tree, is_final = ctx.base.tree().sha, all(findings.is_final for findings in all_findings)
+    fields = _with_tampered_tests(ctx, _as_fields(ctx, all_findings), is_final=is_final)
+    fields = storable_json(fields | {"renamed": dict(renamed)})
     with job.writing():
-        is_final = all(findings.is_final for findings in all_findings)
         evidence, _ = ctx.base.repository.evidence.update_or_create(
             base_tree=base_tree, tree=ctx.whole_tree.sha, is_final=is_final, defaults=fields
         )

@@ -7,7 +7,7 @@ from typing import Any
 
 from indexing.languages.paths import is_test
 from quality.gates.claims import Value, list_of, mapping_of, path_of, text_of, word_of
-from quality.gates.paths import is_lock_file, is_session_log
+from quality.gates.paths import comes_with_any_change, is_lock_file, is_session_log
 from quality.gates.policy import Policy
 from quality.gates.reports import Outcome, Reason, Status, listed
 
@@ -71,7 +71,7 @@ def _departures(step: Step, context: DriftContext) -> Iterator[Departure]:
     if undone:
         yield Departure(text=f"It undoes an earlier step's work on {listed(undone)}.", is_significant=True)
     for path in step.paths if step.has_planned_files else ():
-        if _can_drift(path) and not context.includes(path):
+        if not comes_with_any_change(path) and not context.includes(path):
             yield Departure(text=f"{path} is not in the plan.", path=path)
     yield from step.claimed or ()
 

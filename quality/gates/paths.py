@@ -70,3 +70,10 @@ def is_session_log(path: str) -> bool:
 
 def is_memory(path: str) -> bool:
     return bool(_MEMORY.search(path)) and not is_session_log(path)
+
+
+def comes_with_any_change(path: str) -> bool:
+    """Tests, documents, migrations and lock files follow from the code, so they say nothing of a change's reach."""
+    is_migration = bool(re.search(r"(?:^|/)(?:migrations|migrate|alembic/versions|\.changeset)/", path))
+    is_companion = classify(path) in (PathKind.TEST, PathKind.DOCS)
+    return is_companion or is_migration or is_lock_file(path) or is_session_log(path)

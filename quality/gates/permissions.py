@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from gitops.path_rules import matches
 from quad.core.text import counted
-from quality.gates.paths import is_ci_or_deployment, is_configuration, is_memory
+from quality.gates.paths import comes_with_any_change, is_ci_or_deployment, is_configuration, is_memory
 from quality.gates.policy import Policy, RepositoryRestrictions
 from quality.gates.reports import Outcome, Reason, Status, listed
 
@@ -72,8 +72,8 @@ def judge_permissions(
         reasons.append((Status.FLAG, f"A model deleted or emptied {listed(removed)}."))
     if drafted := [touch.path for touch in by_model if touch.is_memory_draft]:
         reasons.append((Status.FLAG, f"A model drafted prose in {listed(drafted)}."))
-    if len(touches) > policy.max_unflagged_files:
-        reasons.append((Status.FLAG, f"It touches {len(touches)} files, more than {policy.max_unflagged_files}."))
+    if (count := sum(not comes_with_any_change(touch.path) for touch in touches)) > policy.max_unflagged_files:
+        reasons.append((Status.FLAG, f"It touches {count} source files, more than {policy.max_unflagged_files}."))
     if configuration := list(filter(is_configuration, _paths(touches))):
         reasons.append((Status.FLAG, f"It changes configuration: {listed(configuration)}."))
     for other, paths in overlaps:

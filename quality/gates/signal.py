@@ -88,15 +88,15 @@ def _having(decisions: Iterable[Decision], *footings: Basis) -> list[Decision]:
 
 def _ratios(decisions: Sequence[Decision], policy: Policy, where: str = "") -> Iterator[Reason]:
     total = len(decisions)
-    is_enough = total >= policy.min_decisions_to_block
+    if total < policy.min_decisions_to_block:  # A share of so few says nothing.
+        return
     for what, footings, limit in (
         ("assumed", (Basis.ASSUMED,), policy.max_assumed_percent),
         ("ungrounded", UNGROUNDED, policy.max_ungrounded_percent),
     ):
         if (count := len(_having(decisions, *footings))) * 100 > limit * total:
             share = f"{count} of {counted(total, 'decision')}{where} {'is' if count == 1 else 'are'} {what}"
-            text = f"{share} ({round(100 * count / total, 1):g}%), over the limit of {limit}%."
-            yield (Status.BLOCK, text) if is_enough else (Status.FLAG, f"{text} That is too few decisions to block.")
+            yield Status.BLOCK, f"{share} ({round(100 * count / total, 1):g}%), over the limit of {limit}%."
 
 
 def _faults(decisions: Sequence[Decision], confidence: Mapping[str, float], policy: Policy) -> Iterator[str]:

@@ -30,9 +30,6 @@ def _plain(text: str, *, is_prose: bool) -> str:
 def _origin_and_text(part: Mapping[str, Any]) -> tuple[str, str]:
     """The file that a part quotes, if any, and its text without QUAD's framing."""
     source, path, text = part["source"], part["path"], part["text"]
-    if source == "look" and re.match(r".+\n  \d+: ", text):  # The matches of a grep in one file.
-        path, _, matches = text.partition("\n")
-        return path, re.sub(r"(?m)^  \d+: ", "", matches)
     if source == "diff":
         return path, re.sub(r"(?m)^[-+]", "", text)
     if source in _PEOPLE:
@@ -54,7 +51,7 @@ class SentSources:
         files: dict[str, list[str]] = defaultdict(list)
         others: dict[str, list[str]] = defaultdict(list)
         for part in parts:
-            if part["role"] != "assistant" and part["source"] != "refusal":
+            if part["role"] != "assistant" and part["source"] not in ("refusal", "tools"):
                 path, text = _origin_and_text(part)
                 (files[path] if path else others[part["source"]]).append(text)
         return cls(dict(files), dict(others))

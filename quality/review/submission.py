@@ -67,7 +67,7 @@ def _trail(base: Base, draft: Draft, actor: Membership, previous: Change | None,
     trail, earlier = draft.trail, Trail(**previous.suggestion.trail) if previous else None
     if earlier and not trail.outputs:
         trail = earlier.then(trail)
-    elif is_a_models and not trail.outputs:  # It did not come through `write_code`, so no citation was checked.
+    elif is_a_models and not trail.outputs:  # It did not come through the agent loop, so no citation was checked.
         trail = trail.then(Trail(outputs=[output_of(base.tree(), draft.tree, draft.claims, None, step="whole")]))
     return trail.then(Trail(requesters=earlier.requesters if earlier else [actor.user_id]))
 

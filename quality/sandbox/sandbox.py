@@ -52,6 +52,7 @@ class Sandbox:
     folder: Path
     scratch: Path
     lower: Path | None = None  # Shows through the folder, and cannot be altered from it.
+    shared_tmp: Path | None = None
 
     @property
     def inside(self) -> Path:
@@ -62,9 +63,13 @@ class Sandbox:
     def work(self) -> Path:
         return self.folder / "work"
 
+    @property
+    def tmp(self) -> Path:
+        return self.shared_tmp or self.scratch / "tmp"
+
     def run(self, command: Command, checkpoint: Checkpoint, listener: Listener | None = None) -> Outcome:
         home, has_java = self.folder / "home", bool(command.toolchain and command.toolchain.has("lib/jvm"))
-        for folder in (home, self.folder / "out", self.work / command.folder, self.scratch / "tmp"):
+        for folder in (home, self.folder / "out", self.work / command.folder, self.tmp):
             files.make_folder(folder)
         with open_network(command.proxy, has_java=has_java) as network:
             for name, content in network.home_files.items():
@@ -86,7 +91,7 @@ class Sandbox:
                     files.write(home / MAVEN_FILE, maven_settings(command.proxy.mirrors.maven).encode())
 
     def _variables(self, command: Command, network: Network, services: Mapping[Service, Path]) -> dict[str, str]:
-        toolchain, temporary = command.toolchain, "/tmp" if is_sandboxed() else str(self.scratch / "tmp")
+        toolchain, temporary = command.toolchain, "/tmp" if is_sandboxed() else str(self.tmp)
         programs = [
             *(self.inside / place for place in ("venv/bin", "tools/bin", "home/gems/bin")),
             *(Path(path, "bin") for path in settings.SANDBOX_EXTRA_PATHS),
@@ -129,7 +134,7 @@ class Sandbox:
             return _spawn(arguments, cwd=Path("/"), env={}, pass_fds=[hidden.fileno()])
 
     def _mounts(self, command: Command) -> list[str]:
-        options = [word for place in ("/tmp", "/var/tmp") for word in ("--bind", str(self.scratch / "tmp"), place)]
+        options = [word for place in ("/tmp", "/var/tmp") for word in ("--bind", str(self.tmp), place)]
         if self.lower:
             (self.scratch / "overlay").mkdir(exist_ok=True)
             options += overlay(self.lower, self.folder, self.scratch / "overlay", INSIDE)

@@ -1,4 +1,4 @@
-"""Throw-away servers that start inside a run's sandbox, on their usual ports."""
+"""Throw-away servers that start inside a run's sandbox, on their usual ports. Their data lasts as long as /tmp."""
 
 import shlex
 from collections.abc import Callable, Mapping
@@ -53,11 +53,13 @@ def _mysql_variables(chosen: Mapping[str, str], sockets: str) -> dict[str, str]:
 
 
 _START_POSTGRESQL = """\
-"$programs"/initdb -D "$TMPDIR/postgresql" -U postgres -A trust -E UTF8 --locale=C --no-sync &&
+new=1; [ ! -d "$TMPDIR/postgresql" ] || new=; rm -f "$TMPDIR/postgresql/postmaster.pid" "$TMPDIR"/.s.PGSQL.*
+{ [ -z "$new" ] || "$programs"/initdb -D "$TMPDIR/postgresql" -U postgres -A trust -E UTF8 --locale=C --no-sync; } &&
   "$programs"/pg_ctl -D "$TMPDIR/postgresql" -l "$log" -s start \\
     -o "-c fsync=off -c listen_addresses='$address' -c unix_socket_directories=$TMPDIR" &&
-  { [ "$PGUSER" = postgres ] || "$programs"/createuser -h "$TMPDIR" -U postgres -s -- "$PGUSER"; } &&
-  { [ "$PGDATABASE" = postgres ] || "$programs"/createdb -h "$TMPDIR" -U postgres -- "$PGDATABASE"; }"""
+  { [ -z "$new" ] || [ "$PGUSER" = postgres ] || "$programs"/createuser -h "$TMPDIR" -U postgres -s -- "$PGUSER"; } &&
+  { [ -z "$new" ] || [ "$PGDATABASE" = postgres ] ||
+    "$programs"/createdb -h "$TMPDIR" -U postgres -- "$PGDATABASE"; }"""
 _START_REDIS = """\
 port=0; [ -z "$address" ] || port=${REDIS_PORT:-6379}
 "$programs"/redis-server --daemonize yes --dir "$TMPDIR" --save '' --logfile "$log" --pidfile "$TMPDIR/redis.pid" \\
@@ -72,7 +74,8 @@ GRANT ALL ON *.* TO '$user'@localhost;
 ALTER USER root@localhost IDENTIFIED BY '$(quoted "$MYSQL_ROOT_PASSWORD" "'")';
 END
 mysqld() { "$programs"/mysqld --no-defaults --user="$(id -un)" --datadir="$TMPDIR/mysql" --skip-log-bin "$@"; }
-mysqld --initialize-insecure --innodb-flush-method=nosync &&
+rm -f "$TMPDIR"/mysql.sock*; : >"$log"
+{ [ -d "$TMPDIR/mysql" ] || mysqld --initialize-insecure --innodb-flush-method=nosync; } &&
   { mysqld "${network:---skip-networking}" --mysqlx=OFF --innodb-flush-log-at-trx-commit=0 --performance-schema=OFF \
       --init-file="$TMPDIR/mysql.sql" --pid-file="$TMPDIR/mysql.pid" & } &&
   wait_for grep -q 'ready for connections' "$log" """

@@ -117,7 +117,7 @@ def _texts(row: Mapping[str, Any], key: str) -> list[str] | None:
     return list(dict.fromkeys(text.strip() for text in texts if text.strip()))
 
 
-def _validated(row: Mapping[str, Any]) -> dict[str, Any]:
+def validated_suite(row: Mapping[str, Any]) -> dict[str, Any]:
     if not isinstance(row, Mapping):
         raise InvalidInput(f"A suite must be a table with the keys {', '.join(KEYS)}.")
     if unknown := sorted(set(row) - set(KEYS)):
@@ -156,7 +156,7 @@ def _validated(row: Mapping[str, Any]) -> dict[str, Any]:
 @transaction.atomic
 def configure_suites(repository: Repository, rows: Sequence[Mapping[str, Any]]) -> None:
     """Create or update the suites of the folders named. Those of other folders stay."""
-    wanted = [SuiteSetting(repository=repository, **_validated(row)) for row in rows]
+    wanted = [SuiteSetting(repository=repository, **validated_suite(row)) for row in rows]
     repository.suite_settings.filter(folder__in={setting.folder for setting in wanted}).delete()
     SuiteSetting.objects.bulk_create(wanted)
 
@@ -165,7 +165,7 @@ def configure_suites(repository: Repository, rows: Sequence[Mapping[str, Any]]) 
 def save_suite(*, setting: SuiteSetting, row: Mapping[str, Any], keep: Sequence[Suite], actor: Membership) -> None:
     """`keep` are detected suites that stay in use now that settings take over from detection."""
     actor.require(Role.MAINTAINER)
-    for key, value in _validated(row).items():
+    for key, value in validated_suite(row).items():
         setattr(setting, key, value)
     setting.save()
     for suite in keep:

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from dataclasses import asdict, astuple, dataclass, field
+from dataclasses import asdict, astuple, dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 
 from gitops.git.trees import Tree
 from gitops.mirrors.checkouts import Omission
@@ -16,6 +17,8 @@ from quality.runners import reports
 from quality.runners.results import Results
 from quality.runners.suite import Check, Suite
 from quality.sandbox import Outcome, is_sandboxed, sandbox_from_setup
+from quality.sandbox.mirrors import find_mirrors
+from quality.sandbox.proxy import RegistryProxy
 from quality.suites.long_runs import LONG_RUN_SECONDS, turn_for_a_long_run
 from quality.suites.models import SuiteRun, Variable
 from quality.suites.work_trees import WorkTree
@@ -44,6 +47,7 @@ class SuiteRunner:
     job: RunningJob
     setup: Setup
     afresh: bool = False  # Runs stored before the job was started do not count.
+    has_variables: bool = True  # Commands that a model wrote, and nobody has read, get none.
     _own_runs: dict[str, SuiteRun] = field(default_factory=dict)
 
     @property
@@ -53,9 +57,16 @@ class SuiteRunner:
     @cached_property
     def _variables(self) -> list[Variable]:
         """Those for this folder come last, and so win."""
-        return list(
-            self.setup.repository.test_variables.filter(folder__in=["", self.suite.folder]).order_by("folder", "name")
-        )
+        rows = self.setup.repository.test_variables.filter(folder__in=["", self.suite.folder])
+        return list(rows.order_by("folder", "name")) if self.has_variables else []
+
+    @property
+    def _values(self) -> dict[str, str]:
+        return {row.name: row.value.reveal() for row in self._variables}
+
+    @property
+    def _allowed_hosts(self) -> list[str]:
+        return list(self.setup.repository.allowed_hosts.values_list("name", flat=True))
 
     @property
     def _environment(self) -> list[object]:
@@ -63,9 +74,16 @@ class SuiteRunner:
         return [self.setup.key, self.suite.reports, self.suite.services, variables, self.setup.stand_ins]
 
     def prepare(self, *, afresh: bool = False) -> None:
-        variables = {row.name: row.value.reveal() for row in self._variables}
-        hosts = self.setup.repository.allowed_hosts.values_list("name", flat=True)
-        self.setup.ensure(self.job, variables, list(hosts), afresh=afresh)
+        self.setup.ensure(self.job, self._values, self._allowed_hosts, afresh=afresh)
+
+    @contextmanager
+    def with_registries(self, tree: Tree, script: str, folder: str) -> Iterator[tuple[Outcome, Path]]:
+        """Run a command as the set-up step is run, and give the work tree that it leaves. Call `prepare` first."""
+        with self.work_tree(tree) as work:
+            command = self.setup.command(work.sandbox, work.checkout, self._values)
+            proxy = RegistryProxy(find_mirrors(), self._allowed_hosts)
+            command = replace(command, script=script, folder=folder, secrets=work.secrets, proxy=proxy)
+            yield work.sandbox.run(command, self.job.checkpoint), work.sandbox.work
 
     @contextmanager
     def work_tree(self, tree: Tree) -> Iterator[WorkTree]:
@@ -95,9 +113,10 @@ class SuiteRunner:
         is_sound = stored.exit_code is not None and not (stored.omissions and stored.exit_code)
         return stored if (is_sound and not self.afresh) or stored.created_at >= self.job.row.created_at else None
 
-    def _is_long(self, command: str) -> bool:
+    def usual_seconds(self, command: str) -> float:
+        """What it took last time, or 0."""
         earlier = self.setup.repository.suite_runs.filter(suite=storable(str(self.suite)), command=storable(command))
-        return (earlier.values_list("seconds", flat=True).first() or 0) > LONG_RUN_SECONDS
+        return earlier.values_list("seconds", flat=True).first() or 0
 
     def _run(
         self, tree: Tree, step: str, command: str, repeat: str, action: Callable[[WorkTree], tuple[Outcome, Results]]
@@ -106,7 +125,7 @@ class SuiteRunner:
         if known := self._own_runs.get(key) or self._stored(key):
             return known
         try:
-            with turn_for_a_long_run(self.job) if self._is_long(command) else nullcontext():
+            with turn_for_a_long_run(self.job) if self.usual_seconds(command) > LONG_RUN_SECONDS else nullcontext():
                 self.prepare()
                 self.job.report(step)
                 with self.work_tree(tree) as work:

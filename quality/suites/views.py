@@ -43,9 +43,12 @@ def _page(request: HttpRequest, member: Membership, repository: Repository, **bo
     kinds = (tasks.check_setup.name, tasks.prepare_tests.name)
     jobs = jobs_about(member.organization, repository.job_subject).filter(kind__in=kinds)
     done, hosts = jobs.filter(state=State.DONE).first(), list(repository.allowed_hosts.all())
+    listed, runs = _listed(repository), _runs_of(repository, done)
+    has_tests = any(suite.test_command for suite, _ in listed)
     context = {
         "repository": repository,
-        "suites": _listed(repository),
+        "suites": listed,
+        "needs_a_recipe": repository.head_commit and (not has_tests or any(run.exit_code != 0 for _, run in runs)),
         "variables": repository.test_variables.all(),
         "accepted": repository.accepted_failures.select_related("accepted_by"),
         "hosts": hosts,
@@ -55,7 +58,7 @@ def _page(request: HttpRequest, member: Membership, repository: Repository, **bo
         "host_form": HostForm(),
         "job": jobs.first(),
         "done": done,
-        "runs": _runs_of(repository, done),
+        "runs": runs,
         "is_sandboxed": is_sandboxed(),
     }
     return render(request, "quality/suites.html", context | bound)

@@ -18,7 +18,6 @@ from quality.environments.diagnosis import first_error
 from quality.environments.setups import Setup
 from quality.environments.withheld import fixture_values
 from quality.runners import reports
-from quality.runners.registry import HELPERS
 from quality.runners.results import Case, Results, Status
 from quality.runners.suite import Check, Suite
 from quality.sandbox import Command, Outcome, Sandbox, files
@@ -64,8 +63,6 @@ class WorkTree:
         options = (dict(self.suite.variables) | variables).get("PYTEST_ADDOPTS", "")
         variables = {"UV_NO_SYNC": "1", **variables, "PYTEST_ADDOPTS": f"{options} {_PYTEST_OPTIONS}"}
         seconds = min(self.suite.timeout_s or settings.MAX_TEST_SECONDS, settings.MAX_TEST_SECONDS)
-        for helper in (helper for ecosystem in self.suite.ecosystems for helper in ecosystem.helpers):
-            files.write(self.sandbox.folder / HELPERS.replace("$HOME", "home") / helper.name, helper.read_bytes())
         command = self.setup.command(self.sandbox, self.checkout, variables)
         return replace(command, seconds=seconds, secrets=self.secrets)
 

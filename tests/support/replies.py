@@ -30,3 +30,25 @@ def analysis(*titles, complexity="simple"):
 
 FIX_SHIPPING = modify("shop/shipping.py", (BUG, FIX))
 THE_FIX = diff(FIX_SHIPPING)
+
+
+def calls(*pairs):
+    """Sent natively where the request offers tools, and otherwise as text."""
+    return {"tool_calls": [{"name": name, "arguments": arguments} for name, arguments in pairs]}
+
+
+def run(command, **more):
+    return "run", {"command": command, **more}
+
+
+def edit_files(*files):
+    return "edit", {"files": list(files)}
+
+
+def done(explanation="Fifty ships free.", **claims):
+    return "finish", {"explanation": explanation, **claims}
+
+
+def last_results(call):
+    """What the request says after the model's last reply."""
+    return call.prompt.rpartition("== assistant ==")[2].partition("\n\n== ")[2]

@@ -10,10 +10,11 @@ from agents.context.parts import code_part, rules_parts
 from agents.editor.actions.code.sources import Source
 from agents.editor.actions.targets import Target, read_source
 from agents.gateway.activities import Activity
+from agents.gateway.calls import Reply
 from agents.gateway.prompt import Part, Prompt
 from agents.loop.edits import require_no_new_placeholder, with_secrets_restored
 from agents.runs.context import RunContext
-from agents.runs.retries import CUT_OFF, Turn, converse
+from agents.runs.retries import CUT_OFF, converse
 from gitops.drafts.text import encode_like
 from gitops.edits import EditRefused, split_lines
 from gitops.git.trees import Tree
@@ -124,13 +125,13 @@ class ActionContext:
     def converse(self, activity: Activity, prompt: Prompt, read: Callable[[str], T]) -> T:
         """Stream a reply and read it. `read` raises EditRefused with what the model should correct."""
 
-        def read_turn(turn: Turn) -> T:
-            if turn.reply.is_cut_off:
+        def read_reply(reply: Reply) -> T:
+            if reply.is_cut_off:
                 raise EditRefused(CUT_OFF)
-            return read(turn.reply.text)
+            return read(reply.text)
 
         name = activity.value
-        return converse(self.ctx, name, activity, prompt, read_turn, wanted="answer", tree=self.tree, stream=True)
+        return converse(self.ctx, name, activity, prompt, read_reply, wanted="answer", tree=self.tree, stream=True)
 
     def writing(self, source: Source) -> Tree:
         """The tree with this text, in the file's own encoding and line ends. Raises EditRefused."""

@@ -3,12 +3,12 @@
 import posixpath
 from dataclasses import replace
 
+from agents.context.brief import recent_subjects
 from agents.context.parts import diff_parts, rules_parts
 from agents.editor.actions.base import toolchain_of
 from agents.editor.actions.code.sources import unwrapped
 from agents.gateway.activities import Activity
 from agents.gateway.prompt import Part, Prompt
-from agents.loop.conversation import recent_subjects
 from agents.prompts import render_prompt
 from agents.runs.context import RunContext
 from gitops.git.trees import Difference, Tree

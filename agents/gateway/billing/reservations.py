@@ -55,12 +55,6 @@ def settle(operation: Operation) -> None:
         warn_if_nearly_spent(operation, budget)
 
 
-def charge_full_reservation(operation: Operation) -> None:
-    """For a call whose outcome is unknown."""
-    operation.cost_usd = operation.uncached_cost_usd = operation.top_tier_cost_usd = operation.reserved_usd
-    operation.is_estimated = True
-
-
 def settle_abandoned(operations: QuerySet[Operation]) -> None:
     """Settle the calls whose job has gone on, or ended, without them."""
     running = operations.filter(state=Operation.State.RUNNING)
@@ -69,5 +63,7 @@ def settle_abandoned(operations: QuerySet[Operation]) -> None:
             lock_budget(operation.organization_id)
             if running.filter(pk=operation.pk).exists():
                 operation.state, operation.error = Operation.State.INTERRUPTED, "The worker stopped during the call."
-                charge_full_reservation(operation)
+                # The worker's last estimate. Until it has stored one, no request has been sent.
+                operation.cost_usd = operation.top_tier_cost_usd = operation.uncached_cost_usd
+                operation.is_estimated = True
                 settle(operation)

@@ -1,10 +1,10 @@
-"""What a diagnosis holds, how it is read from a reply, and what stands in for one that cannot be read."""
+"""What a diagnosis holds, how it is read from a fix's claims, and what stands in where the model gave none."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field, OnErrorOmit
 
-from gitops.edits import EditRefused, find_json_object
+from quad.core.text import one_line
 from quality.evidence.models import Evidence
 from quality.evidence.verdicts import FailureKind
 from quality.lenient import IgnoringCase, LenientModel, Line, OneOrMore, text_as
@@ -50,15 +50,11 @@ def plain_diagnosis(evidence: Evidence) -> Diagnosis:
     )
 
 
-def read_diagnosis(reply: str, evidence: Evidence) -> Diagnosis:
+def read_diagnosis(claim: Any, evidence: Evidence, explanation: str) -> Diagnosis:
+    """`explanation` is the fix's."""
     plain = plain_diagnosis(evidence)
-    try:
-        found = find_json_object(reply, "root_cause", "diagnosis")
-    except EditRefused:
-        return plain
-    said = Diagnosis.model_validate(found["diagnosis"] if isinstance(found.get("diagnosis"), dict) else found)
-    if not said.root_cause:
-        return plain
+    said = Diagnosis.model_validate(claim if isinstance(claim, dict) else {"root_cause": claim})
     said.what_failed = said.what_failed or plain.what_failed
     said.fix.tests = said.fix.tests or plain.fix.tests
+    said.fix.summary = said.fix.summary or one_line(explanation)[:500]
     return said

@@ -1,45 +1,72 @@
-"""Tests a draft and, while its tests fail, has it diagnosed and fixed."""
+"""Verifies a draft and, while that fails, says so in the conversation that wrote it."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 
+from agents.gateway.activities import Activity
 from agents.gateway.circuit_breaker import is_outage
-from agents.loop.conversation import NothingChanged
-from agents.loop.fixes.fix_attempt import FixAttempt
+from agents.loop import steering
+from agents.loop.conversation import Conversation, NothingChanged
+from agents.loop.fixes.diagnosis import read_diagnosis
+from agents.loop.fixes.messages import conversation_about, failure_message
 from agents.loop.fixes.state import FixLoopState
 from agents.runs.context import RunContext
 from gitops.git.commands import GitError
 from quad.core.errors import DiskFull, OverBudget, QuadError
+from quad.jobs.models import Queue
 from quality.evidence.services import format_changed_files
 from quality.review.drafts import Draft
 
+STOPPED = "A person stopped the agent."
+
 
 def prove_and_fix(
-    ctx: RunContext, draft: Draft, *, renamed: Mapping[str, str] | None = None, hint: str | None = None
+    ctx: RunContext,
+    draft: Draft,
+    conversation: Conversation | None = None,
+    *,
+    renamed: Mapping[str, str] | None = None,
+    hint: str | None = None,
 ) -> Draft:
     """Return the best attempt, whose tree has its final evidence stored.
 
     `renamed` maps the old identifiers of QUAD's own rename to the new ones. `hint`, even an empty one, means that a
     person asked for a change under review to be fixed.
     """
-    is_resumed = hint is not None
-    loop = FixLoopState(ctx, draft, renamed or {}, is_resumed=is_resumed)
-    loop.test(draft if is_resumed else _formatted(ctx, draft))
+    ctx.job.move_to(Queue.BATCH)
+    loop = FixLoopState(ctx, draft, renamed or {}, is_resumed=hint is not None)
+    loop.test(_formatted(ctx, draft) if hint is None else draft, conversation)
     while loop.needs_a_fix():
-        fix_attempt = FixAttempt(ctx, tuple(loop.history), hint or "")
-        diagnosis = fix_attempt.diagnose()
+        conversation = conversation or conversation_about(ctx, loop.last)
         try:
-            fix = _formatted(ctx, fix_attempt.write_fix(diagnosis))
+            fix = _formatted(ctx, _fix(loop, conversation, hint or ""))
+        except steering.StopRequested:
+            loop.stop(STOPPED)
+            break
         except QuadError as error:
             if isinstance(error, OverBudget | DiskFull | GitError) or is_outage(error):
                 raise  # Try again goes on from this attempt.
-            loop.stop("The fix changed nothing." if isinstance(error, NothingChanged) else _no_fix(error))
+            loop.stop(STOPPED if steering.is_stopped(ctx.job) else _no_fix(error))
             break
         if loop.has_tried(fix):
             loop.stop("The fix only went back to code that was already tried.")
             break
-        loop.test(fix)
+        loop.test(fix, conversation)
     return loop.finish()
+
+
+def _fix(loop: FixLoopState, conversation: Conversation, hint: str) -> Draft:
+    """The first stays with the model that has the conversation in its cache. Each further one moves up a tier."""
+    red, number = loop.last, len(loop.history)
+    conversation.activity, conversation.escalation, conversation.streams = Activity.FIX, number - 1, False
+    told = conversation.tell(
+        f"red-{number}", lambda: failure_message(conversation.workspace, red, hint * (number == 1))
+    )
+    fix = conversation.work()
+    diagnosis = read_diagnosis(fix.claims.pop("diagnosis", None), red.evidence, fix.explanation)
+    diagnosis.similar_lessons = told.data["lessons"]
+    loop.record_diagnosis(diagnosis, fix.seen)
+    return fix
 
 
 def _formatted(ctx: RunContext, draft: Draft) -> Draft:
@@ -47,4 +74,6 @@ def _formatted(ctx: RunContext, draft: Draft) -> Draft:
 
 
 def _no_fix(error: QuadError) -> str:
+    if isinstance(error, NothingChanged):
+        return f"The fix changed nothing.{error.said}"
     return f"No fix could be written. {error.message.splitlines()[0]}"

@@ -35,7 +35,7 @@ def reason_to_stop(results: Sequence[Evidence], max_fixes: int) -> str:
         return "The change alters how its tests run, and a fix could only undo that."
     if len(earlier) >= max_fixes:
         return f"The limit of {counted(max_fixes, 'fix attempt')} was reached (QUAD_MAX_FIX_ATTEMPTS)."
-    # The first fix may repeat the failure, because the second has a stronger model and more context.
+    # The first fix may repeat the failure, because the second has a stronger model.
     if len(earlier) > 1 and _symptoms(last) in map(_symptoms, earlier):
         return "The same failure came back, so another attempt is unlikely to help."
     return ""

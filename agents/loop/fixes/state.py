@@ -1,19 +1,24 @@
 """The state of one fix loop. A job that runs again goes through the same attempts, and finds them recorded."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from django.conf import settings
 from django.utils import timezone
 
+from agents.loop.conversation import Conversation
+from agents.loop.feedback import local_only_files_in
+from agents.loop.fixes.diagnosis import Diagnosis
 from agents.loop.fixes.escalation import escalate
 from agents.loop.fixes.lessons import learn_from
 from agents.loop.fixes.progress import TestedAttempt, best_of, reason_to_stop
+from agents.loop.steering import is_stopped
 from agents.runs.context import RunContext
 from quad.core.markdown import as_code
 from quad.core.text import storable_json
 from quality.evidence.models import Evidence, Verdict
 from quality.evidence.services import alterations_between, prove
+from quality.evidence.test_tampering import RedAttempt
 from quality.lessons.metrics.models import FixLoop
 from quality.review.drafts import Draft
 
@@ -23,6 +28,7 @@ class FixLoopState:
         self.ctx, self.renamed = ctx, renamed
         self.max_fixes = max(settings.MAX_FIX_ATTEMPTS, 1 if is_resumed else 0)
         self.history: list[TestedAttempt] = []
+        self._red_before: list[list[RedAttempt]] = []  # For each attempt, all that had failed by then.
         place = {"repository": ctx.repository, "ticket": ctx.ticket, "base_tree": ctx.base.tree().sha}
         with ctx.job.writing():
             self.record, _ = FixLoop.objects.get_or_create(
@@ -34,15 +40,20 @@ class FixLoopState:
         return self.history[-1]
 
     def _prove(self, draft: Draft, number: int, *, quick: bool) -> Evidence:
-        job, base, earlier = self.ctx.job, self.ctx.base, [tested.draft.tree for tested in self.history[:number]]
+        job, base, earlier = self.ctx.job, self.ctx.base, self._red_before[number]
         return prove(
             job, base, draft.tree, quick=quick, renamed=self.renamed, attempts=earlier, built_on=draft.built_on
         )
 
-    def test(self, edits: Draft) -> None:
+    def test(self, edits: Draft, conversation: Conversation | None) -> None:
         """Test the first draft, or a fix on top of the last attempt."""
         number = len(self.history)
         draft = self.last.draft.then(edits, f"Fix {number}:") if number else edits
+        earlier = (
+            [*self._red_before[-1], RedAttempt(self.last.draft.tree, self.last.evidence.failures)] if number else []
+        )
+        since = [red for red in (conversation.red_attempts if conversation else []) if red not in earlier]
+        self._red_before.append([*earlier, *since])
         # The related tests are enough to fail an attempt. Any other verdict needs the whole suite.
         evidence = self._prove(draft, number, quick=True)
         if not evidence.is_final and evidence.verdict != Verdict.FAILED:
@@ -66,6 +77,18 @@ class FixLoopState:
                     self.ctx.job.report(f"This fix changes the earlier attempt's tests: {flag}")
         self.history.append(TestedAttempt(draft, evidence, attempt))
 
+    def record_diagnosis(self, diagnosis: Diagnosis, seen: Iterable[str]) -> None:
+        """Of the last attempt."""
+        if (attempt := self.last.attempt).diagnosis is None:
+            attempt.diagnosis, attempt.cause = diagnosis.model_dump(mode="json"), diagnosis.category
+            attempt.derived_from = sorted(
+                {*seen, *local_only_files_in(self.ctx, self.last.draft.tree, self.last.evidence.failures)}
+            )
+            with self.ctx.job.writing():
+                attempt.save(update_fields=["diagnosis", "cause", "derived_from"])
+                if diagnosis.root_cause:
+                    self.ctx.job.report(f"Root cause: {diagnosis.root_cause}")
+
     def _name_of_the_first(self) -> str:
         return "The change as it stands" if self.record.is_resumed else "First attempt"
 
@@ -88,7 +111,7 @@ class FixLoopState:
 
     def finish(self) -> Draft:
         """Run the whole suite on the best attempt, then learn from it, or escalate."""
-        best = best_of(self.history)
+        best = self.last if is_stopped(self.ctx.job) else best_of(self.history)
         if not best.evidence.is_final:
             best = replace(best, evidence=self._prove(best.draft, best.attempt.number, quick=False))
         flags = [flag for tested in self.history[: best.attempt.number + 1] for flag in tested.attempt.flags]

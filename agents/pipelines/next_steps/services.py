@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 
-from agents.context.parts import code_part, context_parts, diff_parts, lines_of, request_of
+from agents.context.brief import agent_instructions, system_parts
+from agents.context.parts import code_part, diff_parts, lines_of, request_of
 from agents.gateway.activities import Activity
-from agents.gateway.prompt import Part
-from agents.loop.conversation import NothingChanged, coding_instructions, write_code
+from agents.gateway.prompt import Part, Prompt
+from agents.loop.conversation import Conversation, NothingChanged
 from agents.loop.fixes.fix_loop import prove_and_fix
 from agents.pipelines.next_steps.outdated_docs import OutdatedDoc, is_doc, outdated_docs
 from agents.prompts import render_prompt
@@ -58,8 +59,9 @@ def _write_docs(ctx: RunContext, tree: Tree) -> Draft:
         *(passage for doc in docs for passage in _passages(tree, doc)),
         Part(render_prompt("docs", docs=docs), "instructions", derived_from=tuple(doc.path for doc in docs)),
     ]
+    prompt = Prompt.of(system_parts(ctx, agent_instructions(ctx)), task)
     try:
-        written = write_code(ctx, "docs", Activity.DOCS, context_parts(ctx, tree, coding_instructions(ctx), task), tree)
+        written = Conversation(ctx, "docs", Activity.DOCS, lambda: prompt, tree).work()
     except NothingChanged:
         return Draft(tree)
     edits = {difference.path: difference.new for difference in tree.differences(written.tree)}

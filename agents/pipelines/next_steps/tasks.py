@@ -15,7 +15,7 @@ from quality.review.jobs import start_revision_job
 from quality.review.results import describe_change
 
 
-@job_kind("agents.fix", Queue.BATCH)
+@job_kind("agents.fix", Queue.BATCH, is_steerable=True)
 def fix_job(job: RunningJob) -> dict[str, Any]:
     return describe_change(fix_change(job, change_to_revise(job), job.arguments["hint"]))
 
@@ -27,7 +27,7 @@ def start_fix(*, change: Change, actor: Membership, hint: str = "") -> Job:
     return start_revision_job(fix_job, "Fix the failing tests", change, actor, hint=hint.strip())
 
 
-@job_kind("agents.update_docs", Queue.BATCH)
+@job_kind("agents.update_docs", Queue.BATCH, is_steerable=True)
 def docs_job(job: RunningJob) -> dict[str, Any]:
     return describe_change(update_docs(job, change_to_revise(job)))
 

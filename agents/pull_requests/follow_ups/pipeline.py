@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
-from agents.context.parts import code_part, context_parts, diff_parts, lines_of, request_of, ticket_part
+from agents.context.brief import brief
+from agents.context.parts import code_part, diff_parts, lines_of, request_of, ticket_part
 from agents.gateway.activities import Activity
 from agents.gateway.prompt import Part
-from agents.loop.conversation import NothingChanged, coding_instructions, write_code
+from agents.loop.conversation import Conversation, NothingChanged
 from agents.loop.fixes.fix_loop import prove_and_fix
+from agents.loop.journal import Result
 from agents.prompts import render_prompt
 from agents.pull_requests.follow_ups.merging import SIDES, manual_merge_error, merge_with_markers
 from agents.pull_requests.follow_ups.prompts import feedback_parts, files_named_in, words_of
@@ -43,12 +46,13 @@ def prepare(job: RunningJob, follow_up: FollowUp) -> Change:
     waiting = Change.objects.filter(pk=ctx.run.pins["waiting"]).first()
     _start_over_if_decided(ctx, waiting)
     draft = _starting_point(ctx, waiting)
+    conversation = None
     if has_conflict:
         fork = Base.of(waiting).tree() if waiting and merged_head_of(waiting) else _fork(ctx, pull_request)
-        draft = _resolve(ctx, pull_request, fork, draft)
-    if others:
-        draft = _address(ctx, pull_request, others, draft)
-    draft = prove_and_fix(ctx, draft)
+        draft, conversation = _resolve(ctx, pull_request, fork, draft)
+    if others and (about_feedback := _about_feedback(ctx, pull_request, others, draft)):
+        draft, conversation = draft.then(about_feedback.work()), about_feedback
+    draft = prove_and_fix(ctx, draft, conversation)
     title = waiting.title if waiting else _title(pull_request, others, has_conflict=has_conflict)
     note = f"Follows up on pull request #{pull_request.number}."
     draft = replace(draft, trail=draft.trail.then(Trail(requesters=[job.actor.user_id])))
@@ -152,7 +156,7 @@ def _marked_parts(tree: Tree, path: str) -> list[Part]:
     return [code_part(path, lines, max(start - AROUND_A_CONFLICT, 1), end + AROUND_A_CONFLICT) for start, end in spans]
 
 
-def _resolve(ctx: RunContext, pull_request: PullRequest, fork: Tree, draft: Draft) -> Draft:
+def _resolve(ctx: RunContext, pull_request: PullRequest, fork: Tree, draft: Draft) -> tuple[Draft, Conversation | None]:
     merge = merge_with_markers(fork=fork, head=draft.tree, base=ctx.base.tree())
     for path in merge.unresolved:
         if not ctx.may_send(path):
@@ -161,45 +165,51 @@ def _resolve(ctx: RunContext, pull_request: PullRequest, fork: Tree, draft: Draf
     account = f"Merged {as_code(ctx.base.branch)} into the branch" + (f", resolving {conflicts}." if conflicts else ".")
     draft, left = draft.then(Draft(merge.tree, account)), merge.unresolved
     ctx.job.report(f"Merged {ctx.base.branch}; {len(left)} file{' conflicts' if len(left) == 1 else 's conflict'}")
+    if not left:
+        return draft, None
+    task = [
+        _goal(ctx, pull_request),
+        Part(render_prompt("follow_up_conflict", unresolved=left, sides=SIDES), "instructions"),
+        *(part for path in left for part in _marked_parts(draft.tree, path)),
+    ]
+    opening = partial(brief, ctx, draft.tree, task, named=left)
+    conversation = Conversation(ctx, "resolve", Activity.FIX, opening, draft.tree)
     for number in range(MAX_ROUNDS):
-        if not left:
-            break
-        task = [
-            _goal(ctx, pull_request),
-            Part(render_prompt("follow_up_conflict", unresolved=left, sides=SIDES), "instructions"),
-            *(part for path in left for part in _marked_parts(draft.tree, path)),
-        ]
-        prompt = context_parts(ctx, draft.tree, coding_instructions(ctx), task, named=left)
         try:
-            resolved = write_code(ctx, f"resolve-{number}", Activity.FIX, prompt, draft.tree)
-            draft = draft.then(replace(resolved, commit_message=""))
+            draft = draft.then(replace(conversation.work(), commit_message=""))
         except NothingChanged:  # Right for a deleted file that should stay.
-            if merge.still_marked(draft.tree):
-                raise
-        left = dict.fromkeys(merge.still_marked(draft.tree), "conflict markers are still in it")
-    if left:
-        ctx.start_afresh(f"resolve-{MAX_ROUNDS - 1}")
-        raise UnusableReply(f"The model left conflict markers in {', '.join(left)}. Try again, or merge by hand.")
-    return draft
+            if not (marked := merge.still_marked(draft.tree)):
+                return draft, None
+            break
+        if not (marked := merge.still_marked(draft.tree)):
+            return draft, conversation
+        if conversation.was_stopped:
+            break
+        conversation.tell(
+            f"marked-{number}", partial(Result.saying, f"Conflict markers are still in {', '.join(marked)}.")
+        )
+    ctx.start_afresh("resolve")
+    raise UnusableReply(f"The model left conflict markers in {', '.join(marked)}. Try again, or merge by hand.")
 
 
-def _address(ctx: RunContext, pull_request: PullRequest, feedback: Sequence[Feedback], draft: Draft) -> Draft:
+def _about_feedback(
+    ctx: RunContext, pull_request: PullRequest, feedback: Sequence[Feedback], draft: Draft
+) -> Conversation | None:
     remarks = feedback_parts(ctx, feedback)
     if not remarks:
         if draft.tree == ctx.base.tree():
             raise Conflict("This feedback holds nothing that the model may read.", code="no_change")
-        return draft
+        return None
     is_merged = ctx.base.branch == pull_request.base_branch
     before, named = ctx.base.tree() if is_merged else _fork(ctx, pull_request), files_named_in(remarks, draft.tree)
     changed = sorted((row.path for row in before.differences(draft.tree)), key=lambda path: path not in named)
     shown = before.with_entries({path: draft.tree.entries.get(path) for path in changed[:MAX_FILES_SHOWN]})
     task = [
         _goal(ctx, pull_request),
-        Part("# The pull request so far, which the code above already includes", "instructions"),
+        Part("# The pull request so far", "instructions"),
         *(replace(part, is_optional=True) for part in diff_parts(ctx, before, shown)),
         Part(render_prompt("follow_up"), "instructions"),
         *remarks,
     ]
     named = ctx.sendable(dict.fromkeys([*named, *changed]))[:MAX_FILES_SHOWN]
-    prompt = context_parts(ctx, draft.tree, coding_instructions(ctx), task, named=named)
-    return draft.then(write_code(ctx, "follow-up", Activity.FIX, prompt, draft.tree))
+    return Conversation(ctx, "follow-up", Activity.FIX, partial(brief, ctx, draft.tree, task, named=named), draft.tree)

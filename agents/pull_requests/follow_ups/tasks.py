@@ -35,7 +35,7 @@ def _take_up_feedback(job: RunningJob, follow_up: FollowUp) -> None:
         raise Conflict("That feedback has been withdrawn or dealt with in the meantime.", code="no_feedback")
 
 
-@job_kind("agents.follow_up", Queue.BATCH)
+@job_kind("agents.follow_up", Queue.BATCH, is_steerable=True)
 def follow_up_job(job: RunningJob) -> dict[str, Any]:
     follow_up = pull_request_of(job).follow_ups.get(job=job.row)
     if follow_up.change:

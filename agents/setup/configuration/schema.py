@@ -77,6 +77,7 @@ class ModelTable(_Table):
     input_usd_per_mtok: Dollars | None = None
     output_usd_per_mtok: Dollars | None = None
     context_tokens: Whole | None = Field(None, gt=0, le=10**8)
+    tool_calls: bool | None = None
 
 
 class ProviderTable(_Table):

@@ -34,46 +34,56 @@
             covers: [1, 2]
           - {level: unit, name: test_a_small_order_pays_the_flat_rate, checks: 1000 cents cost 499., covers: [2]}
     implement:
-      - files:
-          - path: shop/shipping.py
-            action: MODIFY
-            hunks:
-              - startLine: 9
-                endLine: 9
-                oldContent: "    return 0 if goods > FREE_FROM else FLAT_RATE"
-                newContent: "    return 0 if goods >= FREE_FROM else FLAT_RATE"
-          - path: tests/test_shipping.py
-            action: MODIFY
-            hunks:
-              - startLine: 12
-                endLine: 12
-                oldContent: |
-                  def test_an_empty_order_costs_nothing():
-                newContent: |
-                  def test_exactly_fifty_dollars_ships_free():
-                      assert shipping_cost(5000) == 0
-                      assert shipping_cost(4999) == 499
+      - tool_calls:
+          - name: run
+            arguments:
+              command: python -c 'from shop.shipping import shipping_cost as c; print(c(4999), c(5000), c(5001))'
+      - tool_calls:
+          - name: edit
+            arguments:
+              files:
+                - path: shop/shipping.py
+                  action: MODIFY
+                  hunks:
+                    - startLine: 9
+                      endLine: 9
+                      oldContent: "    return 0 if goods > FREE_FROM else FLAT_RATE"
+                      newContent: "    return 0 if goods >= FREE_FROM else FLAT_RATE"
+                - path: tests/test_shipping.py
+                  action: MODIFY
+                  hunks:
+                    - startLine: 12
+                      endLine: 12
+                      oldContent: |
+                        def test_an_empty_order_costs_nothing():
+                      newContent: |
+                        def test_exactly_fifty_dollars_ships_free():
+                            assert shipping_cost(5000) == 0
+                            assert shipping_cost(4999) == 499
 
 
-                  def test_an_empty_order_costs_nothing():
-        explanation: >-
-          `shipping_cost` compared with `>`, so the threshold itself was charged. It now uses `>=`, and a new test
-          pins both sides of the boundary.
-        validation_steps: [Fill a cart with exactly $50.00 and check that shipping is free.]
-        commit_message: "fix: ship orders of exactly $50 free"
-        decisions:
-          - text: The threshold itself ships free.
-            component: shipping
-            basis: context
-            source: shop/shipping.py
-            quote: Orders from $50 ship free.
-          - text: The comparison changes, and the amount stays.
-            component: shipping
-            basis: context
-            source: ticket
-            quote: promises free shipping from $50
-        confidence: {shipping: 0.98}
-        drift: []
+                        def test_an_empty_order_costs_nothing():
+      - tool_calls:
+          - name: finish
+            arguments:
+              explanation: >-
+                `shipping_cost` compared with `>`, so the threshold itself was charged. It now uses `>=`, and a new test
+                pins both sides of the boundary.
+              validation_steps: [Fill a cart with exactly $50.00 and check that shipping is free.]
+              commit_message: "fix: ship orders of exactly $50 free"
+              decisions:
+                - text: The threshold itself ships free.
+                  component: shipping
+                  basis: context
+                  source: shop/shipping.py
+                  quote: Orders from $50 ship free.
+                - text: The comparison changes, and the amount stays.
+                  component: shipping
+                  basis: context
+                  source: ticket
+                  quote: promises free shipping from $50
+              confidence: {shipping: 0.98}
+              drift: []
 
 - title: Round tax to the nearest cent
   ticket_type: bug
@@ -115,72 +125,79 @@
             checks: A mug at 1200 cents comes to 1819.
             covers: [4]
     implement:
-      - files:
-          - path: shop/tax.py
-            action: MODIFY
-            hunks:
-              - startLine: 5
-                endLine: 5
-                oldContent: "    return int(cents * RATE_PERCENT / 100)"
-                newContent: "    return round(cents * RATE_PERCENT / 100)"
-          - path: tests/test_tax.py
-            action: MODIFY
-            hunks:
-              - startLine: 9
-                endLine: 9
-                oldContent: "    assert tax_on(1004) == 100"
-                newContent: |2
-                      assert tax_on(1004) == 100
+      - tool_calls:
+          - name: edit
+            arguments:
+              files:
+                - path: shop/tax.py
+                  action: MODIFY
+                  hunks:
+                    - startLine: 5
+                      endLine: 5
+                      oldContent: "    return int(cents * RATE_PERCENT / 100)"
+                      newContent: "    return round(cents * RATE_PERCENT / 100)"
+                - path: tests/test_tax.py
+                  action: MODIFY
+                  hunks:
+                    - startLine: 9
+                      endLine: 9
+                      oldContent: "    assert tax_on(1004) == 100"
+                      newContent: |2
+                            assert tax_on(1004) == 100
 
 
-                  def test_more_than_half_a_cent_rounds_up():
-                      assert tax_on(1009) == 101
+                        def test_more_than_half_a_cent_rounds_up():
+                            assert tax_on(1009) == 101
 
 
-                  def test_half_a_cent_rounds_up():
-                      assert tax_on(1005) == 101
-        explanation: "`tax_on` cut the fraction off with `int()`. It now rounds, and tests cover both rows of the ticket."
-        validation_steps: [Check that goods of $10.05 carry $1.01 of tax.]
-        commit_message: "fix: round tax to the nearest cent"
-        decisions:
-          - text: Tax is rounded, not cut off.
-            component: tax
-            basis: context
-            source: ticket
-            quote: It must go to the nearest cent
-        confidence: {tax: 0.8}
-        drift: []
-    diagnose-1:
-      - what_failed: An amount of exactly half a cent is rounded down instead of up.
-        root_cause: Python's `round()` sends a half to the nearest even number, so 100.5 becomes 100.
-        category: api_misuse
-        missed_pattern: Round money in whole cents, by adding half the divisor before `//`. Do not use `round()` or floats.
-        fix:
-          summary: Work the tax out in integers, adding 50 before dividing by 100.
-          files: [{path: shop/tax.py, lines: [5, 5]}]
-          priority: high
-          estimate_minutes: 5
-          tests: [tests/test_tax.py::test_half_a_cent_rounds_up]
-    fix-1:
-      - files:
-          - path: shop/tax.py
-            action: MODIFY
-            hunks:
-              - startLine: 5
-                endLine: 5
-                oldContent: "    return round(cents * RATE_PERCENT / 100)"
-                newContent: |2
-                      # round() would send half a cent to the even side.
-                      return (cents * RATE_PERCENT + 50) // 100
-        explanation: "`round()` took 100.5 to 100. Integer arithmetic now takes every half cent up."
-        decisions:
-          - text: Adding 50 before dividing takes a half upwards.
-            component: tax
-            basis: context
-            source: ticket
-            quote: half a cent rounds up
-        confidence: {tax: 0.97}
-        drift: []
+                        def test_half_a_cent_rounds_up():
+                            assert tax_on(1005) == 101
+          - name: finish
+            arguments:
+              explanation: "`tax_on` cut the fraction off with `int()`. It now rounds, and tests cover both rows of the ticket."
+              validation_steps: [Check that goods of $10.05 carry $1.01 of tax.]
+              commit_message: "fix: round tax to the nearest cent"
+              decisions:
+                - text: Tax is rounded, not cut off.
+                  component: tax
+                  basis: context
+                  source: ticket
+                  quote: It must go to the nearest cent
+              confidence: {tax: 0.8}
+              drift: []
+      - tool_calls:
+          - name: run
+            arguments:
+              command: python -c 'print(round(100.5), round(101.5))'
+      - tool_calls:
+          - name: edit
+            arguments:
+              files:
+                - path: shop/tax.py
+                  action: MODIFY
+                  hunks:
+                    - startLine: 5
+                      endLine: 5
+                      oldContent: "    return round(cents * RATE_PERCENT / 100)"
+                      newContent: |2
+                            # round() would send half a cent to the even side.
+                            return (cents * RATE_PERCENT + 50) // 100
+          - name: finish
+            arguments:
+              explanation: "`round()` took 100.5 to 100. Integer arithmetic now takes every half cent up."
+              decisions:
+                - text: Adding 50 before dividing takes a half upwards.
+                  component: tax
+                  basis: context
+                  source: ticket
+                  quote: half a cent rounds up
+              confidence: {tax: 0.97}
+              drift: []
+              diagnosis:
+                what_failed: An amount of exactly half a cent is rounded down instead of up.
+                root_cause: Python's `round()` sends a half to the nearest even number, so 100.5 becomes 100.
+                category: api_misuse
+                missed_pattern: Round money in whole cents, by adding half the divisor before `//`. Do not use `round()` or floats.
 
 - title: Discount codes
   ticket_type: story

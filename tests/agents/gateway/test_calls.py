@@ -67,7 +67,8 @@ def test_oversized_reply_is_stopped_and_counts_as_cut_off(model, teammate, setti
 
     assert reply.is_cut_off
     assert len(reply.text.encode()) <= 1000
-    assert reply.operation.output_tokens >= model.billed[0].output_tokens
+    assert reply.operation.is_estimated
+    assert reply.operation.output_tokens >= 500
 
 
 def test_same_inputs_are_served_from_the_cache(model, teammate, owner):
@@ -142,7 +143,7 @@ def test_calls_that_their_job_walks_away_from(model, teammate, monkeypatch):
         assert model.hung_up.wait(30)
         operation = Operation.objects.get(run__job=asked.job)
         assert (operation.state, operation.is_estimated) == ("interrupted", True)
-        assert operation.cost_usd == operation.reserved_usd > 0
+        assert 0 < operation.cost_usd < operation.reserved_usd / 10
 
     # The reply arrives before the worker notices the cancellation.
     monkeypatch.setattr("quad.jobs.running.CHECK_EVERY_SECONDS", float("inf"))

@@ -42,7 +42,7 @@ def test_rested_provider_goes_first_again(pair, teammate):
     assert not first.provider.last_problem
 
 
-def test_time_out_falls_to_the_next_and_settles_at_its_reservation(fleet, teammate):
+def test_time_out_falls_to_the_next_and_is_charged_for_its_prompt(fleet, teammate):
     slow = fleet.add(name="slow", timeout_s=1)
     slow.reply("*", Stall())
     fleet.add(name="quick")
@@ -50,7 +50,8 @@ def test_time_out_falls_to_the_next_and_settles_at_its_reservation(fleet, teamma
     assert asking(teammate).reply.operation.provider_name == "quick"
 
     timed_out = Operation.objects.get(provider_name="slow")
-    assert (timed_out.cost_usd, timed_out.is_estimated) == (timed_out.reserved_usd, True)
+    assert (timed_out.cost_usd * 10**6, timed_out.is_estimated) == (3 * timed_out.input_tokens, True)
+    assert timed_out.input_tokens
     assert slow.hung_up.wait(30)
 
 
@@ -63,7 +64,7 @@ def test_when_all_fail_each_answer_and_next_step_is_given(fleet, teammate):
 
     assert asked.error == (502, "upstream_failed")
     assert "keyed refused the API key (HTTP 401: scripted 401). Enter a valid key" in asked.message
-    assert "broke says that the account is out of money (HTTP 402: scripted 402). Top up" in asked.message
+    assert "broke says that the account is out of money (HTTP 402: scripted 402). Top it up" in asked.message
     assert "gone could not be reached" in asked.message
     assert "Connection refused" in asked.message
     assert not Operation.objects.exclude(cost_usd=0).exists()

@@ -12,15 +12,13 @@ from agents.gateway.prompt import Part
 from agents.gateway.providers import ModelSpec
 from tests.support.models import CutOff, Raw, Says
 from tests.support.providers.asking import asking, prompt_of, queued
+from tests.support.providers.protocols import event
 
 NATIVE = ["anthropic", "gemini", "openai", "ollama"]
 KINDS = [*NATIVE, "deepseek", "openrouter", "openai_compatible"]
 TEXT = "Orders of fifty or more ship free, and smaller ones pay five. Ça marche: 五十 ✓"
 
-each_way = pytest.mark.parametrize("stream", [False, True], ids=["whole", "streamed"])
 
-
-@each_way
 @pytest.mark.parametrize(
     ("kind", "path", "header", "prefix"),
     [
@@ -33,75 +31,84 @@ each_way = pytest.mark.parametrize("stream", [False, True], ids=["whole", "strea
         ("ollama", "/api/chat", "Authorization", "Bearer "),
     ],
 )
-def test_one_request_with_its_own_key_gives_text_and_usage(fleet, teammate, kind, path, header, prefix, stream):
+def test_one_request_with_its_own_key_gives_text_and_usage(fleet, teammate, kind, path, header, prefix):
     server = fleet.add(kind)
     server.reply("implement", Says(TEXT, input_tokens=70, output_tokens=30))
 
-    asked = asking(teammate, stream=stream)
+    asked = asking(teammate, stream=True)
 
     operation = asked.reply.operation
-    assert (asked.reply.text, asked.reply.is_cut_off, asked.streamed) == (TEXT, False, TEXT if stream else "")
+    assert (asked.reply.text, asked.reply.is_cut_off, asked.streamed) == (TEXT, False, TEXT)
     assert (operation.input_tokens, operation.output_tokens, operation.is_estimated) == (70, 30, False)
     [call] = server.calls
     assert call.path.startswith(path)
     assert call.headers[header] == f"{prefix}key-for-{kind}-0123456789"
-    assert (call.operation, call.model, call.is_streamed) == ("implement", operation.model_name, stream)
+    assert (call.operation, call.model, call.is_streamed) == ("implement", operation.model_name, True)
     assert "careful programmer" in call.prompt
-    assert 16_000 <= call.max_tokens < 21_000
+    assert (call.max_tokens > 32_000) == (kind != "openai_compatible")  # Room to think, for those that may.
     assert not server.stray_paths
 
 
-@each_way
 @pytest.mark.parametrize("finish", ["stop", "length"])
-def test_openai_models_that_only_have_the_responses_api(fleet, teammate, stream, finish):
+def test_openai_models_that_only_have_the_responses_api(fleet, teammate, finish):
     server = fleet.add("openai", models=[ModelSpec("gpt-5.3-codex")])
     server.reply("implement", Says(TEXT, finish, input_tokens=70, output_tokens=30))
 
-    reply = asking(teammate, stream=stream).reply
+    reply = asking(teammate).reply
 
     assert (reply.text, reply.is_cut_off, reply.operation.output_tokens) == (TEXT, finish == "length", 30)
     assert [call.path for call in server.calls] == ["/v1/responses"]
 
 
-@each_way
 @pytest.mark.parametrize("kind", NATIVE)
-def test_cut_off_reply_is_returned_and_billed(fleet, teammate, kind, stream):
+def test_cut_off_reply_is_returned_and_billed(fleet, teammate, kind):
     fleet.add(kind).reply("implement", CutOff(TEXT))
-    reply = asking(teammate, stream=stream).reply
+    reply = asking(teammate).reply
     assert (reply.text, reply.is_cut_off, reply.operation.output_tokens) == (TEXT, True, len(TEXT) // 4)
 
 
-@each_way
-@pytest.mark.parametrize("finish", ["length", "content_filter"])
 @pytest.mark.parametrize("kind", ["anthropic", "gemini", "openai"])
-def test_reply_with_no_content_is_empty_and_billed(fleet, teammate, kind, finish, stream):
-    fleet.add(kind).reply("implement", Says(None, finish, output_tokens=500, reasoning_tokens=500))
-    reply = asking(teammate, stream=stream).reply
+def test_reply_with_no_content_is_empty_and_billed(fleet, teammate, kind):
+    fleet.add(kind).reply("implement", Says(None, "length", output_tokens=500, reasoning_tokens=500))
+    reply = asking(teammate).reply
     assert (reply.text, reply.is_cut_off, reply.operation.output_tokens) == ("", True, 500)
 
 
-@pytest.mark.parametrize("kind", ["openai", "openai_compatible"])
-def test_reply_with_no_choices_is_empty_and_billed(fleet, teammate, kind):
-    usage = {"prompt_tokens": 40, "completion_tokens": 0, "total_tokens": 40}
-    body = {"id": "reply", "object": "chat.completion", "created": 1, "model": "m", "choices": [], "usage": usage}
-    fleet.add(kind).reply("implement", Raw(200, body))
-    reply = asking(teammate).reply
-    assert (reply.text, reply.operation.input_tokens) == ("", 40)
+@pytest.mark.parametrize("kind", ["anthropic", "gemini", "openai"])
+def test_a_refusal_is_named_and_bought_once(fleet, teammate, kind):
+    server = fleet.add(kind)
+    server.reply("implement", Says(None, "content_filter", output_tokens=5))
+    assert asking(teammate).error == (422, "declined")
+    operation = Operation.objects.get()
+    assert (len(server.calls), operation.output_tokens, operation.is_estimated) == (1, 5, False)
 
 
-@each_way
-def test_deepseeks_lack_of_resources_is_not_taken_for_a_whole_reply(fleet, teammate, stream):
+def test_a_prompt_that_gemini_blocks_goes_to_the_next_provider(fleet, teammate):
+    blocked = {"promptFeedback": {"blockReason": "SAFETY"}, "usageMetadata": {"promptTokenCount": 9}}
+    gemini = fleet.add("gemini", priority=1)
+    gemini.reply("implement", Raw(200, event(blocked)))
+    fleet.add().reply("implement", TEXT)
+    assert asking(teammate).reply.text == TEXT
+    assert "declined" in Operation.objects.get(state="failed").error
+    assert len(gemini.calls) == 1
+
+
+def test_openais_400_for_a_used_up_limit_is_a_cut_off_reply(fleet, teammate):
+    fleet.add("openai").reply("implement", Raw(400, openai_error("Could not finish the message because max_tokens")))
+    assert asking(teammate).reply.is_cut_off
+
+
+def test_deepseeks_lack_of_resources_is_not_taken_for_a_whole_reply(fleet, teammate):
     fleet.add("deepseek").reply("implement", Says("Half of", "insufficient_system_resource"), TEXT)
-    assert asking(teammate, stream=stream).reply.text == TEXT
+    assert asking(teammate).reply.text == TEXT
 
 
-@each_way
 @pytest.mark.parametrize("kind", ["openai_compatible", "openai"])
-def test_reply_without_usage_is_estimated_from_above(fleet, teammate, kind, stream):
+def test_reply_without_usage_is_estimated(fleet, teammate, kind):
     server = fleet.add(kind)
     server.reply("implement", Says(TEXT, has_usage=False))
 
-    operation = asking(teammate, stream=stream).reply.operation
+    operation = asking(teammate).reply.operation
 
     assert operation.is_estimated
     assert operation.input_tokens >= server.billed[0].input_tokens
@@ -109,7 +116,6 @@ def test_reply_without_usage_is_estimated_from_above(fleet, teammate, kind, stre
     assert 0 < operation.cost_usd <= operation.reserved_usd
 
 
-@each_way
 @pytest.mark.parametrize(
     ("kind", "written", "reasoning", "millionths"),
     [
@@ -118,11 +124,11 @@ def test_reply_without_usage_is_estimated_from_above(fleet, teammate, kind, stre
         ("gemini", 0, 200, 300 * Decimal("0.75") + 1000 * Decimal("0.075") + 250 * Decimal("3.75")),
     ],
 )
-def test_cached_and_reasoning_tokens_are_priced_once(fleet, teammate, kind, written, reasoning, millionths, stream):
+def test_cached_and_reasoning_tokens_are_priced_once(fleet, teammate, kind, written, reasoning, millionths):
     tokens = {"cached_tokens": 1000, "cache_write_tokens": written, "reasoning_tokens": reasoning}
     fleet.add(kind).reply("implement", Says(TEXT, input_tokens=1300, output_tokens=250, **tokens))
 
-    operation = asking(teammate, stream=stream).reply.operation
+    operation = asking(teammate).reply.operation
 
     assert {name: getattr(operation, name) for name in tokens} == tokens
     assert operation.cost_usd == millionths / 1_000_000
@@ -134,10 +140,14 @@ def test_long_prompt_pays_the_long_prompt_price(fleet, teammate):
     assert asking(teammate, activity=Activity.SUMMARIZE).reply.operation.cost_usd == Decimal("0.1025")
 
 
-@each_way
-def test_openrouters_own_figure_wins(fleet, teammate, stream):
+def test_openrouters_own_figure_wins(fleet, teammate):
     fleet.add("openrouter").reply("implement", Says(TEXT, cost=0.00123))
-    assert asking(teammate, stream=stream).reply.operation.cost_usd == Decimal("0.00123")
+    assert asking(teammate).reply.operation.cost_usd == Decimal("0.00123")
+
+
+def test_openrouters_fee_is_added_to_what_the_accounts_own_key_paid(fleet, teammate):
+    fleet.add("openrouter").reply("implement", Says(TEXT, cost=0.00095, upstream_cost=0.019))
+    assert asking(teammate).reply.operation.cost_usd == Decimal("0.01995")
 
 
 def openai_error(message, code=None):
@@ -170,7 +180,14 @@ ERRORS = [
     ("gemini", Raw(400, gemini_error(400, "The input token count exceeds the maximum number of tokens")), "too long"),
     ("openai", Raw(429, openai_error("You exceeded your current quota", "insufficient_quota")), "out of money"),
     ("openai", Raw(400, openai_error("Your input exceeds the context window of this model")), "too long"),
-    ("openai", Raw(400, openai_error("Your request was rejected by our safety system")), "refused the request"),
+    ("openai", Raw(400, openai_error("Your request was rejected by our safety system")), "declined"),
+    (
+        "openrouter",
+        Raw(403, openai_error("Your chosen model requires moderation and your input was flagged")),
+        "declined",
+    ),
+    ("anthropic", Raw(400, anthropic_error("You have reached your specified API usage limits.")), "out of money"),
+    ("anthropic", Raw(429, anthropic_error("enforced_spend_limit_reached")), "out of money"),
     ("deepseek", Raw(402), "out of money"),
     ("openrouter", Raw(402), "out of money"),
     ("openrouter", Raw(200, openai_error("Rate limit exceeded upstream", 429)), "is limiting the rate"),
@@ -180,19 +197,12 @@ ERRORS = [
 ]
 
 
-@pytest.mark.parametrize(
-    ("kind", "answer", "said", "stream"),
-    [
-        pytest.param(kind, answer, said, stream, id=f"{kind}-{answer.status}-{'streamed' if stream else 'whole'}")
-        for kind, answer, said in ERRORS
-        for stream in ([False, True] if answer.status in (200, 429) else [False])
-    ],
-)
-def test_error_is_named_costs_nothing_and_is_not_retried_by_a_library(fleet, teammate, kind, answer, said, stream):
+@pytest.mark.parametrize(("kind", "answer", "said"), ERRORS)
+def test_error_is_named_costs_nothing_and_is_not_retried_by_a_library(fleet, teammate, kind, answer, said):
     server = fleet.add(kind)
     server.reply("implement", answer)
 
-    queued(teammate, stream=stream).run_once()
+    queued(teammate).run_once()
 
     operation = Operation.objects.get()
     assert said in operation.error
@@ -212,14 +222,16 @@ def test_geminis_delay_is_read_from_the_body(fleet, teammate):
 
 @pytest.mark.parametrize("fault", ["cut", "end", "error"])
 @pytest.mark.parametrize("kind", [*NATIVE, "openai_compatible"])
-def test_broken_stream_restarts_cleanly_and_settles_at_its_reservation(fleet, teammate, kind, fault):
+def test_broken_stream_restarts_cleanly_and_is_charged_for_what_arrived(fleet, teammate, kind, fault):
     fleet.add(kind).reply("implement", Says("A first try that will never end. " * 9, fault=fault), TEXT)
 
     asked = asking(teammate, stream=True)
 
     assert asked.reply.text == asked.streamed == TEXT
     broken = Operation.objects.get(state="failed")
-    assert (broken.cost_usd, broken.is_estimated) == (broken.reserved_usd, True)
+    assert broken.is_estimated
+    assert 0 < broken.output_tokens < 1000
+    assert broken.cost_usd <= broken.reserved_usd / 10
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -254,23 +266,7 @@ def test_low_temperature_is_asked_for_code_only_where_the_model_takes_one(fleet,
     assert "temperature" not in servers[-1].calls[1].body
 
 
-@pytest.mark.parametrize(
-    ("kind", "models", "word"),
-    [
-        ("anthropic", (), "effort"),
-        ("anthropic", [ModelSpec("claude-haiku-4-5")], "budget_tokens"),
-        ("gemini", (), "thinkingConfig"),
-        ("openai", (), "reasoning_effort"),
-    ],
-)
-def test_diagnosis_asks_for_reasoning_within_its_reservation(fleet, teammate, kind, models, word):
-    server = fleet.add(kind, models=models)
-    assert asking(teammate, activity=Activity.DIAGNOSE).reply
-    assert word in str(server.calls[0].body)
-    assert server.calls[0].max_tokens == 2000 + 4096
-
-
-def test_only_anthropic_is_sent_cache_marks(fleet, teammate):
+def test_anthropic_is_sent_cache_marks_and_gemini_none(fleet, teammate):
     anthropic, gemini = fleet.add("anthropic"), fleet.add("gemini")
     anthropic.reply("*", 404)
     prompt = prompt_of(Part("The map", "map", is_stable=True), "The ticket")
@@ -278,7 +274,7 @@ def test_only_anthropic_is_sent_cache_marks(fleet, teammate):
     asking(teammate, prompt=prompt.continued(Part("read a.py", "reply"), Part("a = 1", "code")), tier=Tier.MEDIUM)
 
     blocks = [block for message in anthropic.calls[0].body["messages"] for block in message["content"]]
-    assert [block["text"].strip() for block in blocks if "cache_control" in block] == ["The map", "a = 1"]
+    assert [block["text"].strip() for block in blocks if "cache_control" in block] == ["The map", "The ticket", "a = 1"]
     assert "cache" not in str(gemini.calls[0].body)
     assert not gemini.stray_paths
 
@@ -287,6 +283,7 @@ def test_ollama_is_told_the_context_size_and_costs_nothing(fleet, teammate):
     server = fleet.add("ollama")
     assert asking(teammate).reply.operation.cost_usd == 0
     assert server.calls[0].body["options"]["num_ctx"] == 40_000
+    assert server.calls[0].body["truncate"] is False
 
 
 def test_collecting_a_stream_sets_no_context_variable(fleet, teammate):

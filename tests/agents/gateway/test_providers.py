@@ -110,7 +110,7 @@ def test_connection_test_calls_that_provider_alone_and_once(fleet, owner, teamma
 
     assert failed.error["message"].startswith("gemini is limiting the rate")
     assert passed["model"] == "gemini-3.5-flash-lite"
-    assert ([call.max_tokens for call in tested.calls], other.calls) == ([16, 16], [])
+    assert (len(tested.calls), other.calls) == (2, [])
     for member, refusal in [(teammate, Forbidden), (outsider, NotFound)]:
         with pytest.raises(refusal):
             start_connection_test(tested.provider, member)

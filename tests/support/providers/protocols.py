@@ -2,9 +2,22 @@
 
 import json
 
+from tests.support.providers.script import SIGNATURE
+
 
 def text_of(content):
-    return content if isinstance(content, str) else "".join(block.get("text", "") for block in content or ())
+    """With what tools returned, in any protocol's blocks."""
+    if isinstance(content, dict):
+        result = content.get("function_response") or content.get("functionResponse")
+        return (
+            str(result["response"].get("content")) if result else content.get("text") or text_of(content.get("content"))
+        )
+    return content if isinstance(content, str) else "".join(map(text_of, content or ()))
+
+
+def halves(arguments):
+    text = arguments if isinstance(arguments, str) else json.dumps(arguments)
+    return text[: len(text) // 2], text[len(text) // 2 :]
 
 
 def event(data, name=None):
@@ -16,7 +29,7 @@ class OpenAI:
 
     def read(self, path, body):
         """Return the model, the messages as (role, text), the limit on output, and whether to stream."""
-        messages = [(message["role"], text_of(message["content"])) for message in body["messages"]]
+        messages = [(message["role"], text_of(message.get("content"))) for message in body["messages"]]
         return body["model"], messages, body.get("max_completion_tokens") or body.get("max_tokens"), body.get("stream")
 
     def usage(self, says):
@@ -30,18 +43,25 @@ class OpenAI:
             usage["prompt_tokens_details"] = cache
         if says.reasoning_tokens:
             usage["completion_tokens_details"] = {"reasoning_tokens": says.reasoning_tokens}
+        if says.upstream_cost:
+            usage |= {"is_byok": True, "cost_details": {"upstream_inference_cost": says.upstream_cost}}
         return {"usage": usage | ({"cost": says.cost} if says.cost else {})} if says.has_usage else {}
-
-    def whole(self, call, says):
-        choice = {"index": 0, "message": {"role": "assistant", "content": says.text}, "finish_reason": says.finish}
-        head = {"id": "reply", "object": "chat.completion", "created": 1, "model": call.model}
-        return head | {"choices": [choice]} | self.usage(says)
 
     def stream(self, call, says, pieces):
         head = {"id": "reply", "object": "chat.completion.chunk", "created": 1, "model": call.model}
-        for piece in pieces:
-            yield event(head | {"choices": [{"index": 0, "delta": {"content": piece}, "finish_reason": None}]})
-        yield event(head | {"choices": [{"index": 0, "delta": {}, "finish_reason": says.finish}]})
+        deltas = [{"reasoning_content": says.thinking}] * bool(says.thinking) + [{"content": one} for one in pieces]
+        if says.thinking and call.body.get("usage"):  # Only OpenRouter is asked for that.
+            detail = {"type": "reasoning.text", "index": 0}
+            deltas[0] = {"reasoning": says.thinking, "reasoning_details": [detail | {"text": says.thinking}]}
+            deltas.insert(1, {"reasoning_details": [detail | {"signature": SIGNATURE}]})
+        for index, (name, arguments) in enumerate(says.calls):
+            start, rest = halves(arguments)
+            opening = {"id": f"call_{index}", "type": "function", "function": {"name": name, "arguments": start}}
+            deltas += [{"tool_calls": [{"index": index} | one]} for one in (opening, {"function": {"arguments": rest}})]
+        for delta in deltas:
+            yield event(head | {"choices": [{"index": 0, "delta": delta, "finish_reason": None}]})
+        finish = "tool_calls" if says.calls and says.finish == "stop" else says.finish
+        yield event(head | {"choices": [{"index": 0, "delta": {}, "finish_reason": finish}]})
         if says.has_usage and call.body.get("stream_options", {}).get("include_usage"):
             yield event(head | {"choices": []} | self.usage(says))
         yield "data: [DONE]\n\n"
@@ -56,7 +76,9 @@ class OpenAI:
 class OpenAIResponses(OpenAI):
     def read(self, path, body):
         messages = [("system", body["instructions"])] if body.get("instructions") else []
-        messages += [(message["role"], text_of(message["content"])) for message in body["input"]]
+        messages += [
+            (one.get("role", "tool"), text_of(one.get("content") or one.get("output"))) for one in body["input"]
+        ]
         return body["model"], messages, body.get("max_output_tokens"), body.get("stream")
 
     def whole(self, call, says):
@@ -81,6 +103,19 @@ class OpenAIResponses(OpenAI):
         for piece in pieces:
             yield event({"type": "response.output_text.delta", "delta": piece} | place)
         response = self.whole(call, says)
+        if says.thinking:
+            summary = [{"type": "summary_text", "text": says.thinking}]
+            response["output"][:0] = [
+                {"type": "reasoning", "id": "rs", "summary": summary, "encrypted_content": SIGNATURE}
+            ]
+        for index, (name, arguments) in enumerate(says.calls, 1):
+            item = {"type": "function_call", "id": f"fc_{index}", "call_id": f"call_{index}", "name": name}
+            yield event({"type": "response.output_item.added", "output_index": index, "item": item | {"arguments": ""}})
+            for half in halves(arguments):
+                delta = {"item_id": item["id"], "output_index": index, "delta": half}
+                yield event({"type": "response.function_call_arguments.delta"} | delta)
+            response["output"].append(item | {"arguments": "".join(halves(arguments)), "status": "completed"})
+            yield event({"type": "response.output_item.done", "output_index": index, "item": response["output"][-1]})
         yield event({"type": f"response.{response['status']}", "response": response})
 
 
@@ -99,7 +134,11 @@ class Anthropic:
             "cache_creation_input_tokens": says.cache_write_tokens,
             "output_tokens": says.output_tokens,
         }
-        reasons = {"stop": "end_turn", "length": "max_tokens", "content_filter": "refusal"}
+        reasons = {
+            "stop": "tool_use" if says.calls else "end_turn",
+            "length": "max_tokens",
+            "content_filter": "refusal",
+        }
         return {
             "id": "reply",
             "type": "message",
@@ -118,11 +157,22 @@ class Anthropic:
         whole = self.whole(call, says)
         opening = {"content": [], "stop_reason": None, "usage": whole["usage"] | {"output_tokens": 1}}
         yield named("message_start", message=whole | opening)
-        yield named("content_block_start", index=0, content_block={"type": "text", "text": ""})
         yield named("ping")
-        for piece in pieces:
-            yield named("content_block_delta", index=0, delta={"type": "text_delta", "text": piece})
-        yield named("content_block_stop", index=0)
+        thoughts = [
+            {"type": "thinking_delta", "thinking": says.thinking},
+            {"type": "signature_delta", "signature": SIGNATURE},
+        ]
+        blocks = [({"type": "thinking", "thinking": ""}, thoughts)] * bool(says.thinking)
+        blocks += [({"type": "text", "text": ""}, [{"type": "text_delta", "text": one} for one in pieces])] * bool(
+            pieces
+        )
+        for number, (name, arguments) in enumerate(says.calls):
+            deltas = [{"type": "input_json_delta", "partial_json": half} for half in halves(arguments)]
+            blocks.append(({"type": "tool_use", "id": f"toolu_{number}", "name": name, "input": {}}, deltas))
+        for index, (block, deltas) in enumerate(blocks):
+            yield named("content_block_start", index=index, content_block=block)
+            yield from (named("content_block_delta", index=index, delta=delta) for delta in deltas)
+            yield named("content_block_stop", index=index)
         delta = {"stop_reason": whole["stop_reason"], "stop_sequence": None}
         yield named("message_delta", delta=delta, usage={"output_tokens": says.output_tokens})
         yield named("message_stop")
@@ -165,7 +215,12 @@ class Gemini:
         for piece in pieces[:-1]:
             yield event({"candidates": [candidate(piece)]})
         whole = self.whole(call, says)
-        yield event(whole | {"candidates": [whole["candidates"][0] | candidate("".join(pieces[-1:]))]})
+        last = candidate("".join(pieces[-1:]))
+        if says.calls:
+            calls = [{"functionCall": {"name": name, "args": arguments}} for name, arguments in says.calls]
+            calls[0] |= {"thoughtSignature": SIGNATURE} if says.thinking else {}
+            last["content"]["parts"] = last["content"]["parts"] * bool(pieces) + calls
+        yield event(whole | {"candidates": [whole["candidates"][0] | last]})
 
     def error(self, status, message):
         return {"error": {"code": status, "message": message, "status": "UNKNOWN"}}
@@ -178,11 +233,11 @@ class Ollama:
     stream_type = "application/x-ndjson"
 
     def read(self, path, body):
-        messages = [(message["role"], text_of(message["content"])) for message in body["messages"]]
+        messages = [(message["role"], text_of(message.get("content"))) for message in body["messages"]]
         return body["model"], messages, body["options"].get("num_predict"), body.get("stream")
 
-    def piece(self, call, text):
-        message = {"role": "assistant", "content": text or ""}
+    def piece(self, call, text, **more):
+        message = {"role": "assistant", "content": text or "", **more}
         return {"model": call.model, "created_at": "2026-01-01T00:00:00Z", "message": message, "done": False}
 
     def whole(self, call, says):
@@ -190,8 +245,15 @@ class Ollama:
         return self.piece(call, says.text) | {"done": True, "done_reason": says.finish} | usage
 
     def stream(self, call, says, pieces):
+        if says.thinking:
+            yield json.dumps(self.piece(call, "", thinking=says.thinking)) + "\n"
         for piece in pieces:
-            yield json.dumps(self.piece(call, piece)) + "\n"
+            yield json.dumps(self.piece(call, piece)).replace("<", "\\u003c") + "\n"  # As Go writes it.
+        for name, arguments in says.calls:
+            yield (
+                json.dumps(self.piece(call, "", tool_calls=[{"function": {"name": name, "arguments": arguments}}]))
+                + "\n"
+            )
         yield json.dumps(self.whole(call, says) | {"message": {"role": "assistant", "content": ""}}) + "\n"
 
     def error(self, status, message):

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+SIGNATURE = "c2lnbmVkIGJ5IHRoZSBzdGFuZC1pbg=="
+
 
 @dataclass(frozen=True)
 class Says:
@@ -18,6 +20,9 @@ class Says:
     reasoning_tokens: int = 0
     has_usage: bool = True
     cost: float | None = None
+    upstream_cost: float | None = None  # With the account's own key at OpenRouter.
+    calls: tuple = ()  # Each a name and its arguments, as an object or as raw text.
+    thinking: str = ""  # Signed with SIGNATURE, where the protocol has signatures.
     piece_size: int = 24
     # Goes wrong half-way: "cut" the connection, "end" the body as if complete, send an "error" event, or "stall".
     fault: str = ""

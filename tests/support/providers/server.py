@@ -54,6 +54,8 @@ class ModelServer(ThreadingHTTPServer):
             script = self._scripts.get(call.operation) or self._scripts.get("*") or [UNSCRIPTED]
             item = script.pop(0) if len(script) > 1 else script[0]
         item = item(call) if callable(item) else item
+        if isinstance(item, dict) and "tool_calls" in item and call.body.get("tools"):
+            item = Says(None, calls=tuple((one["name"], one["arguments"]) for one in item["tool_calls"]))
         if isinstance(item, dict | list):
             item = json.dumps(item)
         return Says(item) if isinstance(item, str) else Raw(item) if isinstance(item, int) else item
@@ -99,17 +101,12 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             says = _metered(answer, call)
             self.server.billed.append(says)
-            if call.is_streamed:
-                self.send_stream(protocol, call, says)
-            else:
-                self.send_whole(200, protocol.whole(call, says), fault=says.fault)
+            self.send_stream(protocol, call, says)
 
-    def send_whole(self, status, body, headers=None, fault=""):
+    def send_whole(self, status, body, headers=None):
         data = (body if isinstance(body, str) else json.dumps(body)).encode()
         self.begin(status, {"Content-Type": "application/json", "Content-Length": str(len(data))} | (headers or {}))
-        self.wfile.write(data[: len(data) // 2] if fault else data)
-        if fault == "stall":
-            self.stall()
+        self.wfile.write(data)
 
     def send_stream(self, protocol, call, says):
         text = says.text or ""

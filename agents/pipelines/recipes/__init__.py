@@ -1,0 +1,1 @@
+"""Has the agent work out how a repository's tests are set up and run."""

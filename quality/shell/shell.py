@@ -1,0 +1,176 @@
+"""The git tree is the record. A sandbox is brought up to it before each command, and read back afterwards."""
+
+import re
+import shlex
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+
+from django.conf import settings
+
+from gitops.changes.services import Base
+from gitops.git.trees import Tree
+from quad.core.errors import Conflict
+from quad.jobs.running import RunningJob
+from quality.environments.diagnosis import diagnose, first_error
+from quality.environments.setups import Setup, SetupFailed
+from quality.evidence.verification import SetupAgreementRequired, VerificationContext
+from quality.runners.suite import Suite
+from quality.sandbox import Command, Outcome, Sandbox, SandboxUnavailable, files, find_bubblewrap, is_sandboxed
+from quality.sandbox.sandbox import Listener, sandbox_from_setup
+from quality.shell.variables import dotenv_defaults, harmless_variables
+from quality.shell.written_files import Snapshot, snapshot, with_written_files, write_files
+from quality.suites.services import suites_of
+from quality.suites.suite_runner import SuiteRunner
+
+NO_SUITE = Suite("", None, "", "")
+NOTES = "/tmp/quad"
+
+_READER = re.compile("cat|cd|cut|diff|echo|find|git|grep|head|ls|nl|printf|pwd|rg|sed|sort|tail|tr|tree|true|uniq|wc")
+_VARIABLES = {
+    "UV_NO_SYNC": "1",
+    "PYTHONUNBUFFERED": "1",
+    "PYTHONDONTWRITEBYTECODE": "1",  # Python takes a file of the same size and second for unchanged.
+    **{f"GIT_{who}_{what}": "agent" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")},
+}
+
+
+def has_shell() -> bool:
+    """With QUAD_SANDBOX=none a model's commands would have the server's own rights, so it gets no shell."""
+    try:
+        return is_sandboxed() and bool(find_bubblewrap())
+    except SandboxUnavailable:
+        return False
+
+
+def only_reads(script: str) -> bool:
+    """A guess, which spares such a command the build and the services. Nothing is permitted by it."""
+    unquoted = re.sub(r"""'[^']*'|"(?:\\.|[^"\\])*"|\d*>&\d""", "", script)
+    return all(_READER.fullmatch(part.split()[0]) for part in re.split(r"[;&|\n(`]", unquoted) if part.strip())
+
+
+@dataclass(frozen=True)
+class Finished:
+    outcome: Outcome
+    tree: Tree
+    remarks: list[str]  # For the model.
+
+
+@dataclass
+class _Place:
+    """One suite's sandbox."""
+
+    setup: Setup
+    sandbox: Sandbox
+    command: Command
+    preamble: str
+    tree: Tree
+    built: Tree | None = None
+    resources: ExitStack = field(default_factory=ExitStack)
+
+
+class Shell:
+    def __init__(self, job: RunningJob, base: Base, start: Tree, is_hidden: Callable[[str], bool]) -> None:
+        """`start` is what git has as HEAD. The files that `is_hidden` names are neither on disk nor in git."""
+        self.job, self.base, self.start, self.is_hidden = job, base, start, is_hidden
+        self.suites = suites_of(base.repository, base.tree()) or [NO_SUITE]
+        self._places: dict[Suite, _Place] = {}
+        self._failed: set[str] = set()
+        self._tmp = job.temporary_folder(settings.CACHE_FOLDER / "rooms")
+
+    def suite_for(self, path: str) -> Suite:
+        """The innermost that holds this folder or file."""
+        holding = [suite for suite in self.suites if suite.holds(f"{path}/")]
+        return max(holding or self.suites[:1], key=lambda suite: (len(suite.folder), bool(suite.test_command)))
+
+    def runner(self, suite: Suite, tree: Tree) -> SuiteRunner:
+        """With the tree's dependencies once a person has agreed to them, and until then with the committed ones."""
+        ctx, rules = VerificationContext(self.job, self.base, tree), self.base.repository.path_rules
+        try:
+            runner = ctx.suite_runner(suite, ctx.tree)
+        except SetupAgreementRequired:
+            runner = ctx.suite_runner(suite, ctx.committed)
+        # An install may copy source files into the environment.
+        hides = any(rules.local_only(path) and self.is_hidden(path) for path in runner.setup.tree)
+        return replace(runner, setup=replace(runner.setup, hides_local_only=hides))
+
+    def _prepared(self, suite: Suite, tree: Tree, remarks: list[str]) -> Setup:
+        for runner in (self.runner(one, tree) for one in (suite, replace(NO_SUITE, runtimes=suite.runtimes), NO_SUITE)):
+            if runner.setup.key in self._failed:
+                continue
+            try:
+                runner.prepare()
+            except SetupFailed as failure:
+                self._failed.add(runner.setup.key)
+                remarks.append(
+                    f"The dependencies are missing, as their install failed: {diagnose(failure.outcome).cause}"
+                )
+            else:
+                return runner.setup
+        raise Conflict("The work tree could not be set up.")
+
+    def _place(self, suite: Suite, tree: Tree, remarks: list[str]) -> _Place:
+        setup, repository = self._prepared(suite, tree, remarks), self.base.repository
+        if (old := self._places.get(suite)) and old.setup.key == setup.key:
+            return old
+        if old:
+            old.resources.close()
+        resources = self.job.resources.enter_context(ExitStack())
+        sandbox = resources.enter_context(sandbox_from_setup(setup.folder, self.job.checkpoint))
+        sandbox = replace(sandbox, shared_tmp=self._tmp)
+        try:
+            checkout = setup.lay_out(self.start, sandbox, hidden=self.is_hidden)
+        except SetupFailed as failure:
+            raise Conflict(f"The work tree could not be made: {failure.outcome.output}") from None
+        command = setup.command(sandbox, checkout, _VARIABLES | harmless_variables(repository, suite))
+        programs = shlex.quote(str(sandbox.inside / "work" / suite.folder / "node_modules/.bin"))
+        preamble = f'{dotenv_defaults(repository, suite, self.base.tree())}PATH={programs}:"$PATH"\n'
+        self._places[suite] = _Place(setup, sandbox, command, preamble, self.start, resources=resources)
+        return self._places[suite]
+
+    def _build(self, place: _Place, remarks: list[str]) -> None:
+        for step in place.setup.build_steps(place.tree):
+            built = place.sandbox.run(replace(place.command, script=step.script), self.job.checkpoint)
+            if built.exit_code != 0:
+                remarks.append(f"The build failed at `{step.title}`: {first_error(built)}")
+        place.built = place.tree
+
+    def _read_back(self, place: _Place, before: Snapshot, remarks: list[str]) -> None:
+        work = place.sandbox.work
+        place.tree, refused = with_written_files(
+            place.tree,
+            work,
+            before,
+            snapshot(work, place.tree),
+            is_hidden=self.is_hidden,
+            most=settings.MAX_CHANGE_FILES,
+        )
+        write_files(work, place.tree, refused, self.is_hidden)
+        for reason in dict.fromkeys(refused.values()):
+            paths = [path for path in refused if refused[path] == reason]
+            remarks.append(f"Undone, because {reason}: {', '.join(paths[:5])}{', …' * (len(paths) > 5)}")
+
+    def run(
+        self, script: str, tree: Tree, suite: Suite, *, seconds: int, notes: Mapping[str, str], listener: Listener
+    ) -> Finished:
+        """`notes` are files for /tmp/quad, by name."""
+        remarks: list[str] = []
+        place, is_reading = self._place(suite, tree, remarks), only_reads(script)
+        changed = [difference.path for difference in place.tree.differences(tree)] if place.tree != tree else []
+        write_files(place.sandbox.work, tree, changed, self.is_hidden)
+        place.tree = tree
+        if place.built != tree and not is_reading:
+            self._build(place, remarks)
+        for name, text in {**notes, "command": script}.items():
+            files.write(self._tmp / "quad" / name, text.encode())
+        command = replace(
+            place.command,
+            script=f'{place.preamble}exec "$(command -v bash || echo sh)" {NOTES}/command',
+            folder="",
+            seconds=seconds,
+            services=() if is_reading else suite.services,
+        )
+        before = snapshot(place.sandbox.work, tree)
+        outcome = place.sandbox.run(command, self.job.checkpoint, listener)
+        self._read_back(place, before, remarks)
+        return Finished(outcome, place.tree, remarks)
