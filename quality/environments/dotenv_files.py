@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dotenv import dotenv_values
 
 from gitops.git.trees import Tree
-from quad.security.masking import mask
+from quad.security.masking import mask, secret_values
 
 PLACEHOLDER = "placeholder-for-a-withheld-value"
 MAX_SEARCHED_FILE_BYTES = 256 * 1024
@@ -32,7 +32,7 @@ def placeholder_for(value: str) -> str:
 
 
 def is_suspect(name: str, value: str) -> bool:
-    return bool(_SECRET_NAME.search(name)) or mask(f"{name}={value}") != f"{name}={value}"
+    return bool(_SECRET_NAME.search(name)) or bool(secret_values(f"{name}={value}", ""))
 
 
 def found_in(tree: Tree, parts: set[str]) -> Iterator[str]:
@@ -53,7 +53,9 @@ def without_secrets(content: bytes, visible: Tree) -> bytes:
     def kept(name: str, value: str) -> str:
         if re.fullmatch(r"\d{2,5}", value) and name.upper().endswith("PORT"):
             return value
-        is_harmless = not value or _LOCAL_ADDRESS.fullmatch(value) or not is_suspect(name, value)
+        is_harmless = (
+            not value or _LOCAL_ADDRESS.fullmatch(value) or not (is_suspect(name, value) or mask(value) != value)
+        )
         if not (is_harmless and public.issuperset(_parts(value))) or re.search(r'["\\\n]', value):
             return placeholder_for(value)
         return f'"{value}"' if re.search(r"[\s#']", value) else value

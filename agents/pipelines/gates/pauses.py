@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
+from agents.loop.steering import is_stopped
 from agents.pipelines.gates.splits import ask_for_a_split
 from agents.runs.context import RunContext
 from quad.core.errors import Conflict
@@ -68,7 +69,7 @@ def _choice_in(answer: str, usual: Choice) -> Choice:
 def wait_for_size(ctx: RunContext, ticket: Ticket, usual: Choice, **result: Any) -> None:
     """`usual` is what resuming with no answer means. `result` goes into the API's answer while the job waits."""
     readiness = Readiness.of(ticket)
-    if not readiness.size.blocks:
+    if not readiness.size.blocks or is_stopped(ctx.job):
         return
     can_split = bool(readiness.assessment.proposed_steps) or readiness.assessment.ticket.subtasks.exists()
     usual = usual if can_split else Choice.WHOLE
@@ -93,7 +94,7 @@ def wait_for_context(ctx: RunContext, ticket: Ticket, **result: Any) -> None:
     readiness = Readiness.of(ticket)
     # An answer counts even if the ticket was reworded, or the gate made advisory, while the job waited.
     is_answered_here = has_answer(ctx, "context") and readiness.questions and not readiness.answers
-    if not (readiness.context.blocks or is_answered_here):
+    if not (readiness.context.blocks or is_answered_here) or is_stopped(ctx.job):
         return
     gaps = readiness.questions
     questions = [gap.question for gap in gaps]

@@ -10,6 +10,7 @@ from quad.jobs.running import RunningJob
 from tests.support.jobs import finish, run_jobs
 from tests.support.models import CutOff, Says
 from tests.support.remotes import BUG
+from tests.support.replies import calls
 
 CHAT = "/api/ai/chat"
 
@@ -69,12 +70,12 @@ def test_mentioned_files_are_sent_unless_they_may_not_be(api, model, connect):
 
 
 def test_the_model_may_look_around_but_not_for_ever(say, api, model):
-    look = {"look": [{"grep": "FLAT_RATE ="}]}
+    look = calls(("grep", {"pattern": "FLAT_RATE ="}))
     model.reply("chat", look, "Five.", look)
 
     assert say("What is the rate?")["content"] == "Five."
     assert "Matches for FLAT_RATE =: 1" in model.calls[1].prompt
-    assert "kept asking" in api.refusal(422, CHAT, repository="shop", message="And?")["message"]
+    assert "same calls" in api.refusal(422, CHAT, repository="shop", message="And?")["message"]
     assert len(model.calls) == 2 + 4
 
 
@@ -101,7 +102,7 @@ def test_stop_keeps_what_had_streamed_and_trying_again_replaces_it(model, reposi
 
 
 def test_an_empty_reply_can_be_tried_again_and_a_cut_off_one_is_kept(api, model, repository):
-    model.reply("chat", "", CutOff("It begins"))
+    model.reply("chat", "", "", "", CutOff("It begins"))
 
     job_id = api.refusal(422, CHAT, repository="shop", message="Why?")["job_id"]
     api.send("POST", f"/api/jobs/{job_id}/resume", {})

@@ -1,11 +1,10 @@
 import json
 
-from agents.chat.models import ChatMessage
 from agents.loop.fixes import fix_loop
 from gitops.changes.services import tree_of
 from gitops.models import Change
 from tests.support.remotes import BUG, FIX
-from tests.support.replies import APPROVE, THE_FIX, create, diff, modify
+from tests.support.replies import APPROVE, FIX_SHIPPING, THE_FIX, calls, create, diff, done, edit_files, modify, run
 
 MISPLACED = diff(modify("shop/shipping.py", ("no such line", "x = 1")))
 
@@ -15,9 +14,10 @@ def test_an_edit_becomes_a_change_with_no_second_call_and_is_tested_in_the_batch
 ):
     queues = []
 
-    def prove_and_fix(ctx, draft):
+    def prove_and_fix(ctx, *more):
+        draft = fix_loop.prove_and_fix(ctx, *more)
         queues.append(ctx.job.row.queue)
-        return fix_loop.prove_and_fix(ctx, draft)
+        return draft
 
     monkeypatch.setattr("agents.chat.pipeline.prove_and_fix", prove_and_fix)
     model.reply("chat", f"I will include fifty.\n\n```json\n{json.dumps(THE_FIX)}\n```")
@@ -45,21 +45,21 @@ def test_a_second_request_revises_the_open_change(say, model, ticket):
 
 
 def test_a_refused_edit_is_sent_back_even_after_a_look(say, model):
-    model.reply("chat", {"look": [{"read": "shop/tax.py"}]}, MISPLACED, THE_FIX)
+    model.reply("chat", calls(("read", {"path": "shop/tax.py"})), MISPLACED, THE_FIX)
 
     data = say("Make fifty ship free")
 
     assert len(model.calls) == 3
-    assert "None of that reply was applied" in model.calls[2].prompt
+    assert "Nothing was applied" in model.calls[2].prompt
     assert FIX.encode() in tree_of(Change.objects.get(pk=data["change_id"]))["shop/shipping.py"]
 
 
-def test_edits_that_never_apply_fail_but_the_answer_stays(api, model, repository):
+def test_edits_that_never_apply_fail_with_the_reason(api, model, repository):
     model.reply("chat", MISPLACED)
 
-    api.refusal(422, "/api/ai/chat", repository="shop", message="Make fifty ship free")
+    error = api.refusal(422, "/api/ai/chat", repository="shop", message="Make fifty ship free")
 
-    assert "no such line" in ChatMessage.objects.last().edit
+    assert "shop/shipping.py" in error["message"]
     assert not Change.objects.exists()
 
 
@@ -70,3 +70,16 @@ def test_a_diff_that_illustrates_an_answer_costs_nothing_more(say, model):
     data = say("What is a unified diff?")
 
     assert (data["content"], data["change"], len(model.calls)) == (example, None, 1)
+
+
+def test_a_request_gets_the_shell_and_a_question_only_tools_that_read(say, model):
+    model.provider.offered_models.update(tool_calls=True)
+    writes = calls(run("echo made > made.txt"), edit_files(FIX_SHIPPING))
+    model.reply("chat", writes, "It is five.", writes, calls(done()))
+
+    question, request = say("What does shipping cost?"), say("Can you fix that?")
+
+    assert [tool["function"]["name"] for tool in model.calls[0].body["tools"]] == ["read", "grep", "search"]
+    assert (question["content"], question["change"]) == ("It is five.", None)
+    assert [file["path"] for file in request["change"]["suggestion"]["files"]] == ["made.txt", "shop/shipping.py"]
+    assert (request["content"], len(model.calls)) == ("Fifty ships free.", 4)

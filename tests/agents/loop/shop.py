@@ -43,7 +43,6 @@ def edit(old, new, *more, explanation="Changed the rate."):
 
 GREEN = edit(BUG, FIX, FIFTY)
 RED = edit(BUG, charging(1), FIFTY, explanation="Fifty ships free.")
-MENDS = edit(charging(1), FIX, explanation="Free means nothing.")
 DIAGNOSIS = {
     "what_failed": "Orders at the free shipping threshold are charged.",
     "root_cause": "The free branch of shipping_cost returns a rate.",
@@ -57,3 +56,4 @@ DIAGNOSIS = {
         "tests": ["tests/test_fifty.py::test_fifty"],
     },
 }
+MENDS = edit(charging(1), FIX, explanation="Free means nothing.") | {"diagnosis": DIAGNOSIS}

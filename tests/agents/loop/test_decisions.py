@@ -1,4 +1,3 @@
-import json
 from itertools import pairwise
 
 import pytest
@@ -17,18 +16,17 @@ def red(*messages, passed=5, **fields):
     return Evidence(**{"verdict": "failed", "is_fixable": True, "failure_rows": rows, "after": counts} | fields)
 
 
-@pytest.mark.parametrize(
-    "reply", ["", "It is broken.", "{}", '{"root_cause": 7}', '{"diagnosis": "x"}', '{"root_cause']
-)
-def test_an_unusable_diagnosis_falls_back_on_the_report(reply):
-    diagnosis = read_diagnosis(reply, red("1 != 0"))
+@pytest.mark.parametrize("claim", [None, "", {}, {"root_cause": []}, [7]])
+def test_an_unusable_diagnosis_falls_back_on_the_report(claim):
+    diagnosis = read_diagnosis(claim, red("1 != 0"), "Return zero.")
     assert (diagnosis.what_failed, diagnosis.root_cause, diagnosis.fix.tests) == ("test_0: 1 != 0", "", ["test_0"])
+    assert diagnosis.fix.summary == "Return zero."
 
 
 def test_a_malformed_field_does_not_cost_the_rest():
     fix = {"files": ["a.py", 7, {"path": "b.py", "lines": "all"}], "priority": "soon", "estimate_minutes": -1}
     said = DIAGNOSIS | {"category": "gremlins", "root_cause": "Off\tby\none", "fix": fix}
-    diagnosis = read_diagnosis(f"Here:\n```json\n{json.dumps({'diagnosis': said})}\n```", red("x"))
+    diagnosis = read_diagnosis(said, red("x"), "")
     assert (diagnosis.category, diagnosis.root_cause) == ("unknown", "Off by one")
     assert (list(map(str, diagnosis.fix.files)), diagnosis.fix.priority) == (["a.py", "b.py"], None)
 

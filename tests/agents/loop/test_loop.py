@@ -2,7 +2,7 @@ import pytest
 from django.db.models.signals import post_save
 
 from agents.gateway.billing.models import Budget
-from agents.gateway.models import ModelPolicy, Operation
+from agents.gateway.models import Operation
 from agents.loop.fixes import state as loop
 from agents.pipelines.tasks import start_implementation
 from gitops.changes.services import tree_of
@@ -49,9 +49,10 @@ def test_red_is_diagnosed_fixed_and_learned_from(implement, model, ticket, clien
     data = implement(fixes=[MENDS])
 
     assert outcome(data) == ("verified", 2)
-    assert operations(model) == ["implement", "diagnose", "fix"]
-    assert "shipping costs 1" in model.calls_to("diagnose")[0].prompt
-    assert DIAGNOSIS["root_cause"] in model.calls_to("fix")[0].prompt
+    assert operations(model) == ["implement", "fix"]
+    first, second = (call.body["messages"] for call in model.calls)
+    assert second[: len(first)] == first
+    assert "shipping costs 1" in second[-1]["content"]
     assert {"First attempt, 1 of 2 passing: failed", "Fix attempt 1 of 3, 2 of 2 passing: verified"} <= set(
         steps_of(Job.objects.get(kind="agents.implement"))
     )
@@ -71,7 +72,11 @@ def test_red_is_diagnosed_fixed_and_learned_from(implement, model, ticket, clien
 def test_three_failed_fixes_climb_the_tiers_and_escalate_the_best(implement, model, ticket, maintainer, teammate):
     update_ticket(ticket=ticket, actor=None, assignee=maintainer.user)
     worst, best = charging(1, 7), charging(2)
-    fixes = [edit(worst, best), edit(best, charging(3, 8)), edit(charging(3, 8), charging(4, 9))]
+    fixes = [
+        edit(worst, best) | {"diagnosis": DIAGNOSIS},
+        edit(best, charging(3, 8)),
+        edit(charging(3, 8), charging(4, 9)),
+    ]
     data = implement(edit(BUG, worst, *RED["files"][1:]), fixes=fixes)
 
     assert outcome(data) == ("failed", 4)
@@ -79,8 +84,8 @@ def test_three_failed_fixes_climb_the_tiers_and_escalate_the_best(implement, mod
     asked = Operation.objects.filter(activity="fix").order_by("pk")
     assert [row.tier for row in asked] == ["medium", "complex", "complex"]
     first, second, third = (call.prompt for call in model.calls_to("fix"))
-    assert len(first) < len(second) < len(third)
-    assert "Fix 2 was not enough" in third
+    assert second.startswith(first)
+    assert third.startswith(second)
     report = ticket.comments.get().body
     for words in ("limit of 3", "1 mended, 0 newly failing", "fix 1, with 1 of 2 passing", "test_fifty", "Next steps"):
         assert words in report
@@ -105,9 +110,8 @@ def test_it_stops_early_and_keeps_the_first_attempt(implement, fixes, attempts, 
     assert data["change"].explanation == RED["explanation"]
 
 
-def test_without_a_diagnosis_the_fix_goes_ahead_and_its_words_are_the_lesson(implement, acme):
-    ModelPolicy.objects.create(organization=acme, switched_off=["diagnose"])
-    assert outcome(implement(fixes=[MENDS])) == ("verified", 2)
+def test_without_a_diagnosis_the_fix_goes_ahead_and_its_words_are_the_lesson(implement):
+    assert outcome(implement(fixes=[MENDS | {"diagnosis": None}])) == ("verified", 2)
     lesson = Lesson.objects.get()
     assert (lesson.problem, lesson.fix) == ("tests/test_fifty.py::test_fifty: shipping costs 1", MENDS["explanation"])
 
@@ -126,7 +130,7 @@ def test_altered_tests_spend_no_fix(implement, model):
     assert operations(model) == ["implement"]
 
 
-def test_a_fix_that_bends_its_own_test_is_flagged_and_teaches_nothing(implement, client_as, viewer):
+def test_a_fix_that_changes_its_own_test_is_disclosed_and_teaches_nothing(implement, client_as, viewer):
     bent = diff(modify("tests/test_fifty.py", (check("fifty", 50, 0), check("fifty", 50, 1))))
     data = implement(fixes=[bent])
     assert "test_fifty" in data["change"].explanation.partition("QUAD noticed")[2]
@@ -147,36 +151,36 @@ def test_the_whole_suite_can_still_turn_an_attempt_red(implement, monkeypatch):
 
 
 def test_over_budget_stops_the_job_and_it_resumes_without_paying_twice(model, ticket, teammate, acme):
-    def diagnose_with_the_last_of_the_money(sender, instance, **_):
-        if instance.diagnosis:
+    def spend_the_last_of_the_money(sender, instance, **_):
+        if not instance.number and not instance.diagnosis:
             Budget.objects.update_or_create(organization=acme, defaults={"monthly_usd": 0})
 
     model.reply("implement", RED)
-    model.reply("diagnose", DIAGNOSIS)
     model.reply("fix", MENDS)
     job = start_implementation(ticket=ticket, actor=teammate)
-    post_save.connect(diagnose_with_the_last_of_the_money, Attempt)
+    post_save.connect(spend_the_last_of_the_money, Attempt)
     assert finish(job).error_status == 402
-    post_save.disconnect(diagnose_with_the_last_of_the_money, Attempt)
+    post_save.disconnect(spend_the_last_of_the_money, Attempt)
 
     Budget.objects.update(monthly_usd=None)
     assert outcome(result_of(resume_job(job=job, actor=teammate))) == ("verified", 2)
-    assert operations(model) == ["implement", "diagnose", "fix"]
+    assert operations(model) == ["implement", "fix"]
     assert sum(step.startswith(("First attempt", "Root cause")) for step in steps_of(job)) == 2
 
 
 def test_an_outage_stops_the_job_and_it_resumes_at_the_fix(model, ticket, teammate):
     model.reply("implement", RED)
-    model.reply("diagnose", DIAGNOSIS)
     model.reply("fix", Raw(503, headers={"Retry-After": "7200"}), MENDS)
     job = start_implementation(ticket=ticket, actor=teammate)
     assert finish(job).error_status == 502
 
     assert outcome(result_of(resume_job(job=job, actor=teammate))) == ("verified", 2)
-    assert operations(model) == ["implement", "diagnose", "fix", "fix"]
+    assert operations(model) == ["implement", "fix", "fix"]
 
 
-@pytest.mark.parametrize("fixes", [[MENDS], [edit(charging(1), charging(2)), "Nothing usable."]])
+@pytest.mark.parametrize(
+    "fixes", [[MENDS], [edit(charging(1), charging(2)) | {"diagnosis": DIAGNOSIS}, "Nothing usable."]]
+)
 def test_a_job_that_runs_again_does_nothing_twice(implement, model, ticket, teammate, fixes):
     def effects():
         tables = (Attempt, FixLoop, Lesson, Use, Notification)

@@ -1,4 +1,4 @@
-"""A fix that alters a test which an earlier attempt added."""
+"""What a model may do to a test that it wrote and saw fail."""
 
 import pytest
 
@@ -7,15 +7,18 @@ from gitops.changes.services import Base, tree_of
 from gitops.mirrors.mirror import Mirror
 from gitops.models import PullRequest
 from quality.evidence.services import evidence_for, start_validation
+from quality.evidence.test_tampering import RedAttempt, tampered_tests
+from quality.evidence.verdicts import Failure
 from quality.review.services import submit_revision
 from tests.agents.loop.shop import FIFTY, RED, charging, check, edit
 from tests.support.jobs import result_of, run_jobs
 from tests.support.remotes import BUG, FIX
-from tests.support.replies import APPROVE, create, diff, modify
+from tests.support.replies import APPROVE, FIX_SHIPPING, calls, create, diff, done, edit_files, modify
 
 pytestmark = pytest.mark.slow
 
-STRICT, LOOSE = check("fifty", 50, 0), check("fifty", 50, 1)
+STRICT = check("fifty", 50, 0)
+LOOSE = STRICT.replace("== 0", "< 5")
 BENDS = diff(modify("tests/test_fifty.py", (STRICT, LOOSE)))
 
 
@@ -25,16 +28,64 @@ def by_hand(change, actor, files):
     return revision
 
 
-def test_a_bent_test_proves_nothing_and_needs_a_reason(implement, api, teammate):
+def test_a_weakened_test_proves_nothing_and_needs_a_reason(implement, api, teammate):
     data = implement(fixes=[BENDS])
     assert (data["evidence"]["verdict"], data["evidence"]["proofs"]) == ("tests_altered", [])
-    assert data["evidence"]["alterations"] == ["In a fix: test_fifty was changed (tests/test_fifty.py)"]
+    assert data["evidence"]["alterations"] == ["After it had failed, test_fifty was weakened (tests/test_fifty.py)"]
 
     again = result_of(start_validation(data["change"], teammate, again=True))["evidence"]
     assert (again["verdict"], again["alterations"]) == ("tests_altered", data["evidence"]["alterations"])
     assert api.refusal(409, APPROVE, message_id=data["message_id"])["code"] == "tests_altered"
     api.post(APPROVE, message_id=data["message_id"], override_reason="Fifty costs one.", create_pr=True)
     assert "`tests_altered`" in PullRequest.objects.get().body
+
+
+def test_a_corrected_test_that_proves_the_change_needs_no_reason(implement):
+    wrong = check("fifty", 50, 9)
+    first = edit(BUG, FIX, create("tests/test_fifty.py", wrong))
+    data = implement(first, fixes=[diff(modify("tests/test_fifty.py", (wrong, STRICT)))])
+    assert (data["evidence"]["verdict"], data["evidence"]["alterations"]) == ("verified", [])
+
+
+def test_a_red_test_that_is_dropped_before_finish_counts_too(converse):
+    forty = create("tests/test_forty.py", check("forty", 40, 0))
+    dropped = edit_files({"path": "tests/test_forty.py", "action": "DELETE"})
+    data = converse(calls(edit_files(FIX_SHIPPING, FIFTY, forty)), calls(dropped, done()))
+    assert data["evidence"]["alterations"] == ["After it had failed, test_forty was removed (tests/test_forty.py)"]
+
+
+PYTHON = "def test_a():\n    assert cost(50) == 0\n    assert cost(9) == 5\n"
+SCRIPT = "test('is free', () => {\n  expect(cost(50)).toBe(0);\n});\n"
+CASES = "@pytest.mark.parametrize('n', [50, 60])\ndef test_a(n):\n    assert cost(n) == 0\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "old", "new", "proves", "objection"),
+    [
+        (PYTHON, "== 0", "== 1", True, ""),
+        (PYTHON, "== 0", "== 5", False, "does not prove"),
+        (PYTHON, "cost(50)", "shipping.cost(50)", False, ""),
+        (PYTHON, "test_a", "test_b", True, ""),
+        (PYTHON, "== 0", "in (0, 1)", True, "weakened"),
+        (PYTHON, "== 0", "== 0 or True", True, "weakened"),
+        (PYTHON, "    assert cost(9) == 5\n", "", True, "weakened"),
+        (PYTHON, "def ", "@pytest.mark.xfail\ndef ", True, "weakened"),
+        (PYTHON, "test_a", "helper", True, "removed"),
+        (CASES, "50, 60", "60", True, "weakened"),
+        (SCRIPT, "toBe(0)", "toBe(1)", True, ""),
+        (SCRIPT, "toBe(0)", "toBeLessThan(5)", True, "weakened"),
+        (SCRIPT, "test(", "test.skip(", True, "weakened"),
+    ],
+)
+def test_correcting_is_told_from_weakening(repository, before, old, new, proves, objection):
+    path, base = "tests/a.test.js" if before is SCRIPT else "tests/test_a.py", Base.head_of(repository).tree()
+    attempt, tree = (base.with_files({path: text.encode()}) for text in (before, before.replace(old, new)))
+    names = [f"{path}::{name}" for name in ("test_a", "test_b", "is free")]
+    red = [RedAttempt(attempt, [Failure(name, "", file=path) for name in names])]
+
+    rows = tampered_tests(repository, base, tree, attempts=red, built_on=[], passing=names, proofs=names * proves)
+
+    assert [objection in row["text"] for row in rows] == [True] * bool(objection)
 
 
 def test_a_deleted_test_counts_even_if_another_proves_the_change(implement):

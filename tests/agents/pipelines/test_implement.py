@@ -11,7 +11,7 @@ from quad.models import Job
 from tests.support.jobs import finish, result_of, steps_of
 from tests.support.models import CutOff
 from tests.support.remotes import BUG, FIX, SHOP
-from tests.support.replies import FIX_SHIPPING, IMPLEMENT, THE_FIX, create, diff, modify
+from tests.support.replies import FIX_SHIPPING, IMPLEMENT, THE_FIX, calls, create, diff, modify, run
 from tickets.services import add_comment, create_subtask, create_ticket
 
 
@@ -71,35 +71,19 @@ def test_the_newest_siblings_of_a_new_file_are_shown(api, model, connect, teamma
     create_ticket(repository=connect(SHOP | migrations), actor=teammate, title="Remember rates", **fields)
     model.reply("implement", THE_FIX)
     implement(api)
-    assert "newest first: V11__step.sql, V10__step.sql, V9__step.sql" in model.calls[0].prompt
-    assert "SELECT 11;" in model.calls[0].prompt
+    assert "V11__step.sql, V10__step.sql, V9__step.sql" in model.calls[0].prompt
 
 
-def test_a_large_planned_file_is_shown_with_its_first_and_last_lines(api, model, connect, teammate, settings):
-    settings.CONTEXT_BUDGET_TOKENS = 300
+def test_a_large_planned_file_is_pointed_into_and_not_sent_whole(api, model, connect, teammate, settings):
+    settings.BRIEF_CODE_TOKENS = 300
     functions = [f"def step_{number}():\n    return {number}\n\n\n" for number in range(300)]
     functions[150] = "def refund_order():\n    return None\n\n\n"
     repository = connect(SHOP | {"shop/steps.py": "import decimal\n" + "".join(functions)})
     create_ticket(repository=repository, actor=teammate, title="Fix refund_order", suggested_files=["shop/steps.py"])
     model.reply("implement", THE_FIX)
     implement(api)
-    assert all(line in model.calls[0].prompt for line in ("import decimal", "def refund_order", "def step_299"))
+    assert all(line in model.calls[0].prompt for line in ("shop/steps.py (1201 lines): ", "def refund_order"))
     assert "def step_80(" not in model.calls[0].prompt
-
-
-def test_the_model_can_list_read_grep_and_search(api, model, ticket):
-    looks = [{"list": "shop"}, {"read": "./shop/tax.py", "lines": [4, 99]}, {"grep": "FLAT_\\w+ ="}, {"grep": "cost("}]
-    model.reply("implement", {"look": [*looks, {"search": "price with tax"}, {"read": "tax.py"}]}, THE_FIX)
-
-    implement(api)
-
-    answer = model.calls[1].body["messages"][-1]["content"]
-    assert "shop/ holds: __init__.py, shipping.py, tax.py" in answer
-    assert "shop/tax.py (lines 4-5 of 5)" in answer
-    assert "2: FLAT_RATE = 5" in answer
-    assert "5: def shipping_cost(total):" in answer
-    assert "“price with tax”: shop/tax.py" in answer
-    assert "There is no file tax.py. There is: shop/tax.py" in answer
 
 
 def test_a_file_marked_never_send_cannot_be_read_found_quoted_or_moved(api, model, connect, teammate):
@@ -108,15 +92,11 @@ def test_a_file_marked_never_send_cannot_be_read_found_quoted_or_moved(api, mode
     )
     model.reply(
         "implement",
-        {
-            "look": [
-                {"read": ".env"},
-                {"grep": "COLOUR"},
-                {"search": "COLOUR"},
-                {"read": "../clone/.env"},
-                {"grep": "x", "path": "../"},
-            ]
-        },
+        calls(
+            *(("read", {"path": path}) for path in (".env", "../clone/.env")),
+            ("search", {"query": "COLOUR"}),
+            run("git grep COLOUR HEAD"),
+        ),
         diff(modify(".env", ("COLOUR=vermil", "COLOUR=x"))),
         diff({"path": ".env", "action": "RENAME", "newPath": "notes.txt"}),
         THE_FIX,
@@ -139,21 +119,9 @@ def test_a_masked_secret_survives_an_edit_to_its_line(api, model, connect, teamm
     assert tree_of(Change.objects.get())["settings.py"] == f"{line}  # Rotate it.\n".encode()
 
 
-def test_endless_looking_pauses_and_continues_without_paying_twice(api, model, ticket, settings):
-    settings.MAX_LOOK_AROUND_STEPS = 2
-    model.reply("implement", *[{"look": [{"list": ""}]}] * 3, THE_FIX)
-
-    held = implement(api)
-    assert (held["waiting"], len(model.calls)) == (True, 3)
-
-    api.post(f"/api/jobs/{held['job_id']}/resume")
-    assert result_of(Job.objects.get(pk=held["job_id"]))["message_id"]
-    assert len(model.calls) == 4
-
-
 def test_a_costly_job_pauses_before_its_next_call_and_continues_without_paying_twice(api, model, ticket, settings):
     settings.MAX_JOB_COST_USD = Decimal("0.000001")
-    model.reply("implement", {"look": [{"list": ""}]}, THE_FIX)
+    model.reply("implement", calls(("read", {"path": ""})), THE_FIX)
 
     held = implement(api)
     assert (held["waiting"], len(model.calls)) == (True, 1)
@@ -171,7 +139,7 @@ def test_a_costly_job_pauses_before_its_next_call_and_continues_without_paying_t
         (diff(modify("shop/shipping.py", (BUG, "    return (0"))), "syntax error"),
         (diff(create("../outside.py", "")), "../outside.py"),
         (CutOff(json.dumps(THE_FIX)), "cut off"),
-        ({"look": [{"dance": True}]}, '"look" must be'),
+        ('{"tool_calls": [{"name": "run"', "malformed"),
         ("Sure! I have fixed it.", "no edit"),
     ],
 )
@@ -216,7 +184,9 @@ def test_a_cancelled_job_leaves_no_change_and_resumes_without_paying_again(api, 
         pk=api.send("POST", IMPLEMENT, {"ticket_id": "SHOP-1"}, Prefer="respond-async").json()["data"]["job_id"]
     )
     with monkeypatch.context() as patch:
-        patch.setattr("agents.loop.conversation.validate_change", lambda *_: cancel_job(job=job, actor=teammate) and [])
+        patch.setattr(
+            "agents.loop.tools.editing.validate_change", lambda *_: cancel_job(job=job, actor=teammate) and []
+        )
         assert finish(job).state == "cancelled"
     assert not Change.objects.exists()
 

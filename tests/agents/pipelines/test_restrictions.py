@@ -4,14 +4,15 @@ from types import SimpleNamespace
 
 import pytest
 
-from agents.context import parts
-from agents.loop import conversation
-from agents.loop.tools import output_part
+from agents.context import brief, parts
+from agents.loop.feedback import describe_failures
+from agents.loop.workspace import Workspace
 from agents.runs.context import RunContext
 from gitops.changes.services import Base
 from gitops.edits.errors import excerpt
 from indexing.search.context import select_context
 from quality.evidence.services import alterations_between
+from quality.evidence.verdicts import Failure
 from tests.support.remotes import SHOP
 from tests.support.replies import ANALYZE, IMPLEMENT, THE_FIX, analysis, diff
 from tickets.services import create_ticket
@@ -25,9 +26,9 @@ def work_on(repository, actor):
 
 def test_output_that_names_a_local_only_file_without_its_folder_is_withheld(connect, model, teammate):
     ctx = work_on(connect(SHOP | {"api/core/Algo.java": "class Algo {}\n"}, local_only="api/core/"), teammate)
-    tree = ctx.base.tree()
-    assert "withheld" in output_part(ctx, tree, "at Algo.run(Algo.java:12)\nkey = 7", shown="key = 7").text
-    assert "rate = 7" in output_part(ctx, tree, "tax.py:3\nrate = 7", shown="rate = 7").text
+    work = Workspace(ctx, ctx.base.tree(), is_local=False)
+    assert "withheld" in describe_failures(work, [Failure("a", "b", "at Algo.run(Algo.java:12)\nkey = 7")])[0].text
+    assert "rate = 7" in describe_failures(work, [Failure("a", "b", "tax.py:3\nrate = 7")])[0].text
 
 
 def test_subtasks_planned_from_a_local_only_file_stay_local(api, connect, fleet, teammate):
@@ -58,7 +59,7 @@ def test_a_local_only_file_cannot_be_renamed_out_of_its_rule(api, connect, fleet
 def test_subjects_of_commits_that_touch_restricted_files_are_left_out(connect, remote, teammate, rule):
     remote.commit({"vault/deal.py": "PRICE = 9\n"}, "Price the Zebra deal")
     remote.commit({"README.md": "# The shop\n"}, "Retitle the manual")
-    instructions = conversation.coding_instructions(work_on(connect(remote, **{rule: "vault/"}), teammate))
+    instructions = brief.agent_instructions(work_on(connect(remote, **{rule: "vault/"}), teammate))
     assert "Retitle the manual" in instructions
     assert "Zebra" not in instructions
 

@@ -14,7 +14,7 @@ from quality.gates.services import configure_rules
 from quality.review.approvals import ApprovalOptions
 from quality.review.services import reject_change
 from quality.review.tasks import start_approval, start_rebase
-from tests.agents.loop.shop import DIAGNOSIS, charging, edit
+from tests.agents.loop.shop import charging, edit
 from tests.support.jobs import finish, result_of, run_jobs
 from tests.support.remotes import FIX
 from tests.support.replies import APPROVE, IMPLEMENT, create, diff
@@ -59,7 +59,6 @@ def test_a_comment_becomes_one_more_commit_on_the_branch_once_it_is_approved(
 
 def test_a_follow_up_that_breaks_a_test_cannot_simply_be_approved(tested, api, model, hear, follow_up, settings):
     settings.MAX_FIX_ATTEMPTS = 0
-    model.reply("diagnose", DIAGNOSIS)
     hear("Charge a little.")
     change = follow_up(edit(FIX, charging(1)))
     assert api.refusal(409, APPROVE, message_id=change.pk)["code"] == "tests_failed"
@@ -217,10 +216,10 @@ def test_a_follow_up_starts_afresh_if_the_waiting_one_is_approved_meanwhile(hear
     hear()
     first, prove_and_fix = follow_up(note("one")), pipeline.prove_and_fix
 
-    def approve_meanwhile(ctx, draft):
+    def approve_meanwhile(ctx, *more):
         run_job(str(start_approval(change=first, actor=teammate, options=ApprovalOptions()).pk))
         monkeypatch.setattr(pipeline, "prove_and_fix", prove_and_fix)
-        return prove_and_fix(ctx, draft)
+        return prove_and_fix(ctx, *more)
 
     monkeypatch.setattr(pipeline, "prove_and_fix", approve_meanwhile)
     hear("And another thing.")

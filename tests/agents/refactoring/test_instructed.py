@@ -1,5 +1,5 @@
 from gitops.models import Change
-from tests.support.replies import create, diff, modify
+from tests.support.replies import calls, create, diff, done, edit_files, modify, run
 
 URL = "/api/ai/dev-agent/refactor"
 
@@ -59,22 +59,16 @@ def test_a_file_that_is_left_out_is_neither_sent_nor_changed(api, repository, mo
     assert "shop/views.py" in {row["path"] for row in data["missed_references"]}
 
 
-def test_files_that_do_not_fit_go_in_batches_and_make_one_change(api, connect, model):
+def test_files_that_do_not_fit_are_listed_and_a_script_changes_them(api, connect, model):
     padding = "".join(f"VALUE_{n} = compute({n}, 'text number {n}')\n" for n in range(100))
     users = {f"user_{n}.py": f"from rates import tax_rate\n{padding}tax_rate()\n" for n in range(8)}
     connect({"rates.py": "def tax_rate():\n    return 1\n", **users})
-    model.provider.offered_models.update(context_tokens=12_000)
-
-    def answer(call):
-        edits = {path: edit(path, "tax_rate()", "tax_rate('eu')") for path in users}
-        edits["rates.py"] = edit("rates.py", "def tax_rate():", "def tax_rate(zone):")
-        return diff(*(edits[path] for path in edits if f"\n{path} (whole file)" in call.prompt))
-
-    model.reply("refactor", answer)
+    signature = edit_files(edit("rates.py", "def tax_rate():", "def tax_rate(zone):"))
+    model.reply("refactor", calls(signature, run("sed -i 's/^tax_rate()/tax_rate(1)/' user_*.py"), done()))
     data = api.post(URL, repository="shop", instruction="Give tax_rate a zone parameter")
-
-    assert 1 < len(model.calls) < 5
-    assert all("+def tax_rate(zone):" in call.prompt for call in model.calls[1:])
+    [call] = model.calls
+    assert all(f"- {path}: lines 1, 102" in call.prompt for path in users)
+    assert len(call.prompt) < 12_000
     assert (Change.objects.get().files.count(), data["missed_references"]) == (9, [])
 
 

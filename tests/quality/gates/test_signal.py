@@ -25,7 +25,7 @@ SENT = SentSources.of(
         part("# The bug SHOP-1: Shipping\nOrders ship free **from $50**.", "ticket"),
         part("# The team's memory", "memory", role="system"),
         part("From .ai/codegen.md:\nMoney is whole cents.", "memory", ".ai/codegen.md", "system"),
-        part("shop/stock.py\n  12: LOW_STOCK = 3", "look"),
+        part("  12: LOW_STOCK = 3", "output", "shop/stock.py"),
         part("I say that refunds are instant.", "history", role="assistant"),
     ]
 )

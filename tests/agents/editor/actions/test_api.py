@@ -165,7 +165,6 @@ class TestGeneratingTests:
     def test_a_fix_may_mend_the_tests_but_neither_gut_them_nor_touch_the_code(self, act, model, suite):
         wrong = "    assert total([10, 20]) == 30"
         model.reply("generate_tests", fenced(TESTS.replace("36", "30")))
-        model.reply("diagnose", "No idea.")
         model.reply(
             "fix",
             diff(modify("shop/tax.py", ("RATE = 0.2", "RATE = 0"))),
@@ -182,7 +181,6 @@ class TestGeneratingTests:
 
     def test_tests_that_stay_red_say_so(self, act, model, suite):
         model.reply("generate_tests", fenced(TESTS.replace("36", "30")))
-        model.reply("diagnose", "No idea.")
         model.reply("fix", diff())
         data = act("generate-tests", symbol="total")
         assert data["evidence"]["verdict"] == "failed"
