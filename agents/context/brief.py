@@ -1,24 +1,27 @@
 """The first request of a conversation. It is small: the model reads the rest when it wants to."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
+from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from django.conf import settings
 
 from agents.context.commits import commit_part
 from agents.context.guidance import guidance_parts
 from agents.context.memory import memory_parts
-from agents.context.parts import code_part, is_code_for, joined_spans, lines_of, map_part, rules_parts, ticket_part
+from agents.context.parts import code_part, is_code_for, lines_of, map_part, rules_parts, ticket_part
 from agents.context.siblings import newest_siblings
 from agents.gateway.prompt import Part, Prompt
 from agents.prompts import render_prompt
 from agents.runs.context import RunContext
 from gitops.git.trees import Tree
 from gitops.mirrors.mirror import Mirror
-from indexing.languages import outline
+from indexing.languages import Symbol, outline
 from indexing.languages.paths import is_test
-from indexing.search.context import Excerpt, select_context
+from indexing.languages.tokens import count_tokens
+from indexing.search.context import Excerpt
 from indexing.search.services import search
 from quad.security.masking import mask
 from quality.shell.shell import has_shell
@@ -28,6 +31,7 @@ MAP_TOKENS = 250
 SUBJECTS_SHOWN = 3
 COMMITS_CONSIDERED = 15
 SOURCE_POINTERS, TEST_POINTERS, NAMED_POINTERS = 5, 2, 12
+FILES_SHOWN, MAX_SHOWN_LINES = 3, 60
 
 
 def recent_subjects(ctx: RunContext) -> list[str]:
@@ -48,51 +52,74 @@ def task_part(ctx: RunContext) -> Part:
     return ticket_part(ctx.ticket) if ctx.ticket else Part(f"# The task\n{ctx.request}", "ticket")
 
 
-def pointer(tree: Tree, path: str, excerpts: Sequence[Excerpt]) -> str:
-    """A file, with the definitions that these excerpts lie in."""
-    content = tree[path] if tree.entries[path].size <= settings.MAX_INDEXED_FILE_BYTES else b""
-    symbols, places = outline(path, content).symbols if excerpts else (), []
+class Place(NamedTuple):
+    name: str  # Empty for lines that are in no definition.
+    first: int
+    last: int
+
+
+def _content(tree: Tree, path: str) -> bytes:
+    return tree[path] if tree.entries[path].size <= settings.MAX_INDEXED_FILE_BYTES else b""
+
+
+def _places(tree: Tree, path: str, excerpts: Sequence[Excerpt]) -> list[Place]:
+    """The definitions that these excerpts lie in. Of overloads, the longest has the body."""
+    symbols = [one for one in outline(path, _content(tree, path)).symbols if one.kind != "variable"] if excerpts else []
+    places = []
     for excerpt in excerpts:
         middle = (excerpt.start_line + excerpt.end_line) // 2
-        around = [one for one in symbols if one.start_line <= middle <= one.end_line and one.kind != "variable"]
-        inner = min(around, key=lambda symbol: symbol.end_line - symbol.start_line, default=None)
-        name, where = (f"{inner.qualified_name[:80]} ", inner) if inner else ("", excerpt)
-        places.append(f"{name}{where.start_line}-{where.end_line}")
-    return f"{path} ({len(content.splitlines())} lines){': ' * bool(places)}{', '.join(dict.fromkeys(places))}"
+        around = [one for one in symbols if one.start_line <= middle <= one.end_line]
+        if inner := min(around, key=_length, default=None):
+            inner = max((one for one in symbols if one.qualified_name == inner.qualified_name), key=_length)
+        where = inner or excerpt
+        places.append(Place(inner.qualified_name[:80] if inner else "", where.start_line, where.end_line))
+    return list(dict.fromkeys(places))
 
 
-def _pointers(ctx: RunContext, tree: Tree, named: Sequence[str], query: str) -> Part:
-    """A local-only file is pointed to only if it is asked for, since the conversation must then stay local."""
+def _length(symbol: Symbol) -> int:
+    return symbol.end_line - symbol.start_line
+
+
+def pointer(tree: Tree, path: str, excerpts: Sequence[Excerpt]) -> str:
+    places = ", ".join(f"{name} {first}-{last}".lstrip() for name, first, last in _places(tree, path, excerpts))
+    return f"{path} ({len(_content(tree, path).splitlines())} lines){': ' * bool(places)}{places}"
+
+
+def _likely_files(ctx: RunContext, tree: Tree, named: Sequence[str], query: str) -> dict[str, Sequence[Excerpt]]:
+    """A local-only file is among them only if it is named, since the conversation must then stay local."""
     rules = ctx.repository.path_rules
     ranked = {file.path: file.excerpts for file in search(ctx.repository, query, limit=40, tree=tree).files}
     usable = [path for path in ranked if path in tree and is_code_for(ctx, query, path) and not rules.local_only(path)]
     sources = [path for path in usable if not is_test(path)][:SOURCE_POINTERS]
-    # A test file that is named after one of the best files is where its tests are.
-    stems = {path.rpartition("/")[2].partition(".")[0].strip("_") for path in [*named, *sources[:1]]}
     tests = [path for path in usable if is_test(path)]
-    tests[:0] = [path for path in tests if stems & set(re.findall(r"(?:test_)?(\w+?)(?:_test|_spec)?\b", path))][:1]
-    paths = list(dict.fromkeys([*named[:NAMED_POINTERS], *sources, *list(dict.fromkeys(tests))[:TEST_POINTERS]]))
-    lines = [pointer(tree, path, ranked.get(path, ())) for path in paths]
-    return Part("\n".join(["# Likely files", *lines]) if lines else "", "map", derived_from=tuple(paths))
+    # A test file that is named after one of the best files is where its tests are.
+    stems = {PurePosixPath(path).name.partition(".")[0].strip("_") for path in [*named, *sources[:1]]}
+    namesakes = [path for path in tests if stems & set(re.findall(r"(?:test_)?(\w+?)(?:_test|_spec)?\b", path))]
+    tests = list(dict.fromkeys([*namesakes[:1], *tests]))[:TEST_POINTERS]
+    return {path: ranked.get(path, ()) for path in [*named, *sources, *tests]}
 
 
-def _code(ctx: RunContext, tree: Tree, named: Sequence[str], query: str) -> tuple[list[Part], int]:
-    context = select_context(
-        ctx.repository,
-        query,
-        budget_tokens=settings.BRIEF_CODE_TOKENS,
-        tree=tree,
-        named_paths=named[:NAMED_POINTERS],
-        may_send=lambda path: is_code_for(ctx, query, path),
-    )
-    parts = []
-    for path in dict.fromkeys(excerpt.path for excerpt in context.excerpts):
-        spans = joined_spans((one.start_line, one.end_line) for one in context.excerpts if one.path == path)
-        lines = lines_of(tree, path) or []
-        # A lone line is only the heading of a class, which the pointers name for less.
-        kept = [span for span in spans if span[0] < span[1]] or spans
-        parts += [code_part(path, lines, first, last, is_optional=True) for first, last in kept]
-    return parts, context.baseline_tokens
+def _code(tree: Tree, likely: Mapping[str, Sequence[Excerpt]], named_count: int) -> list[Part]:
+    """Whole small files and whole short definitions, of the best files and of one test. Half of one saves no turn."""
+    others = list(likely)[named_count:]
+    sources, tests = [path for path in others if not is_test(path)], list(filter(is_test, others))
+    candidates = []
+    for rank, path in enumerate([*list(likely)[:named_count], *sources[:FILES_SHOWN], *tests[:1]]):
+        lines = (lines_of(tree, path) if _content(tree, path) else None) or []
+        spans = [(one.first, one.last) for one in _places(tree, path, likely[path]) if one.name or is_test(path)]
+        spans = [(1, len(lines))] if len(lines) <= MAX_SHOWN_LINES else spans[: 1 if path in tests else None]
+        turn = min(rank, 1) if path in tests else rank
+        candidates += [
+            (turn + index, code_part(path, lines, first, last, is_optional=True))
+            for index, (first, last) in enumerate(spans)
+            if 0 <= last - first < MAX_SHOWN_LINES
+        ]
+    parts, room = [], settings.BRIEF_CODE_TOKENS
+    for _, part in sorted(candidates, key=lambda candidate: candidate[0]):
+        if (size := count_tokens(part.text)) <= room:
+            parts.append(part)
+            room -= size
+    return sorted(parts, key=lambda part: (list(likely).index(part.path), part.start_line))
 
 
 def system_parts(ctx: RunContext, instructions: str) -> list[Part]:
@@ -103,13 +130,16 @@ def system_parts(ctx: RunContext, instructions: str) -> list[Part]:
 def brief(ctx: RunContext, tree: Tree, task: Sequence[Part], *, named: Iterable[str] = (), query: str = "") -> Prompt:
     """What stays the same from job to job comes first, for the provider's cache; the task is last."""
     named, query = list(dict.fromkeys(named)), query or ctx.request
-    existing = ctx.sendable(path for path in named if path in tree)
-    code, baseline_tokens = _code(ctx, tree, existing, query)
-    shown = list(dict.fromkeys(part.path for part in code))
+    mentioned = (word.rstrip(".") for word in re.findall(r"[\w./@+-]+", query, re.ASCII))
+    existing = ctx.sendable(path for path in dict.fromkeys([*named, *mentioned]) if path in tree)[:NAMED_POINTERS]
+    likely = _likely_files(ctx, tree, existing, query)
+    lines = [pointer(tree, path, excerpts) for path, excerpts in likely.items()]
+    pointers = Part("\n".join(["# Likely files", *lines]) if lines else "", "map", derived_from=tuple(likely))
+    code, shown = _code(tree, likely, len(existing)), list(likely)
     siblings = [
         Part(f"The newest files in {folder}/: {', '.join(path.rpartition('/')[2] for path in newest)}", "code")
         for folder, paths in newest_siblings(ctx.base, tree, ctx.request, named, shown).items()
         if (newest := ctx.sendable(paths))
     ]
-    user = [_pointers(ctx, tree, existing, query), *siblings, *code, *guidance_parts(ctx), *task]
-    return Prompt.of(system_parts(ctx, agent_instructions(ctx)), user, baseline_tokens)
+    user = [pointers, *siblings, *code, *guidance_parts(ctx), *task]
+    return Prompt.of(system_parts(ctx, agent_instructions(ctx)), user)

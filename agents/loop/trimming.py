@@ -49,7 +49,7 @@ def trim(text: str, most: int, *, is_log: bool = True) -> str:
         take(rows, most)
     shown, last = [], 0
     for number in [*sorted(kept), len(lines) + 1]:
-        shown += [f"[… lines {last + 1}-{number - 1}]"] * (number > last + 1) + [kept.get(number, "")]
+        shown += [f"[… lines {last + 1}-{number - 1} of this text]"] * (number > last + 1) + [kept.get(number, "")]
         last = number
     return "\n".join(shown).rstrip()
 

@@ -76,6 +76,16 @@ def edited_dependency_files(shell: Shell, tree: Tree) -> list[str]:
     return list(dict.fromkeys(paths))
 
 
+def _append_command(file: str, packages: Sequence[str]) -> str:
+    """In a file that pins its versions, a bare name is pinned to the one that installs."""
+    steps = [f"pip install --quiet {shlex.join(packages)}", f'{{ [ -z "$(tail -c1 {file})" ] || echo >> {file}; }}']
+    for package in packages:
+        name = re.fullmatch(r"([\w.-]+)(?:\[.*])?", package)
+        pin = f"$(grep -q == {file} && pip show {name[1]} | sed -n 's/^Version: /==/p' | head -1)" if name else ""
+        steps.append(f'echo {shlex.quote(package)}"{pin}" >> {file}')
+    return " && ".join(steps)
+
+
 def add_command(suite: Suite, packages: Sequence[str], *, is_dev: bool, is_edited: bool) -> str:
     """`is_edited` means that a dependency file has been changed by hand. With no packages, it is only locked."""
     odd = [name for name in packages if not _PACKAGE.fullmatch(name) or ".." in name]
@@ -88,7 +98,7 @@ def add_command(suite: Suite, packages: Sequence[str], *, is_dev: bool, is_edite
         return tool.lock if tool else "true"
     if packages and (lists := _REQUIREMENTS.findall(suite.setup_command)):
         file = min(lists, key=lambda name: bool(re.search("dev|test|local", name)) != is_dev)
-        return f'{{ [ -z "$(tail -c1 {file})" ] || echo; printf "%s\\n" {shlex.join(packages)}; }} >> {file}'
+        return _append_command(file, packages)
     raise InvalidInput("First add the packages to the project's dependency file with `edit`, then call this again.")
 
 

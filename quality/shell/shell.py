@@ -43,10 +43,19 @@ def has_shell() -> bool:
         return False
 
 
+def _programs(script: str) -> list[str]:
+    unquoted = re.sub(r"""'[^']*'|"(?:\\.|[^"\\])*"|\d*>&\d""", "", script)
+    return [part.split()[0] for part in re.split(r"[;&|\n(`]", unquoted) if part.strip()]
+
+
 def only_reads(script: str) -> bool:
     """A guess, which spares such a command the build and the services. Nothing is permitted by it."""
-    unquoted = re.sub(r"""'[^']*'|"(?:\\.|[^"\\])*"|\d*>&\d""", "", script)
-    return all(_READER.fullmatch(part.split()[0]) for part in re.split(r"[;&|\n(`]", unquoted) if part.strip())
+    return all(map(_READER.fullmatch, _programs(script)))
+
+
+def chooses_its_output(script: str) -> bool:
+    """What it prints is then what the model asked to see, and not some program's log."""
+    return not {"cat", "git", "grep", "head", "rg", "sed", "tail"}.isdisjoint(_programs(script))
 
 
 @dataclass(frozen=True)

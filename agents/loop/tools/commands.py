@@ -23,11 +23,11 @@ from quality.gates.paths import is_lock_file
 from quality.runners.suite import Suite
 from quality.sandbox.processes import hide, shorten
 from quality.shell import dependencies
-from quality.shell.shell import only_reads
+from quality.shell.shell import chooses_its_output, only_reads
 
 USUAL_SECONDS = 120
 MAX_LOG_LENGTH = 4000
-MAX_READ_LENGTH = 12_000
+MAX_READ_LENGTH = 16_000
 MAX_SHOWN_LENGTH = 8000
 SHOW_EVERY_SECONDS = 1.0
 MAX_NAMED_FILES = 20
@@ -76,7 +76,7 @@ def _kept(work: Workspace, tree: Tree, remarks: list[str]) -> Tree | None:
 
 @Tool.of(
     "run",
-    "Runs a bash command at the root of the work tree, with no network. No process outlives it.",
+    "Runs a bash command at the root of the work tree, with no network. No process outlives it. Long output is cut.",
     fields("command", command=TEXT, timeout_s=NUMBER),
 )
 def RUN(work: Workspace, /, command: Annotated[str, Field(min_length=1)], timeout_s: float = 0, **_: Any) -> Result:
@@ -92,7 +92,7 @@ def RUN(work: Workspace, /, command: Annotated[str, Field(min_length=1)], timeou
     shown = shorten(work.masked(outcome.output.rstrip()), MAX_SHOWN_LENGTH)
     job.update(step, "\n".join(filter(None, [shown, *remarks])) or "(no output)")
     tree = _kept(work, done.tree, remarks)
-    most = MAX_READ_LENGTH if is_read else MAX_LOG_LENGTH
+    most = MAX_READ_LENGTH if is_read or chooses_its_output(command) else MAX_LOG_LENGTH
     output, notes = work.quoting(outcome.output.rstrip(), most, "output", is_log=not is_read)
     text = "\n".join(filter(None, [output.text, *(f"[{remark}]" for remark in remarks)])) or "(no output)"
     sources = tuple({*output.derived_from, *work.files_named_in(command)})

@@ -115,7 +115,7 @@ def test_a_pasted_log_is_trimmed_and_can_be_paged_through(converse, model, ticke
 def test_trimming_keeps_within_its_limit_and_says_what_is_missing():
     text = "\n".join(f"{'abcdefghij'[number % 10]} error {number}" for number in range(5000))
     assert len(trim(text, 1000)) < 1300
-    assert trim(text, 30, is_log=False) == "a error 0\nb error 1\nc error 2\n[… lines 4-5000]"
+    assert trim(text, 30, is_log=False) == "a error 0\nb error 1\nc error 2\n[… lines 4-5000 of this text]"
     assert len(trim("x" * 100_000, 1000)) < 500
 
 

@@ -1,5 +1,7 @@
 """Adding a package, through the real registry."""
 
+import re
+
 import pytest
 
 from agents.pipelines.tasks import start_implementation
@@ -14,7 +16,7 @@ from tests.support.remotes import SHOP
 from tests.support.replies import FIX_SHIPPING, calls, create, done, edit_files, last_results, modify, run
 
 PROJECT = SHOP | {
-    "requirements.txt": "pytest",
+    "requirements.txt": "iniconfig==2.1.0\npytest",
     "pytest.ini": "[pytest]\npythonpath = .\n",
     "tests/test_a.py": "def test_a():\n    assert 1\n",
 }
@@ -36,16 +38,16 @@ def add(*packages):
 @pytest.mark.slow
 def test_one_consent_names_the_package_and_covers_the_verification(model, ticket, teammate, maintainer):
     check = run("python -c 'import six; print(six.PY3 * 77)'")
-    model.reply("implement", calls(add("six>=1.16"), check), calls(edit_files(USES_SIX, ITS_TEST), done()))
+    model.reply("implement", calls(add("six"), check), calls(edit_files(USES_SIX, ITS_TEST), done()))
     job = finish(start_implementation(ticket=ticket, actor=teammate))
-    assert "six>=1.16" in job.question["text"]
+    assert "install six." in job.question["text"]
     assert not ticket.repository.setup_agreements.exists()
 
     data = result_of(resume_job(job=job, actor=maintainer))
 
     assert "77" in last_results(model.calls[1])
     assert data["evidence"]["verdict"] == "verified"
-    assert tree_of(Change.objects.get())["requirements.txt"] == b"pytest\nsix>=1.16\n"
+    assert re.search(rb"\npytest\nsix==[\d.]+\n\Z", tree_of(Change.objects.get())["requirements.txt"])
     assert ticket.repository.setup_agreements.get().agreed_by == maintainer.user
 
 
