@@ -62,14 +62,17 @@ def _content(tree: Tree, path: str) -> bytes:
     return tree[path] if tree.entries[path].size <= settings.MAX_INDEXED_FILE_BYTES else b""
 
 
-def _places(tree: Tree, path: str, excerpts: Sequence[Excerpt]) -> list[Place]:
+def _places(tree: Tree, path: str, excerpts: Sequence[Excerpt], query: str) -> list[Place]:
     """The definitions that these excerpts lie in. Of overloads, the longest has the body."""
     symbols = [one for one in outline(path, _content(tree, path)).symbols if one.kind != "variable"] if excerpts else []
-    places = []
+    places, words = [], set(re.findall(r"\w+", query))
     for excerpt in excerpts:
         middle = (excerpt.start_line + excerpt.end_line) // 2
         around = [one for one in symbols if one.start_line <= middle <= one.end_line]
-        if inner := min(around, key=_length, default=None):
+        named = [
+            one for one in symbols if one.name in words and excerpt.start_line <= one.start_line <= excerpt.end_line
+        ]
+        if inner := min(named or around, key=_length, default=None):
             inner = max((one for one in symbols if one.qualified_name == inner.qualified_name), key=_length)
         where = inner or excerpt
         places.append(Place(inner.qualified_name[:80] if inner else "", where.start_line, where.end_line))
@@ -80,8 +83,8 @@ def _length(symbol: Symbol) -> int:
     return symbol.end_line - symbol.start_line
 
 
-def pointer(tree: Tree, path: str, excerpts: Sequence[Excerpt]) -> str:
-    places = ", ".join(f"{name} {first}-{last}".lstrip() for name, first, last in _places(tree, path, excerpts))
+def pointer(tree: Tree, path: str, excerpts: Sequence[Excerpt], query: str) -> str:
+    places = ", ".join(f"{name} {first}-{last}".lstrip() for name, first, last in _places(tree, path, excerpts, query))
     return f"{path} ({len(_content(tree, path).splitlines())} lines){': ' * bool(places)}{places}"
 
 
@@ -99,14 +102,14 @@ def _likely_files(ctx: RunContext, tree: Tree, named: Sequence[str], query: str)
     return {path: ranked.get(path, ()) for path in [*named, *sources, *tests]}
 
 
-def _code(tree: Tree, likely: Mapping[str, Sequence[Excerpt]], named_count: int) -> list[Part]:
+def _code(tree: Tree, likely: Mapping[str, Sequence[Excerpt]], named_count: int, query: str) -> list[Part]:
     """Whole small files and whole short definitions, of the best files and of one test. Half of one saves no turn."""
     others = list(likely)[named_count:]
     sources, tests = [path for path in others if not is_test(path)], list(filter(is_test, others))
     candidates = []
     for rank, path in enumerate([*list(likely)[:named_count], *sources[:FILES_SHOWN], *tests[:1]]):
         lines = (lines_of(tree, path) if _content(tree, path) else None) or []
-        spans = [(one.first, one.last) for one in _places(tree, path, likely[path]) if one.name or is_test(path)]
+        spans = [(one.first, one.last) for one in _places(tree, path, likely[path], query) if one.name or is_test(path)]
         spans = [(1, len(lines))] if len(lines) <= MAX_SHOWN_LINES else spans[: 1 if path in tests else None]
         turn = min(rank, 1) if path in tests else rank
         candidates += [
@@ -133,9 +136,9 @@ def brief(ctx: RunContext, tree: Tree, task: Sequence[Part], *, named: Iterable[
     mentioned = (word.rstrip(".") for word in re.findall(r"[\w./@+-]+", query, re.ASCII))
     existing = ctx.sendable(path for path in dict.fromkeys([*named, *mentioned]) if path in tree)[:NAMED_POINTERS]
     likely = _likely_files(ctx, tree, existing, query)
-    lines = [pointer(tree, path, excerpts) for path, excerpts in likely.items()]
+    lines = [pointer(tree, path, excerpts, query) for path, excerpts in likely.items()]
     pointers = Part("\n".join(["# Likely files", *lines]) if lines else "", "map", derived_from=tuple(likely))
-    code, shown = _code(tree, likely, len(existing)), list(likely)
+    code, shown = _code(tree, likely, len(existing), query), list(likely)
     siblings = [
         Part(f"The newest files in {folder}/: {', '.join(path.rpartition('/')[2] for path in newest)}", "code")
         for folder, paths in newest_siblings(ctx.base, tree, ctx.request, named, shown).items()

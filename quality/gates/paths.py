@@ -41,6 +41,7 @@ _SETTINGS = re.compile(
 _LOCK_FILE = re.compile(
     r"(?:\.lock[b]?|\.lockfile|[-.]lock\.(?:json|ya?ml|hcl)|(?:^|/)(?:go\.sum|npm-shrinkwrap\.json))$"
 )
+_MANUAL = re.compile(r"(?i)(?:^|/)(?:docs?/|readme|change(?:s|log)|news|history|release)")
 _MEMORY = re.compile(r"(?:^|/)\.ai(?:/|$)", re.IGNORECASE)
 
 
@@ -75,5 +76,6 @@ def is_memory(path: str) -> bool:
 def comes_with_any_change(path: str) -> bool:
     """Tests, documents, migrations and lock files follow from the code, so they say nothing of a change's reach."""
     is_migration = bool(re.search(r"(?:^|/)(?:migrations|migrate|alembic/versions|\.changeset)/", path))
-    is_companion = classify(path) in (PathKind.TEST, PathKind.DOCS)
+    is_document = classify(path) is PathKind.DOCS and bool(_MANUAL.search(path))
+    is_companion = is_document or classify(path) is PathKind.TEST
     return is_companion or is_migration or is_lock_file(path) or is_session_log(path)

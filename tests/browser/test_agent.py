@@ -10,7 +10,7 @@ from tests.support.replies import FIX_SHIPPING, calls, edit_files, last_results,
 
 pytestmark = pytest.mark.slow
 
-PATIENCE = 120_000
+PATIENCE = 60_000
 
 
 @pytest.fixture

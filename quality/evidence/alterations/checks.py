@@ -18,6 +18,26 @@ _FOR_THE_FILE = re.compile(
     rb"|#!\[allow\(|# *rubocop:disable all|# *type: *ignore\s*$)[^\r\n]*",
     re.MULTILINE,
 )
+_UNTYPED_PACKAGE = re.compile(
+    rb"(?m)^(?:\[mypy-([\w.*, ]+)]|\[\[tool\.mypy\.overrides]]\s+module *= *(\[[^]]+]|\S+))\s+"
+    rb"ignore_missing_imports *= *[Tt]rue\s*(?=^\[|\Z)"
+)
+
+
+def _without_untyped_newcomers(harness: Harness, settings: bytes) -> bytes:
+    """Telling mypy that a package which the change brings has no types leaves all existing code checked as it was."""
+
+    def is_new(name: bytes) -> bool:
+        is_own = any(name.decode() in path.removesuffix(".py").split("/") for path in harness.tree)
+        usage = re.compile(rb"(?m)^\s*(?:from|import) %b\b" % name)
+        sources = harness.base.read_many(path for path in harness.base if path.endswith(".py"))
+        return not is_own and not any(usage.search(content) for _, content in sources)
+
+    def kept(section: re.Match[bytes]) -> bytes:
+        names = [module.split(b".")[0] for module in re.findall(rb"[\w.*]+", section[1] or section[2])]
+        return b"" if b"*" not in b"".join(names) and all(map(is_new, names)) else section[0]
+
+    return _UNTYPED_PACKAGE.sub(kept, settings)
 
 
 def _in_settings(harness: Harness) -> Iterator[Alteration]:
@@ -27,6 +47,9 @@ def _in_settings(harness: Harness) -> Iterator[Alteration]:
         is_own_file = any(is_among(ecosystem.check_files, path) for ecosystem in suite.ecosystems)
         if harness.is_test_file(path) and not is_own_file:
             continue
+        if old and new:
+            old, new = (_without_untyped_newcomers(harness, text) for text in (old, new))
+            is_own_file = is_own_file and old.strip() != new.strip()
         if is_own_file or settings_in(path, old).check_settings != settings_in(path, new).check_settings:
             verb = "added" if old is None else "removed" if new is None else "changed"
             yield Alteration(f"Settings of a linter, formatter or type checker were {verb} ({path})", path)

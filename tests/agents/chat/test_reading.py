@@ -1,7 +1,7 @@
 import pytest
 
 from agents.chat.mentions import Mention, complete_mention, find_mentions
-from agents.chat.replies import read_reply, words_before_json
+from agents.chat.replies import words_before_json
 
 PATHS = ["shop/cart.py", "tests/test_cart.py", "shop/__init__.py", "tests/__init__.py", "app/(admin)/page.tsx"]
 
@@ -30,12 +30,12 @@ def test_json_for_the_server_is_hidden_however_little_has_arrived():
     assert {words_before_json(reply[:length]) for length in range(len(reply))} == {""}
 
 
-def test_a_quoted_package_file_is_only_an_answer():
+def test_a_quoted_package_file_is_only_an_answer(say, model):
     answer = 'It has:\n\n```json\n{"files": ["dist"]}\n```\n\nSo only dist is published.'
-    assert words_before_json(answer) == read_reply(answer).words == answer
-    assert not read_reply(answer).is_plainly_an_edit
+    model.reply("chat", answer)
+    assert words_before_json(answer) == say("What is published?")["content"] == answer
 
 
-def test_an_edit_of_no_files_is_its_explanation():
-    parsed = read_reply('{"files": [], "explanation": "It already does."}')
-    assert (parsed.words, parsed.diff) == ("It already does.", None)
+def test_an_edit_of_no_files_is_its_explanation(say, model):
+    model.reply("chat", {"files": [], "explanation": "It already does."})
+    assert say("Make fifty free").items() >= {"content": "It already does.", "change": None}.items()

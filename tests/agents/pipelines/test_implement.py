@@ -82,7 +82,8 @@ def test_a_large_planned_file_is_pointed_into_and_not_sent_whole(api, model, con
     create_ticket(repository=repository, actor=teammate, title="Fix refund_order", suggested_files=["shop/steps.py"])
     model.reply("implement", THE_FIX)
     implement(api)
-    assert all(line in model.calls[0].prompt for line in ("shop/steps.py (1201 lines): ", "def refund_order"))
+    assert "shop/steps.py (1201 lines): refund_order 602-603" in model.calls[0].prompt
+    assert "def refund_order" in model.calls[0].prompt
     assert "def step_80(" not in model.calls[0].prompt
 
 
@@ -139,7 +140,7 @@ def test_a_costly_job_pauses_before_its_next_call_and_continues_without_paying_t
         (diff(modify("shop/shipping.py", (BUG, "    return (0"))), "syntax error"),
         (diff(create("../outside.py", "")), "../outside.py"),
         (CutOff(json.dumps(THE_FIX)), "cut off"),
-        ('{"tool_calls": [{"name": "run"', "malformed"),
+        ('{"tool_calls": [{"name": "run"', "cut off inside"),
         ("Sure! I have fixed it.", "no edit"),
     ],
 )

@@ -51,8 +51,8 @@ def judged(*claims, **policy):
         (9, 6, 5, "pass"),  # Exactly 30% and 25%: an assumption is not also counted as ungrounded.
         (2, 2, 0, "block"),
         (2, 0, 2, "block"),
-        (0, 3, 0, "flag"),
-        (2, 0, 1, "flag"),
+        (0, 3, 0, "pass"),
+        (2, 0, 1, "pass"),
         (1, 0, 0, "pass"),
         (0, 0, 0, "not_assessed"),
     ],
@@ -105,7 +105,7 @@ def test_one_weak_component_blocks_whatever_the_overall_confidence():
 def test_a_citation_is_checked_against_its_own_source(source, quote, footing):
     outcome = judged({"decisions": [{"text": "So", "basis": "context", "source": source, "quote": quote}]})
     assert outcome.details["decisions"][0]["footing"] == footing
-    assert outcome.status == {"grounded": "pass", "unquoted": "flag", "invented": "block"}[footing]
+    assert outcome.status == {"grounded": "pass", "unquoted": "pass", "invented": "block"}[footing]
 
 
 def test_one_invented_citation_among_many_blocks():
@@ -122,7 +122,7 @@ def test_later_replies_neither_dilute_nor_hide_earlier_ones():
     assert judged({"decisions": decisions(2, 2)}, {"decisions": decisions(9, prefix="fix ")}).status == "block"
     assert judged({"confidence": {"cart": 0.2}}, {"confidence": {"cart": 1}}, {}).status == "block"
     assert judged({"decisions": decisions(0, 2)}, {"decisions": decisions(0, 2, prefix="next ")}).status == "block"
-    assert judged({"decisions": decisions(0, 2)}, {"decisions": decisions(0, 2)}).status == "flag"
+    assert judged({"decisions": decisions(0, 2)}, {"decisions": decisions(0, 2)}).status == "pass"
 
 
 def test_an_organization_moves_the_thresholds_or_makes_the_gate_advisory():

@@ -140,12 +140,10 @@ def verified(connect, teammate):
 @pytest.mark.slow
 def test_only_a_verified_change_with_no_flags_opens_a_draft_and_only_where_allowed(api, model, verified):
     repository, proven = verified
-    model.reply(
-        "implement", proven, proven | {"decisions": [{"text": "A guess", "basis": "assumption"}]}, THE_FIX, proven
-    )
+    model.reply("implement", proven, proven | {"drift": [{"text": "A detour", "severity": "minor"}]}, THE_FIX, proven)
     assert api.post(IMPLEMENT, ticket_id="SHOP-1")["evidence"]["verdict"] == "verified"
     configure_rules(repository, automatic_draft=True)
-    assert statuses(api.post(IMPLEMENT, ticket_id="SHOP-1"))["signal"] == "flag"
+    assert statuses(api.post(IMPLEMENT, ticket_id="SHOP-1"))["drift"] == "flag"
     assert api.post(IMPLEMENT, ticket_id="SHOP-1")["evidence"]["verdict"] == "unproven"
     assert not PullRequest.objects.exists()
 
