@@ -8,4 +8,5 @@ import agents.gateway.models
 import agents.loop.models
 import agents.memory.models
 import agents.pull_requests.models
+import agents.replay.models
 import agents.usage.models

@@ -13,4 +13,5 @@ import agents.pipelines.tasks
 import agents.pipelines.test_plans
 import agents.pull_requests.tasks
 import agents.refactoring.tasks
+import agents.replay.tasks
 import agents.usage.tasks

@@ -13,6 +13,7 @@ PARTS = (
     "pipelines.recipes",
     "pull_requests",
     "refactoring",
+    "replay",
     "setup.guide",
     "usage",
 )

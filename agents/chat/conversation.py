@@ -6,7 +6,7 @@ from functools import cached_property
 
 from agents.chat.replies import is_plainly_an_edit, words_before_json
 from agents.gateway.calls import Reply
-from agents.gateway.classifier import is_question
+from agents.gateway.classifier import is_plainly_a_question
 from agents.gateway.tool_calls import ToolCall
 from agents.loop.conversation import Conversation
 from agents.loop.edits import apply_to_tree
@@ -20,7 +20,8 @@ from gitops.edits import EditRefused, parse_reply
 class ChatConversation(Conversation):
     @cached_property
     def tools(self) -> Sequence[Tool]:
-        return READING_TOOLS if is_question(self.ctx.request) else working_tools(self.opening.has_shell)
+        only_reads = is_plainly_a_question(self.ctx.request)
+        return READING_TOOLS if only_reads else working_tools(self.opening.has_shell)
 
     def _applies(self, reply: Reply) -> bool:
         work = self.workspace

@@ -127,7 +127,8 @@ def _code(tree: Tree, likely: Mapping[str, Sequence[Excerpt]], named_count: int,
 
 def system_parts(ctx: RunContext, instructions: str) -> list[Part]:
     first = Part(instructions, "instructions", is_stable=True)
-    return [first, *rules_parts(ctx.repository), *memory_parts(ctx), map_part(ctx.repository, MAP_TOKENS)]
+    todays_map = [] if ctx.base.is_past else [map_part(ctx.repository, MAP_TOKENS)]
+    return [first, *rules_parts(ctx.repository), *memory_parts(ctx), *todays_map]
 
 
 def brief(ctx: RunContext, tree: Tree, task: Sequence[Part], *, named: Iterable[str] = (), query: str = "") -> Prompt:

@@ -39,6 +39,8 @@ def _plan_parts(ctx: RunContext) -> list[Part]:
 
 
 def guidance_parts(ctx: RunContext) -> list[Part]:
+    if ctx.base.is_past:
+        return []
     advice = advice_for(ctx.repository, ctx.request, ctx.may_send)
     note_uses(ctx.job, [*advice.patterns, *advice.lessons])
     return [

@@ -49,6 +49,7 @@ class Activity(models.TextChoices):
     CUSTOM_ACTION = "custom_action", "Custom action"
     REVIEW = "review", "Pull request review"
     DRAFT_MEMORY = "draft_memory", "Drafting the .ai/ folder"
+    REWORD = "reword", "Rewording a task for a replay"
     CONNECTION_TEST = "connection_test", "Connection test"
 
 
@@ -100,5 +101,6 @@ PROFILES = {
     Activity.CUSTOM_ACTION: Profile(8000, 500, effort=Effort.LOW),
     Activity.REVIEW: Profile(4000, 800, effort=Effort.MEDIUM),
     Activity.DRAFT_MEMORY: Profile(6000, 1000, effort=Effort.LOW),
+    Activity.REWORD: Profile(2000, 500, effort=Effort.LOW),
     Activity.CONNECTION_TEST: Profile(200, 16, Tier.SIMPLE),
 }

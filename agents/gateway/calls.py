@@ -76,7 +76,14 @@ def ask(
         return _replayed(job, _log_recording(call, outgoing, recording, request), stream)
 
     route = plan_route(
-        job.organization, member, activity, request=request, ticket=run.ticket, override=tier, escalate=escalate
+        job.organization,
+        member,
+        activity,
+        request=request,
+        ticket=run.ticket,
+        override=tier,
+        escalate=escalate,
+        only=run.model,
     )
     route, outgoing = _confine(route, outgoing)
     cache_key = outgoing.digest(job.organization.pk, activity, route.candidates[0].model.pk) if cache else ""

@@ -84,3 +84,9 @@ def is_question(text: str) -> bool:
     prose = _QUOTED_CODE.sub(" ", text[:_MAX_READ_LENGTH])
     is_worded_so = prose.rstrip().endswith("?") or any(map(_QUESTION.match, _clauses(prose)))
     return not _asks_for_work(text) and (is_worded_so or bool(_SMALL_TALK.search(prose)))
+
+
+def is_plainly_a_question(text: str) -> bool:
+    """Stricter, for withholding tools: "Could you run it?" is a request, whatever its verb."""
+    clauses = (clause for clause in _clauses(_QUOTED_CODE.sub(" ", text[:_MAX_READ_LENGTH])) if clause.strip())
+    return is_question(text) and bool(_QUESTION.match(next(clauses, "")))

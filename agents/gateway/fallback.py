@@ -27,7 +27,7 @@ def first_reply(call: Call, route: Route, outgoing: OutgoingPrompt) -> Reply:
     try:
         reply = _try_in_order(call, route, outgoing, waits, failures)
     except OverBudget:
-        if (free := _free_model(call, outgoing)) is None:
+        if call.run.model_id or (free := _free_model(call, outgoing)) is None:
             circuit_breaker.postpone_if_worthwhile(call.job, call.run, failures, waits)
             raise
         candidate = Candidate(free, f"{route.reason}; over budget, so the free model took over")

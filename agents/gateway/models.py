@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from agents.gateway.activities import SWITCHABLE_ACTIVITIES, Activity, Tier
-from agents.gateway.billing.prices import ZERO, Rates
+from agents.gateway.billing.prices import ZERO, Rates, dollars
 from agents.gateway.catalog import entry_for
 from agents.gateway.kinds import TRAITS, Kind
 from gitops.models import Repository
@@ -189,6 +189,15 @@ class ModelPolicy(models.Model):
         return f"{self.get_role_display()} in {self.organization}"
 
 
+class Cap(models.Model):
+    """The most that some runs may cost together."""
+
+    usd = models.DecimalField(**USD)
+
+    def __str__(self) -> str:
+        return dollars(self.usd)
+
+
 class Run(models.Model):
     """The model calls of one job."""
 
@@ -197,6 +206,9 @@ class Run(models.Model):
     ticket = models.ForeignKey(Ticket, models.SET_NULL, null=True, related_name="runs")
     # What the job has settled on, such as its base commit, so that it asks the same questions when it resumes.
     pins = models.JSONField(default=dict)
+    # If it is set, no other model is asked: there is no routing and no fallback.
+    model = models.ForeignKey(ProviderModel, models.SET_NULL, null=True, related_name="+")
+    cap = models.ForeignKey(Cap, models.SET_NULL, null=True, related_name="runs")
 
     def __str__(self) -> str:
         return str(self.job)

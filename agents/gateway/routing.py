@@ -94,6 +94,14 @@ def _best_of_each_provider(models: Sequence[ProviderModel], tier: Tier) -> list[
     return list(best.values())
 
 
+def _alone(model: ProviderModel, models: Sequence[ProviderModel], permitted: Sequence[ProviderModel]) -> Candidate:
+    if model not in models:
+        raise Conflict(f"{model} is switched off. An admin can switch it on under Providers.", code="no_provider")
+    if model.tiers and model not in permitted:
+        raise Forbidden(f"{model} is above the highest tier that you may use.", code="tier_limit")
+    return Candidate(models[models.index(model)], "This model alone was asked for")
+
+
 def plan_route(
     organization: Organization,
     member: Membership | None,
@@ -103,11 +111,15 @@ def plan_route(
     ticket: Ticket | None = None,
     override: Tier | None = None,
     escalate: int = 0,
+    only: ProviderModel | None = None,
 ) -> Route:
     limit = permit(organization, member, activity)
     tier, reason = choose_tier(activity, request, ticket, override=override, escalate=escalate, limit=limit)
     models = models_of(organization)
     permitted = [model for model in models if any(Tier(served).rank <= limit.rank for served in model.tiers)]
+    top_tier_model = next(iter(_best_of_each_provider(models, Tier.COMPLEX)), None)
+    if only:
+        return Route(tier, reason, [_alone(only, models, permitted)], [], top_tier_model)
     candidates = [
         Candidate(model, reason if tier in model.tiers else f"{reason}; {model.provider} has no {tier} model")
         for model in _best_of_each_provider(permitted, tier)
@@ -119,7 +131,7 @@ def plan_route(
             candidates = [pinned, *(other for other in candidates if other.model != model)]
     if not candidates:
         raise _nowhere_to_go(any(model.tiers for model in models), limit)
-    return Route(tier, reason, candidates, permitted, next(iter(_best_of_each_provider(models, Tier.COMPLEX)), None))
+    return Route(tier, reason, candidates, permitted, top_tier_model)
 
 
 def _nowhere_to_go(has_models: bool, limit: Tier) -> Exception:

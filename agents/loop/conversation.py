@@ -18,6 +18,7 @@ from agents.loop.opening import Opening, open_conversation
 from agents.loop.outputs import draft_of
 from agents.loop.replies import Turn, read_turn
 from agents.loop.tools import Tool, call_tool, working_tools
+from agents.loop.trimming import all_with_logs_trimmed
 from agents.loop.workspace import Workspace
 from agents.runs.context import RunContext
 from gitops.git.trees import Tree
@@ -31,6 +32,7 @@ from quality.review.drafts import Draft
 Claims = dict[str, Any]  # The arguments of `finish`.
 
 NO_CALL = "That reply has no tool call and no edit, and nothing has changed yet. Use the tools, and end with finish."
+MUST_SUCCEED = {"edit": "an edit was refused", "add_dependency": "the dependency was not added"}
 
 
 class NothingChanged(UnusableReply):
@@ -146,7 +148,9 @@ class Conversation:
 
         def act_unless_stopped() -> Result:
             steering.require_not_stopped(self.ctx.job)
-            return action()
+            result = action()
+            parts, notes = all_with_logs_trimmed(result.parts, work.notes | result.notes)
+            return replace(result, parts=parts, notes=result.notes | notes)
 
         result = once(self.ctx, work.step, act_unless_stopped)
         work.notes |= result.notes
@@ -161,7 +165,10 @@ class Conversation:
         if is_new := not ctx.run.replies.filter(step=step).exists():
             steering.require_not_stopped(ctx.job)
             pause_if_long(ctx)
-        history.add(Message("user", tuple(steering.messages_before(ctx.job, step, takes_new=is_new))))
+        written = steering.messages_before(ctx.job, step, takes_new=is_new)
+        parts, notes = all_with_logs_trimmed(written, self.workspace.notes)
+        self.workspace.notes |= notes
+        history.add(Message("user", parts))
         if number and self.streams:
             ctx.job.restart_stream()
         while True:
@@ -185,8 +192,8 @@ class Conversation:
             return [self._step(f"{number}.0", lambda: self._without_calls(turn, tree != before))]
         results: dict[int, Result] = {}
         for index, call in sorted(enumerate(turn.calls), key=lambda row: row[1].name == "finish"):
-            is_broken = any(results[at].is_error and turn.calls[at].name == "edit" for at in results)
-            results[index] = self._step(f"{number}.{index}", partial(self._make, turn, call, not results, is_broken))
+            made = [(turn.calls[at], result) for at, result in results.items()]
+            results[index] = self._step(f"{number}.{index}", partial(self._make, turn, call, made))
         ordered = [results[index] for index in range(len(turn.calls))]
         if more := self.after(ordered):
             ordered[-1] = replace(ordered[-1], parts=ordered[-1].parts + more.parts)
@@ -195,13 +202,15 @@ class Conversation:
     def _without_calls(self, turn: Turn, has_changed: bool) -> Result:
         return self._reported(Result.error(mask(turn.problem)) if turn.problem else self.conclude(turn, has_changed))
 
-    def _make(self, turn: Turn, call: ToolCall, is_first: bool, is_broken: bool) -> Result:
-        if is_first and turn.words:
+    def _make(self, turn: Turn, call: ToolCall, made: Sequence[tuple[ToolCall, Result]]) -> Result:
+        if turn.words and not made:
             self.ctx.job.report("The agent says", style=JobEvent.Style.QUOTE, detail=turn.words[:2000])
-        if call.name == "finish" and is_broken:
-            return Result.error("Not handed over, because an edit was refused.")
-        if call.name == "finish" and steering.has_unread(self.ctx.job):
-            return Result.saying("Not handed over yet, because a person has written to you.")
+        if call.name == "finish":
+            if refused := [one.name for one, result in made if result.is_error and one.name in MUST_SUCCEED]:
+                return Result.error(f"Not handed over, because {MUST_SUCCEED[refused[0]]}.")
+            is_answered = any(part.source == "answers" for _, result in made for part in result.parts)
+            if is_answered or steering.has_unread(self.ctx.job):
+                return Result.saying("Not handed over yet, because a person has written to you.")
         return self._reported(self.call(call, turn))
 
     def _reported(self, result: Result) -> Result:

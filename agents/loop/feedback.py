@@ -1,7 +1,7 @@
 """What the server tells a model about its work, unasked: formatting, and failed tests and checks."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from agents.context.parts import diff_parts
 from agents.gateway.prompt import Part
@@ -31,11 +31,9 @@ def local_only_files_in(ctx: RunContext, tree: Tree, failures: Sequence[Failure]
 
 
 def describe_failures(work: Workspace, failures: Sequence[Failure]) -> tuple[Part, dict[str, str]]:
-    """The server's runs see local-only files, so their output inherits the restrictions of the files that it names."""
+    """Of a run that had only the files which this model may see."""
     whole = work.masked("\n\n".join(f"FAILED {row.name}: {row.message}\n{row.output}".strip() for row in failures))
-    quoted = local_only_files_in(work.ctx, work.tree, failures)
-    if any(map(work.is_hidden, quoted)):
-        return Part("The output is withheld, because it quotes files that the team keeps from this model.", "tests"), {}
+    quoted = [] if work.hides_local_only else local_only_files_in(work.ctx, work.tree, failures)
     first_of_each = list({row.message: row for row in reversed(failures)}.values())[::-1][:FAILURES_SHOWN]
     shown = []
     for row in first_of_each:
@@ -51,6 +49,19 @@ def describe_failures(work: Workspace, failures: Sequence[Failure]) -> tuple[Par
     return Part(text, "tests", derived_from=sources), {name: whole} if is_shortened else {}
 
 
+def describe_verification(work: Workspace, tree: Tree, failures: Sequence[Failure]) -> tuple[Part, dict[str, str]]:
+    """Verification has the local-only files, and a test may print one without naming it."""
+    if not work.hides_local_only:
+        return describe_failures(work, failures)
+    names = dict.fromkeys(row.name.partition("[")[0][:200] for row in failures if not work.is_hidden(row.file))
+    text = f"Failing ({len(failures)}): {', '.join(list(names)[:MAX_NAMED])}\n"
+    text += "The output is withheld, because it may quote files that the team keeps from this model."
+    if found := run_quick_checks(work.ctx.job, work.ctx.base, tree, hides_local_only=True).failures:
+        report, notes = describe_failures(work, found)
+        return replace(report, text=f"{work.masked(text)} A run without them gave this:\n{report.text}"), notes
+    return Part(work.masked(text), "tests"), {}
+
+
 def after_an_edit(work: Workspace) -> Result:
     ctx = work.ctx
     ctx.job.move_to(Queue.BATCH)
@@ -59,7 +70,7 @@ def after_an_edit(work: Workspace) -> Result:
         diffs = diff_parts(ctx, work.tree, tree)
         is_short = sum(len(part.text) for part in diffs) <= MAX_FORMATTING_LENGTH
         parts += [Part(f"The formatter changed {', '.join(part.path for part in diffs)}.", "result"), *diffs * is_short]
-    found, notes = run_quick_checks(ctx.job, ctx.base, tree), dict[str, str]()
+    found, notes = run_quick_checks(ctx.job, ctx.base, tree, hides_local_only=work.hides_local_only), dict[str, str]()
     if found.passed:
         parts.append(Part(f"Passing: {', '.join(found.passed)}.", "tests"))
     if found.failures:

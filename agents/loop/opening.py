@@ -8,7 +8,7 @@ from agents.gateway.models import ProviderModel
 from agents.gateway.prompt import Message, Part, Prompt
 from agents.gateway.routing import plan_route
 from agents.loop.journal import Result, once, part_from
-from agents.loop.trimming import with_logs_trimmed
+from agents.loop.trimming import all_with_logs_trimmed
 from agents.runs.context import RunContext
 from gitops.git.trees import Tree
 from indexing.languages.tokens import count_tokens
@@ -29,7 +29,15 @@ class Opening:
 def _first_model(ctx: RunContext, activity: Activity, tier: Tier | None) -> ProviderModel | None:
     job = ctx.job
     try:
-        route = plan_route(job.organization, job.actor, activity, request=ctx.request, ticket=ctx.ticket, override=tier)
+        route = plan_route(
+            job.organization,
+            job.actor,
+            activity,
+            request=ctx.request,
+            ticket=ctx.ticket,
+            override=tier,
+            only=ctx.run.model,
+        )
     except Conflict:  # The sample project needs no provider.
         return None
     return route.candidates[0].model
@@ -49,18 +57,16 @@ def _surplus(parts: list[Part], model: ProviderModel | None) -> list[Part]:
 def _settle(ctx: RunContext, prompt: Prompt, tree: Tree, model: ProviderModel | None) -> Result:
     rules, notes, messages = ctx.repository.path_rules, dict[str, str](), []
     for message in prompt.messages:
-        parts: list[Part] = []
-        for part in message.parts:
-            trimmed, note = with_logs_trimmed(part, f"{len(notes) + 1}.txt")
-            parts, notes = [*parts, trimmed], notes | note
-        messages.append((message.role, parts))
+        trimmed, more = all_with_logs_trimmed(message.parts, notes)
+        notes |= more
+        messages.append((message.role, list(trimmed)))
     surplus = _surplus([part for _, parts in messages for part in parts], model)
     messages = [
         (role, [replace(one, is_optional=False) for one in parts if one not in surplus]) for role, parts in messages
     ]
     local_only = [path for path in tree if rules.local_only(path) and ctx.may_send(path)]
     is_shown = any(rules.local_only(path) for _, parts in messages for part in parts for path in part.paths)
-    is_local = is_shown or bool(model and model.provider.is_local)
+    is_local = is_shown or bool(local_only and model and model.provider.is_local)
     if is_local and local_only:  # Any command may print them, so the whole conversation rests on them.
         first = messages[0][1]
         first[0] = replace(first[0], derived_from=(*first[0].derived_from, *local_only))

@@ -1,6 +1,7 @@
 """What people send to a running job, and how the loop hears of it."""
 
 from django.db import transaction
+from django.db.models import Q
 from django.dispatch import receiver
 
 from agents.gateway.prompt import Part
@@ -73,6 +74,10 @@ def has_unread(job: RunningJob) -> bool:
 def messages_before(job: RunningJob, step: str, *, takes_new: bool) -> list[Part]:
     messages = job.row.instructions.filter(is_stop=False)
     if takes_new:
+        conversation, number, _ = step.rsplit(":", 2)
+        is_from_an_earlier_try = Q(read_at_step__startswith=f"{conversation}:") & ~Q(
+            read_at_step__startswith=f"{conversation}:{number}:"
+        )
         with job.writing():
-            messages.filter(read_at_step="").update(read_at_step=step)
+            messages.filter(Q(read_at_step="") | is_from_an_earlier_try).update(read_at_step=step)
     return [Part(f"# A message from the team\n{one.text}", "review") for one in messages.filter(read_at_step=step)]

@@ -1,6 +1,7 @@
 """Shortens long text to what a model needs of it. The whole is kept in a file that it can page through."""
 
 import re
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import groupby
 
@@ -14,7 +15,7 @@ MAX_WRITTEN_LENGTH = 24_000
 
 _TROUBLE = re.compile(r"(?i)\b(?:\w*error|\w*exception|fail\w*|fatal|panic\w*|traceback|not ok)\b|^E  |[✕✗\u00d7●]")
 _BLOCK = re.compile(r"(?ms)^```.*?(?:^```|\Z)|(?:^[^\n]+\n?)+")
-_WRITTEN_BY_PEOPLE = ("ticket", "task", "message", "review")
+_WRITTEN_BY_PEOPLE = ("ticket", "task", "message", "review", "answers")
 
 
 def _without_repeats(lines: list[str]) -> list[tuple[int, str]]:
@@ -71,3 +72,13 @@ def with_logs_trimmed(part: Part, name: str) -> tuple[Part, dict[str, str]]:
     text = _BLOCK.sub(shortened, whole)
     text = text if len(text) <= MAX_WRITTEN_LENGTH else trim(whole, MAX_WRITTEN_LENGTH // 3)
     return (part, {}) if text == whole else (replace(part, text=f"{text}\n{pointer_to(name)}"), {name: whole})
+
+
+def all_with_logs_trimmed(parts: Iterable[Part], known: Mapping[str, str]) -> tuple[tuple[Part, ...], dict[str, str]]:
+    """With the notes that this adds to the known ones."""
+    trimmed, notes = [], dict[str, str]()
+    for part in parts:
+        short, note = with_logs_trimmed(part, f"{len(known) + len(notes) + 1}.txt")
+        trimmed.append(short)
+        notes |= note
+    return tuple(trimmed), notes

@@ -34,10 +34,14 @@ class Workspace:
     def _is_hidden(self, path: str) -> bool:
         return not self.ctx.may_send(path) or (not self.is_local and self.ctx.repository.path_rules.local_only(path))
 
+    @property
+    def hides_local_only(self) -> bool:
+        return not self.is_local and bool(self.ctx.repository.local_only.strip())
+
     @cached_property
     def shell(self) -> Shell:
         self.ctx.job.move_to(Queue.BATCH)
-        return Shell(self.ctx.job, self.ctx.base, self._start, self.is_hidden)
+        return Shell(self.ctx.job, self.ctx.base, self._start, self.is_hidden, hides_local_only=self.hides_local_only)
 
     def masked(self, text: str) -> str:
         return mask(text, known=self.ctx.known_secrets(self.tree))

@@ -19,6 +19,7 @@ from gitops.git.trees import Tree
 from gitops.models import Change
 from quad.core.errors import Conflict
 from quad.jobs.running import RunningJob
+from quality.evidence.test_tampering import RedAttempt
 from quality.gates import checks
 from quality.gates.assessments import Readiness
 from quality.gates.checks import GateInput
@@ -57,9 +58,11 @@ def implement_all(job: RunningJob, ticket: Ticket) -> Change:
         draft = draft.then(Draft.of(change), f"{change.title}.")
     subtasks = list(ticket.subtasks.filter(pk__in=ctx.run.pins["to write"]))
     last: Conversation | None = None
+    red_attempts: list[RedAttempt] = []
     for number, subtask in enumerate(subtasks, 1):
         job.report(f"Subtask {number} of {len(subtasks)}: {subtask.title}")
         conversation = _conversation(replace(ctx, ticket=subtask, request=request_of(subtask)), subtask, draft)
+        conversation.red_attempts = red_attempts  # One list, since all the subtasks are verified together.
         if step := _write_subtask(ctx, subtask, conversation):
             draft, last = draft.then(step, f"{subtask.title}."), conversation
         if conversation.was_stopped:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 
+from agents.gateway.billing.prices import round_up
+
 GAP = 0.25  # Of a column's slot.
 LOWEST_COLUMN = 1.0  # A day that cost anything is told apart from one that cost nothing.
 
@@ -38,13 +40,6 @@ class DayChart:
     @property
     def middle(self) -> Column:
         return self.columns[len(self.columns) // 2]
-
-
-def round_up(usd: Decimal) -> Decimal:
-    """To a figure that looks well on an axis, as does its half."""
-    usd = max(usd, Decimal("0.001"))
-    unit = Decimal(1).scaleb(usd.adjusted())
-    return next(step * unit for step in (1, 2, 3, 4, 6, 8, 10) if step * unit >= usd)
 
 
 def day_chart(by_day: Mapping[date, Decimal]) -> DayChart:

@@ -29,6 +29,7 @@ class Base:
     branch: str
     commit: str
     parent: Change | None = None
+    is_past: bool = False  # For a replay: nothing that came after the commit may be seen, and nothing is learned.
 
     @classmethod
     def of(cls, change: Change) -> "Base":

@@ -140,6 +140,9 @@ class Forge(Protocol):
     def list_issues(self, changed_since: datetime | None = None) -> list[ForgeIssue]:
         """Open and closed, oldest first, without pull requests."""
 
+    def get_issue(self, number: int) -> ForgeIssue:
+        """Or the text of the pull request with this number."""
+
     def list_comments(self, number: int) -> list[ForgeFeedback]:
         """An issue's comments, oldest first."""
 

@@ -119,6 +119,9 @@ class Mirror:
         """As of the last fetch."""
         return self.branches().get(branch)
 
+    def find_commit(self, name: str) -> str | None:
+        return self._resolve(f"{name}^{{commit}}")
+
     def find_tree(self, sha: str) -> Tree | None:
         """The tree with this id, or of the commit with this id, if it is here."""
         found = self._resolve(f"{sha}^{{tree}}")

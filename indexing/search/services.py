@@ -61,7 +61,7 @@ def search(repository: Repository, query: str, *, limit: int = 10, tree: Tree | 
     """The best files first, each with its best excerpts first. `tree` is searched in place of the indexed commit."""
     index, snapshot = open_snapshot(repository, tree)
     corpus, question = snapshot.corpus, read_query(query)
-    meaning = meaning_of(index, corpus, question)
+    meaning = meaning_of(index, corpus, question, tree)
     ranking = rank(corpus, question, meaning)
     best = list(takewhile(lambda number: ranking.file_scores[number] > 0, ranking.best_files()[:limit].tolist()))
 

@@ -86,7 +86,9 @@ class Setup:
     suite: Suite
     commit: str  # Gives every run its history and tags.
     tree: Tree
-    hides_local_only: bool = False  # It is for the shell of a hosted model.
+    hides_local_only: bool = False  # A hosted model reads what its runs print.
+    hides_fixtures: bool = False  # Never-send ones, which runs otherwise get.
+    is_past: bool = False  # Its history holds nothing that came after the commit.
 
     @cached_property
     def key(self) -> str:
@@ -97,7 +99,7 @@ class Setup:
         commands = suite.folder, suite.setup_command, suite.build_command, list(map(str, suite.runtimes))
         # A command that does more than install may read any of the repository's files.
         owner = self.repository.cache_key if without_installers(suite.setup_command) else None
-        hidden = [self.repository.local_only] * self.hides_local_only
+        hidden = [self.repository.local_only] * self.hides_local_only + ["fixtures"] * self.hides_fixtures
         return digest(LAYOUT_VERSION, owner, commands, suite.variables, dependencies, is_sandboxed(), *hidden)
 
     @property
@@ -135,14 +137,18 @@ class Setup:
 
     def _is_withheld(self, path: str) -> bool:
         rules = self.repository.path_rules
-        return is_withheld(self.repository, path) or (self.hides_local_only and rules.local_only(path))
+        is_hidden = (self.hides_local_only and rules.local_only(path)) or (
+            self.hides_fixtures and rules.never_send(path)
+        )
+        return is_hidden or is_withheld(self.repository, path)
 
     def lay_out(self, tree: Tree, sandbox: Sandbox, hidden: Callable[[str], bool] | None = None) -> Checkout:
         """Without the files that runs do not get or, if it is given, without those that `hidden` names."""
         staging = sandbox.scratch / "checkout"
         staging.mkdir()
         try:
-            checkout = check_out(self.repository, self.commit, tree, staging, withheld=hidden or self._is_withheld)
+            withheld = hidden or self._is_withheld
+            checkout = check_out(self.repository, self.commit, tree, staging, withheld=withheld, is_past=self.is_past)
             for path, content in () if hidden else self.stand_ins.items():
                 files.write(staging / path, content)
             files.move_into(staging, sandbox.work)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from gitops.changes.services import Base
 from gitops.git.trees import Tree
 from quad.jobs.running import RunningJob
+from quality.environments.setups import Setup
 from quality.evidence import canary, run_comparison
 from quality.evidence.checks import run_checks
 from quality.evidence.findings import RunLog, VerdictReached
@@ -28,18 +29,19 @@ class QuickResults:
     passed: list[str] = field(default_factory=list)  # What was fine, in a few words each.
 
 
-def _closest_tests(harness: Harness) -> list[str]:
-    tree = harness.with_change
+def _closest_tests(harness: Harness, setup: Setup) -> list[str]:
+    tree, rules = harness.with_change, setup.repository.path_rules
+    related = [path for path in harness.related_tests(tree) if not (setup.hides_local_only and rules.local_only(path))]
     stems = {posixpath.basename(path).partition(".")[0].strip("_") for path in harness.parts} - {""}
 
     def distance(path: str) -> tuple[bool, bool]:
         return path not in harness.parts, not any(stem in posixpath.basename(path) for stem in stems)
 
-    return sorted(canary.files_with_tests(tree, harness.related_tests(tree)), key=distance)[:MAX_FILES]
+    return sorted(canary.files_with_tests(tree, related), key=distance)[:MAX_FILES]
 
 
 def _run_tests(log: RunLog, harness: Harness, found: QuickResults) -> None:
-    runner, paths = log.suite_runner, _closest_tests(harness)
+    runner, paths = log.suite_runner, _closest_tests(harness, log.suite_runner.setup)
     is_narrowed = runner.command_for(Selection(paths)) != runner.command_for(ALL_TESTS)
     if not paths or not (is_narrowed or runner.usual_seconds(runner.command_for(ALL_TESTS)) <= QUICK_SECONDS):
         return
@@ -59,8 +61,8 @@ def _run_tests(log: RunLog, harness: Harness, found: QuickResults) -> None:
     found.passed += [f"related tests ({after.summary})"] * (not after.exit_code)
 
 
-def run_quick_checks(job: RunningJob, base: Base, tree: Tree) -> QuickResults:
-    ctx, found = VerificationContext(job, base, tree), QuickResults()
+def run_quick_checks(job: RunningJob, base: Base, tree: Tree, *, hides_local_only: bool) -> QuickResults:
+    ctx, found = VerificationContext(job, base, tree, hides_local_only=hides_local_only), QuickResults()
     paths = [difference.path for difference in ctx.base_tree.differences(ctx.tree)]
     for suite in (suite for suite in ctx.suites if any(map(suite.holds, paths))):
         with suppress(SetupAgreementRequired, SandboxUnavailable, VerdictReached):

@@ -145,7 +145,8 @@ def format_changed_files(job: RunningJob, base: Base, tree: Tree) -> Tree:
         row.path: row.old_path for row in ctx.base_tree.differences(ctx.tree, find_renames=True) if row.path in ctx.tree
     }
     for formatter, paths in formatters_for(ctx.committed, list(sources)).items():
-        suite_runner = SuiteRunner(job, Setup(base.repository, formatter.suite, base.commit, ctx.committed))
+        setup = Setup(base.repository, formatter.suite, base.commit, ctx.committed, is_past=base.is_past)
+        suite_runner = SuiteRunner(job, setup)
         old = {path: ctx.base_tree[sources[path]] for path in paths if sources[path] in ctx.base_tree}
         try:
             suite_runner.prepare()

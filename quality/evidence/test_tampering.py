@@ -23,10 +23,11 @@ Row = dict[str, str]  # One of `Evidence.alterations`, with the tree of the atte
 
 _ASSERTION = re.compile(r"\b(?:[Aa]ssert\w*|expect|should|raises|refute\w*)\b|\brequire \.|\bt \. (?:Error|Fatal)")
 _EXACT = re.compile(r"[=!]==?|\b(?:is|eq|eql|match|to(?:Be|Throw\w*)|\w*[Ee]quals?\w*|assert_eq|assertIs\w*)\b")
+_SKIP = re.compile(r"\b(?:skip\w*|Skip\w*|xfail|todo|expectedFailure|x(?:it|test)|Disabled|[Ii]gnore)\b")
 _ESCAPE = re.compile(
-    r"\|\||\b(?:try|except|catch|rescue|or|if|return|(?:Base)?Exception|skip\w*|Skip\w*|xfail|todo|expectedFailure"
-    r"|x(?:it|test)|Disabled|[Ii]gnore|(?:abs|rel|delta|places)(?= =))\b"
+    r"\|\||\b(?:try|except|catch|rescue|or|if|return|(?:Base)?Exception|(?:abs|rel|delta|places)(?= =))\b"
 )
+_PLACEHOLDER = re.compile(r"%|\$|#\{")
 _LITERAL = re.compile(r"string_(?:content|fragment)|integer|number|float|true|false|none|null|nil|\w+_literal|not|!")
 _ROWS = ("list", "tuple", "array", "literal_value")
 
@@ -47,6 +48,10 @@ def _title(unit: Unit) -> str:
 
 
 def _is_named(unit: Unit, result_name: str) -> bool:
+    """The runner fills in a title's placeholders, so only what comes before the first is known."""
+    start, *rest = _PLACEHOLDER.split(unit.name, maxsplit=1)
+    if rest:
+        return " ".join(re.findall(r"\w+", start)) in " ".join(re.findall(r"\w+", result_name))
     return bool(re.search(rf"(?<!\w){re.escape(unit.name)}(?!\w)", result_name))
 
 
@@ -73,7 +78,10 @@ def _strength(units: Sequence[Unit]) -> tuple[int, int, int, int]:
     code = " ".join(unit.shape.code for unit in units)
     tables = (part for unit in units for part in unit.shape.walk() if part.type == "decorator")
     cases = sum(len(rows.children) for table in tables if (rows := table.find(*_ROWS)))
-    return len(_ASSERTION.findall(code)), len(_EXACT.findall(code)), cases, -len(_ESCAPE.findall(code))
+    # A helper that asserts nothing, such as a fixture, may branch and return as it likes.
+    asserting = " ".join(one.shape.code for one in units if one is units[0] or _ASSERTION.search(one.shape.code))
+    escapes = len(_ESCAPE.findall(asserting)) + len(_SKIP.findall(code))
+    return len(_ASSERTION.findall(code)), len(_EXACT.findall(code)), cases, -escapes
 
 
 def _literals(units: Sequence[Unit]) -> Counter[str]:
@@ -102,7 +110,8 @@ def _objection(test: Unit, path: str, attempt: Tree, tree: Tree, passing: Sequen
     old, new = _with_helpers(test, _units(attempt, path)), _with_helpers(*found)
     if any(after < before for before, after in zip(_strength(old), _strength(new), strict=True)):
         return "was weakened"
-    if passing and not any(_is_named(found[0], name) or "%" in found[0].name for name in passing):
+    written = attempt[path].decode(errors="replace") if tree.get(path) == attempt[path] else test.shape.code
+    if passing and not _SKIP.search(written) and not any(_is_named(found[0], name) for name in passing):
         return "no longer runs"
     is_corrected = bool(_literals(old) - _literals(new))
     if is_corrected and passing and not any(_is_named(found[0], name) for name in proofs):

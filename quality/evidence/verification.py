@@ -10,9 +10,10 @@ from gitops.changes.services import Base
 from gitops.git.trees import Tree
 from gitops.mirrors.checkouts import Omission
 from gitops.mirrors.mirror import Mirror
+from indexing.manifests import settings_in
 from quad.core.text import storable_json
 from quad.jobs.running import RunningJob
-from quality.environments.setups import Setup, changed_dependency_files, digest
+from quality.environments.setups import Setup, changed_dependency_files, digest, is_dependency_file
 from quality.environments.withheld import visible_part, withheld_files
 from quality.evidence import reasons
 from quality.evidence.alterations.detection import find_alterations
@@ -36,6 +37,13 @@ class SetupAgreementRequired(Exception):
         self.fingerprint, self.paths = fingerprint, paths
 
 
+def _what_is_installed(suite: Suite, tree: Tree, path: str) -> object:
+    """So that an agreement outlasts an edit to a linter's settings in the same file."""
+    if is_dependency_file(suite, path):
+        return settings_in(path, tree.get(path)).install_settings
+    return tree.entries[path].sha
+
+
 @dataclass
 class VerificationContext:
     """A tree and its base, as runs see them."""
@@ -46,6 +54,7 @@ class VerificationContext:
     afresh: bool = False
     attempts: Sequence[RedAttempt] = ()  # Those that the job made before this one.
     built_on: Collection[str] = ()  # The trees of the changes that this one revises or gathers.
+    hides_local_only: bool = False
 
     @cached_property
     def base_tree(self) -> Tree:
@@ -83,7 +92,7 @@ class VerificationContext:
         """Set up on the commit, with the tree's dependency files once a person has agreed to them."""
         repository, paths = self.base.repository, changed_dependency_files(suite, self.committed, tree)
         entries = {path: tree.entries.get(path) for path in paths}
-        fingerprint = digest({path: entry and entry.sha for path, entry in entries.items()})
+        fingerprint = digest({path: _what_is_installed(suite, tree, path) for path in paths})
         if paths and not repository.setup_agreements.filter(fingerprint=fingerprint).exists():
             raise SetupAgreementRequired(fingerprint, paths)
         installed = self.committed.with_entries(entries)
@@ -95,7 +104,8 @@ class VerificationContext:
             )
             changed = next(alike, suite)
             suite = replace(suite, setup_command=changed.setup_command, runtimes=changed.runtimes)
-        return SuiteRunner(self.job, Setup(repository, suite, self.base.commit, installed), self.afresh)
+        setup = Setup(repository, suite, self.base.commit, installed, self.hides_local_only, is_past=self.base.is_past)
+        return SuiteRunner(self.job, setup, self.afresh)
 
 
 def _try_suite(ctx: VerificationContext, suite: Suite, quick: bool, renamed: Mapping[str, str]) -> Findings:

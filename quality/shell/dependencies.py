@@ -77,12 +77,18 @@ def edited_dependency_files(shell: Shell, tree: Tree) -> list[str]:
 
 
 def _append_command(file: str, packages: Sequence[str]) -> str:
-    """In a file that pins its versions, a bare name is pinned to the one that installs."""
+    """In a file that pins versions, a bare name gets the one that installs. A package's old line is replaced."""
     steps = [f"pip install --quiet {shlex.join(packages)}", f'{{ [ -z "$(tail -c1 {file})" ] || echo >> {file}; }}']
     for package in packages:
-        name = re.fullmatch(r"([\w.-]+)(?:\[.*])?", package)
-        pin = f"$(grep -q == {file} && pip show {name[1]} | sed -n 's/^Version: /==/p' | head -1)" if name else ""
-        steps.append(f'echo {shlex.quote(package)}"{pin}" >> {file}')
+        name = re.split(r"[^\w.-]", package)[0]
+        is_bare = re.fullmatch(r"[\w.-]+(?:\[.*])?", package)
+        version = f"$(grep -q == {file} && pip show {name} | sed -n 's/^Version: /==/p' | head -1)" if is_bare else ""
+        listed = shlex.quote(f"^{re.sub(r'[-_.]+', '[-_.]+', name)}([^[:alnum:]._-].*)?$")
+        steps += [
+            f'line={shlex.quote(package)}"{version}"',
+            f'if grep -qiE {listed} {file}; then sed -i -E s/{listed}/"$line"/I {file}; '
+            f'else echo "$line" >> {file}; fi',
+        ]
     return " && ".join(steps)
 
 

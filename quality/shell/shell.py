@@ -19,7 +19,7 @@ from quality.runners.suite import Suite
 from quality.sandbox import Command, Outcome, Sandbox, SandboxUnavailable, files, find_bubblewrap, is_sandboxed
 from quality.sandbox.sandbox import Listener, sandbox_from_setup
 from quality.shell.variables import dotenv_defaults, harmless_variables
-from quality.shell.written_files import Snapshot, snapshot, with_written_files, write_files
+from quality.shell.written_files import Snapshot, rewritten_files, snapshot, with_written_files, write_files
 from quality.suites.services import suites_of
 from quality.suites.suite_runner import SuiteRunner
 
@@ -79,9 +79,12 @@ class _Place:
 
 
 class Shell:
-    def __init__(self, job: RunningJob, base: Base, start: Tree, is_hidden: Callable[[str], bool]) -> None:
+    def __init__(
+        self, job: RunningJob, base: Base, start: Tree, is_hidden: Callable[[str], bool], *, hides_local_only: bool
+    ) -> None:
         """`start` is what git has as HEAD. The files that `is_hidden` names are neither on disk nor in git."""
         self.job, self.base, self.start, self.is_hidden = job, base, start, is_hidden
+        self.hides_local_only = hides_local_only  # From the install too, which may copy files into the environment.
         self.suites = suites_of(base.repository, base.tree()) or [NO_SUITE]
         self._places: dict[Suite, _Place] = {}
         self._failed: set[str] = set()
@@ -94,14 +97,11 @@ class Shell:
 
     def runner(self, suite: Suite, tree: Tree) -> SuiteRunner:
         """With the tree's dependencies once a person has agreed to them, and until then with the committed ones."""
-        ctx, rules = VerificationContext(self.job, self.base, tree), self.base.repository.path_rules
+        ctx = VerificationContext(self.job, self.base, tree, hides_local_only=self.hides_local_only)
         try:
-            runner = ctx.suite_runner(suite, ctx.tree)
+            return ctx.suite_runner(suite, ctx.tree)
         except SetupAgreementRequired:
-            runner = ctx.suite_runner(suite, ctx.committed)
-        # An install may copy source files into the environment.
-        hides = any(rules.local_only(path) and self.is_hidden(path) for path in runner.setup.tree)
-        return replace(runner, setup=replace(runner.setup, hides_local_only=hides))
+            return ctx.suite_runner(suite, ctx.committed)
 
     def _prepared(self, suite: Suite, tree: Tree, remarks: list[str]) -> Setup:
         for runner in (self.runner(one, tree) for one in (suite, replace(NO_SUITE, runtimes=suite.runtimes), NO_SUITE)):
@@ -138,11 +138,16 @@ class Shell:
         return self._places[suite]
 
     def _build(self, place: _Place, remarks: list[str]) -> None:
-        for step in place.setup.build_steps(place.tree):
+        steps, tree = place.setup.build_steps(place.tree), place.tree
+        before = snapshot(place.sandbox.work, tree) if steps else {}
+        for step in steps:
             built = place.sandbox.run(replace(place.command, script=step.script), self.job.checkpoint)
             if built.exit_code != 0:
                 remarks.append(f"The build failed at `{step.title}`: {first_error(built)}")
-        place.built = place.tree
+        place.built = tree
+        if steps and (paths := rewritten_files(tree, place.sandbox.work, before)):
+            names = f"{', '.join(paths[:5])}{', …' * (len(paths) > 5)}"
+            remarks.append(f"The build rewrote {names}. To make that part of the change, `touch` them")
 
     def _read_back(self, place: _Place, before: Snapshot, remarks: list[str]) -> None:
         work = place.sandbox.work

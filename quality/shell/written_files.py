@@ -85,6 +85,13 @@ def with_written_files(
     return tree.with_contents({path: file for path, file in written.items() if path not in refused}), refused
 
 
+def rewritten_files(tree: Tree, work: Path, before: Snapshot) -> list[str]:
+    """The tree's files that now hold something else."""
+    after = snapshot(work, tree)
+    touched = [path for path in after if path in tree and after[path] != before.get(path)]
+    return [path for path, content in tree.read_many(touched) if files.read(work / path, MAX_FILE_BYTES) != content]
+
+
 def _is_rules(path: str) -> bool:
     return path.rpartition("/")[2] == ".gitignore" and _is_portable(path)
 

@@ -10,7 +10,7 @@ from agents.gateway.billing.credits import balance
 from agents.gateway.billing.models import Budget, BudgetWarning, CreditEntry, MemberBudget
 from agents.gateway.billing.prices import ZERO, dollars
 from agents.gateway.billing.subtotals import month_start, spent_this_month, total
-from agents.gateway.models import Operation
+from agents.gateway.models import Cap, Operation
 from quad.models import Membership, Role
 from quad.notifications.services import notify
 from tickets.models import Ticket
@@ -21,7 +21,7 @@ _RAISE_IT = "An admin can raise it under Budgets"
 
 @dataclass(frozen=True)
 class Limit:
-    # Differs for each period and amount, so that a new month or a top-up earns a new warning.
+    # Differs for each period and amount, so that a new month or a top-up earns a new warning. Empty for none.
     key: str
     name: str
     remedy: str
@@ -68,6 +68,9 @@ def limits_on(operation: Operation, budget: Budget) -> list[Limit]:
             family,
             total(everything.filter(family)),
         )
+    if operation.run and (cap := Cap.objects.filter(runs=operation.run).first()):
+        held, spent = total(running.filter(run__cap=cap), "reserved_usd"), total(everything.filter(run__cap=cap))
+        limits.append(Limit("", "The cap", "Raise it", cap.usd, spent, held))
     if operation.uses_credits:
         limits.append(_credit_limit(operation, total(running.filter(uses_credits=True), "reserved_usd")))
     return limits
@@ -85,7 +88,7 @@ def _credit_limit(operation: Operation, held: Decimal) -> Limit:
 def warn_if_nearly_spent(operation: Operation, budget: Budget) -> None:
     organization = operation.organization
     for limit in limits_on(operation, budget):
-        if limit.usd <= 0 or limit.spent_usd < WARN_AT * limit.usd:
+        if not limit.key or limit.usd <= 0 or limit.spent_usd < WARN_AT * limit.usd:
             continue
         if BudgetWarning.objects.get_or_create(organization=organization, key=limit.key)[1]:
             text = (

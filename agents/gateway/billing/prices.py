@@ -57,3 +57,10 @@ def dollars(usd: Decimal) -> str:
         return "under $0.0001"
     places = 4 if abs(usd) < 1 and usd != round(usd, 2) else 2
     return f"{'-' if usd < 0 else ''}${abs(usd):,.{places}f}"
+
+
+def round_up(usd: Decimal) -> Decimal:
+    """To a figure that looks well on an axis, as does its half."""
+    usd = max(usd, Decimal("0.001"))
+    unit = Decimal(1).scaleb(usd.adjusted())
+    return next(step * unit for step in (1, 2, 3, 4, 6, 8, 10) if step * unit >= usd)

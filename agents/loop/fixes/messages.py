@@ -6,7 +6,7 @@ from agents.context.parts import diff_parts
 from agents.gateway.activities import Activity
 from agents.gateway.prompt import Part, Prompt
 from agents.loop.conversation import Conversation
-from agents.loop.feedback import describe_failures
+from agents.loop.feedback import describe_verification
 from agents.loop.fixes.diagnosis import plain_diagnosis
 from agents.loop.fixes.progress import TestedAttempt
 from agents.loop.journal import Result
@@ -31,11 +31,12 @@ def conversation_about(ctx: RunContext, red: TestedAttempt) -> Conversation:
 
 def failure_message(work: Workspace, red: TestedAttempt, hint: str) -> Result:
     ctx, evidence = work.ctx, red.evidence
-    lessons = similar_lessons(
-        ctx.repository, plain_diagnosis(evidence).what_failed, lambda path: not work.is_hidden(path)
+    problem = plain_diagnosis(evidence).what_failed
+    lessons = (
+        [] if ctx.base.is_past else similar_lessons(ctx.repository, problem, lambda path: not work.is_hidden(path))
     )
     note_uses(ctx.job, lessons)
-    report, notes = describe_failures(work, evidence.failures)
+    report, notes = describe_verification(work, red.draft.tree, evidence.failures)
     formatted = ", ".join(difference.path for difference in work.tree.differences(red.draft.tree))
     parts = [
         Part(f"# Verification failed: {evidence.summary}", "tests"),

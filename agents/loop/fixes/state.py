@@ -117,7 +117,7 @@ class FixLoopState:
         flags = [flag for tested in self.history[: best.attempt.number + 1] for flag in tested.attempt.flags]
         self.ctx.pin("attempts", len(self.history))
         self.ctx.pin("flags_between_attempts", flags)
-        if not self.record.finished_at:
+        if not (self.record.finished_at or self.ctx.base.is_past):
             learn_from(self.ctx, self.history, best)
             with self.ctx.job.writing():
                 self.record.kept_tree, self.record.verdict = best.draft.tree.sha, best.evidence.verdict

@@ -2,6 +2,7 @@
 
 import re
 import time
+from posixpath import dirname
 from typing import Annotated, Any
 
 from django.conf import settings
@@ -13,12 +14,14 @@ from agents.loop.edits import require_allowed
 from agents.loop.journal import Result
 from agents.loop.steering import require_not_stopped
 from agents.loop.tools.base import FLAG, NUMBER, TEXT, Tool, fields, list_of
+from agents.loop.tools.questions import answered
 from agents.loop.trimming import trim
 from agents.loop.workspace import Workspace
 from gitops.changes.services import files_between
 from gitops.edits import EditRefused
 from gitops.git.trees import Tree
 from quad.jobs.models import JobEvent
+from quality.environments.setups import is_dependency_file
 from quality.gates.paths import is_lock_file
 from quality.runners.suite import Suite
 from quality.sandbox.processes import hide, shorten
@@ -55,10 +58,14 @@ class _LiveOutput:
 def _suite_for(work: Workspace, command: str) -> Suite:
     """By the folder that the command enters, or else by a path that it names, or else by what has been changed."""
     shell = work.shell
-    if entered := re.match(r"\s*\(?\s*cd\s+['\"]?(?:\./|/sandbox/work/)?([^\s;&|'\"]+)", command):
-        return shell.suite_for(entered[1].rstrip("/"))
-    changed = (difference.path for difference in work.ctx.base.tree().differences(work.tree))
-    return shell.suite_for(next(iter(work.files_named_in(command)), None) or next(changed, ""))
+    entered = re.match(r"\s*\(?\s*cd\s+['\"]?([^\s;&|'\"]+)", command)
+    words = [*(entered.groups() if entered else ()), *re.findall(r"[\w./@+-]+", command)]
+    for word in words:
+        path = word.removeprefix("/sandbox/work").removeprefix("./").strip("/")
+        is_meant = "/" in word or (entered and word == entered[1])  # A bare word, such as `test`, may be anything.
+        if path in work.tree or (is_meant and any(other.startswith(f"{path}/") for other in work.tree)):
+            return shell.suite_for(path)
+    return shell.suite_for(next((one.path for one in work.ctx.base.tree().differences(work.tree)), ""))
 
 
 def _kept(work: Workspace, tree: Tree, remarks: list[str]) -> Tree | None:
@@ -99,13 +106,17 @@ def RUN(work: Workspace, /, command: Annotated[str, Field(min_length=1)], timeou
     return Result((Part(work.masked(text), "output", derived_from=sources),), tree, notes=notes)
 
 
+def _changed_lines(before: Tree, after: Tree, paths: list[str]) -> str:
+    changed = (file for file in files_between(before, after) if file.path in paths and not is_lock_file(file.path))
+    lines = [line for file in changed for line in masked_diff(file).splitlines() if re.match(r"[-+](?![-+])", line)]
+    return trim("\n".join(lines), 3000, is_log=False)
+
+
 def _consent_question(work: Workspace, packages: list[str], edited: list[str]) -> str:
     """What was edited by hand is installed too, so it is shown."""
     question = f"The agent wants to install {', '.join(packages) or 'the changed dependencies'}."
-    changed = files_between(work.ctx.base.tree(), work.tree)
-    diffs = [masked_diff(file) for file in changed if file.path in edited and not is_lock_file(file.path)]
-    lines = [line for diff in diffs for line in diff.splitlines() if re.match(r"[-+](?![-+])", line)]
-    own_edits = [f"It has also edited {', '.join(edited)}:", trim("\n".join(lines), 3000, is_log=False)] * bool(edited)
+    lines = _changed_lines(work.ctx.base.tree(), work.tree, edited)
+    own_edits = [f"It has also edited {', '.join(edited)}:", lines] * bool(edited)
     return "\n".join([question, *own_edits, "Installing runs the packages' code in the sandbox."])
 
 
@@ -126,10 +137,14 @@ def ADD_DEPENDENCY(
     command = dependencies.add_command(suite, names, is_dev=dev, is_edited=bool(edited))
     answer = job.ask(work.step, _consent_question(work, names, edited), button="Install", decline="Do not install")
     if not _YES.fullmatch(answer.strip()):
-        return Result.saying(f"The person declined, saying: {answer}\nManage without it, or finish and say why not.")
+        return answered(f"The person declined, saying: {answer}\nManage without it, or finish and say why not.")
     job.report(f"Adding {', '.join(names) or 'the changed dependencies'}")
-    tree = dependencies.with_dependencies_added(shell, suite, work.tree, command, folder or suite.folder)
+    is_a_package = any(is_dependency_file(suite, path) for path in work.tree if dirname(path) == folder)
+    tree = dependencies.with_dependencies_added(
+        shell, suite, work.tree, command, folder if folder and is_a_package else suite.folder
+    )
     dependencies.agree_to_install(shell, tree, job.answered_by(work.step))
     if tree == work.tree:
         return Result.saying("Installed.")
-    return Result.saying(f"Installed. Changed: {', '.join(work.report_change('Updated', tree))}", tree=tree)
+    declared = _changed_lines(work.tree, tree, paths := work.report_change("Updated", tree))
+    return Result.saying(f"Installed. Changed: {', '.join(paths)}\n{declared}".strip(), tree=tree)

@@ -1,7 +1,7 @@
 """The agent loop, with one more tool: the server tries a recipe from scratch."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -35,13 +35,15 @@ _RECIPE = fields(
 )
 
 
-def _run_from_scratch(work: Workspace, row: dict[str, Any]) -> SuiteRun | None:
+def _run_from_scratch(work: Workspace, row: dict[str, Any], *, is_for_the_model: bool) -> SuiteRun | None:
     """Nobody has read its commands yet, so they get none of the repository's credentials."""
     ctx, repository = work.ctx, work.ctx.repository
     tree = visible_part(repository, ctx.base.tree())
     if not (suite := completed(SuiteSetting(repository=repository, **row), tree)).test_command:
         return None
-    setup = Setup(repository, suite, ctx.base.commit, tree, hides_local_only=not work.is_local)
+    setup = Setup(repository, suite, ctx.base.commit, tree)
+    if is_for_the_model:
+        setup = replace(setup, hides_local_only=work.hides_local_only, hides_fixtures=True)
     runner = SuiteRunner(ctx.job, setup, afresh=True, has_variables=False)
     try:
         runner.prepare(afresh=True)
@@ -54,15 +56,19 @@ def _run_from_scratch(work: Workspace, row: dict[str, Any]) -> SuiteRun | None:
 def TRY_RECIPE(work: Workspace, /, **recipe: Any) -> Result:
     row = validated_suite(recipe)
     work.ctx.job.report("Trying a recipe", style="quote", detail="\n".join(f"{k}: {v}" for k, v in row.items() if v))
-    if (run := _run_from_scratch(work, row)) is None:
+    if (run := _run_from_scratch(work, row, is_for_the_model=False)) is None:
         return Result.error("No test command is detected in that folder. Give test_command.")
     results = run.results
     passed = len(results.passed) if results.has_report else int(run.exit_code == 0)
     data: dict[str, Any] = {"trial": {"recipe": row, "run_id": run.pk, "passed": passed}}
     work.ctx.job.report(f"With the recipe: {run.summary}", style="quote", detail=shorten(run.output, MAX_LOG_LENGTH))
     if passed and run.exit_code == 0 and not results.problem:
-        data["finish"] = {"explanation": ""}
-    log, notes = work.quoting(f"{run.summary}\n{run.output}", MAX_LOG_LENGTH, "output")
+        return Result((), data=data | {"finish": {"explanation": ""}})
+    text = f"{run.summary}\n{run.output}"
+    if work.hides_local_only or any(map(work.is_hidden, visible_part(work.ctx.repository, work.ctx.base.tree()))):
+        shown = _run_from_scratch(work, row, is_for_the_model=True)
+        text = f"{passed} passed. This is from a run without the files that you may not see:\n{shown and shown.output}"
+    log, notes = work.quoting(text, MAX_LOG_LENGTH, "output")
     return Result((log,), notes=notes, data=data)
 
 

@@ -165,7 +165,7 @@ def _resolve(ctx: RunContext, pull_request: PullRequest, fork: Tree, draft: Draf
     account = f"Merged {as_code(ctx.base.branch)} into the branch" + (f", resolving {conflicts}." if conflicts else ".")
     draft, left = draft.then(Draft(merge.tree, account)), merge.unresolved
     ctx.job.report(f"Merged {ctx.base.branch}; {len(left)} file{' conflicts' if len(left) == 1 else 's conflict'}")
-    if not left:
+    if not left or ctx.run.pins.get("needs no edit") == draft.tree.sha:
         return draft, None
     task = [
         _goal(ctx, pull_request),
@@ -179,6 +179,7 @@ def _resolve(ctx: RunContext, pull_request: PullRequest, fork: Tree, draft: Draf
             draft = draft.then(replace(conversation.work(), commit_message=""))
         except NothingChanged:  # Right for a deleted file that should stay.
             if not (marked := merge.still_marked(draft.tree)):
+                ctx.pin("needs no edit", draft.tree.sha)
                 return draft, None
             break
         if not (marked := merge.still_marked(draft.tree)):

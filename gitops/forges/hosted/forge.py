@@ -241,6 +241,10 @@ class HostedForge(ForgeClient):
             found = {answer.number: answer.describe() for answer in answers if answer.pull_request is None}
         return [found[number] for number in sorted(found)]
 
+    def get_issue(self, number: int) -> ForgeIssue:
+        with self.asking(f"read #{number}"):
+            return IssueAnswer.model_validate(self._send("GET", f"/issues/{number}")).describe()
+
     # Workflows
 
     def _workflows(self) -> Iterable[WorkflowAnswer]:

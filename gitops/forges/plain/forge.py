@@ -101,5 +101,5 @@ class PlainGit:
         )
 
     own_account = can_write = list_feedback = comment = reply = post_review = _unsupported
-    list_checks = check_log = post_status = list_issues = list_comments = _unsupported
+    list_checks = check_log = post_status = list_issues = get_issue = list_comments = _unsupported
     list_workflows = dispatch = recent_dispatches = get_run = run_log = _unsupported

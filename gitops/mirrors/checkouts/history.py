@@ -78,14 +78,15 @@ def _pack(mirror: Mirror, rows: list[bytes], objects: Path) -> None:
         mirror.git("pack-objects", *options, f"{objects}/pack/pack", stdin=b"\n".join(rows) + b"\n", env=env)
 
 
-def _snapshot(mirror: Mirror, file: Path, tips: list[str], head: str) -> tuple[Snapshot, Versions]:
+def _snapshot(mirror: Mirror, folder: Path, tips: list[str], head: str, *, is_past: bool) -> tuple[Snapshot, Versions]:
     """Also gives the versions that are newer than the snapshot."""
-    shallow = mirror.shallow_commits()
+    shallow, file = mirror.shallow_commits(), folder / ("past.json" if is_past else "snapshot.json")
     try:
         kept = Snapshot(**json.loads(file.read_bytes()))
         newer = _versions(mirror, [*tips, head], kept.tips)
         is_recent = kept.tips == tips or _count(newer) <= max(MAX_NEWER_VERSIONS, _count(kept.versions) // 50)
-        if is_recent and kept.shallow == shallow:
+        has_more = is_past and mirror.git("rev-list", "-1", "--stdin", stdin=_span(kept.tips, tips)).stdout
+        if is_recent and kept.shallow == shallow and not has_more:
             return kept, newer
     except (FileNotFoundError, ValueError, GitError):
         pass  # There is none, its writer was killed, or the mirror has dropped its commits.
@@ -113,13 +114,17 @@ def write_history(
     head: str,
     files: Mapping[str, Entry],
     withheld: Callable[[str], bool],
+    is_past: bool,
 ) -> History:
-    """Make the object folder `objects`. `files` are those that the checkout shows."""
+    """Make the object folder `objects`. `files` are those that the checkout shows.
+
+    With `is_past`, it has no object but those that `tips` and `head` reach.
+    """
     folder, tips = histories_folder() / str(mirror.repository.cache_key), sorted(set(tips))
     folder.mkdir(parents=True, exist_ok=True)
     os.utime(folder)
     with FileLock(folder / "lock"):
-        snapshot, newer = _snapshot(mirror, folder / "snapshot.json", tips, head)
+        snapshot, newer = _snapshot(mirror, folder, tips, head, is_past=is_past)
         versions = [*snapshot.versions.items(), *newer.items()]
         hidden = {blob for path, blobs in versions if withheld(path) for blob in blobs} - {EMPTY_BLOB}
         store = _store(mirror, folder, snapshot, hidden)

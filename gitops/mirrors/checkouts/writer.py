@@ -72,10 +72,11 @@ def _head(mirror: Mirror, commit: str, tree: Tree) -> str:
     return mirror.commit(tree, [commit], "Proposed change\n", QUAD_IDENTITY, date)
 
 
-def _refs(mirror: Mirror) -> dict[str, str]:
+def _refs(mirror: Mirror, until: str) -> dict[str, str]:
     """As a clone names them. A tag of a bare tree or blob is left out, because no path rule can speak for it."""
     form = "--format=%(objectname) %(refname) %(objecttype) %(*objecttype)"
-    rows = (row.split() for row in mirror.git("for-each-ref", form, "refs/heads", "refs/tags").stdout.splitlines())
+    listed = mirror.git("for-each-ref", form, *[f"--merged={until}"] * bool(until), "refs/heads", "refs/tags")
+    rows = (row.split() for row in listed.stdout.splitlines())
     refs = {os.fsdecode(name): sha.decode() for sha, name, *kinds in rows if kinds[-1] == b"commit"}
     return {
         f"refs/remotes/origin/{name.removeprefix('refs/heads/')}" if name.startswith("refs/heads/") else name: sha
@@ -105,8 +106,8 @@ def _write_metadata(mirror: Mirror, git_folder: Path, head: str, branch: str, re
 
 
 class _Writer:
-    def __init__(self, root: Repository, folder: Path, withheld: Callable[[str], bool]) -> None:
-        self.root, self.folder, self.withheld = root, folder, withheld
+    def __init__(self, root: Repository, folder: Path, withheld: Callable[[str], bool], is_past: bool) -> None:
+        self.root, self.folder, self.withheld, self.is_past = root, folder, withheld, is_past
         self.omissions: list[Omission] = []
         self.stores: set[Path] = set()
         self.lfs = LfsWriter()
@@ -124,9 +125,10 @@ class _Writer:
             return not outer.never_send(prefix + path)
         return bool(prefix) and own.local_only(path) and not outer.restricts(prefix + path)
 
-    def write(self, mirror: Mirror, head: str, tree: Tree, accepted: Callable[[], Tree], prefix: str = "") -> None:
+    def write(self, mirror: Mirror, commit: str, tree: Tree, accepted: Callable[[], Tree], prefix: str = "") -> None:
         """Addresses are taken only from the `accepted` tree. `prefix` is a submodule's path, with its slash."""
-        folder, entries, refs = self.folder / prefix, tree.all_entries, _refs(mirror)
+        head, until = _head(mirror, commit, tree), commit * self.is_past
+        folder, entries, refs = self.folder / prefix, tree.all_entries, _refs(mirror, until)
         self.file_count += len(entries)
         if self.file_count > settings.MAX_REPOSITORY_FILES:
             raise TooLarge(
@@ -135,8 +137,9 @@ class _Writer:
             )
         withheld = functools.cache(functools.partial(self._is_withheld, mirror.repository, prefix))
         shown = {path: entry for path, entry in entries.items() if not withheld(path)}
+        tips = filter(None, [*refs.values(), until])
         history = write_history(
-            mirror, folder / ".git/objects", tips=refs.values(), head=head, files=shown, withheld=withheld
+            mirror, folder / ".git/objects", tips=tips, head=head, files=shown, withheld=withheld, is_past=self.is_past
         )
         self.stores.add(history.store)
         # Withheld files read as empty, so that `git log -p` and `git archive` do not stop at them.
@@ -199,10 +202,19 @@ class _Writer:
 
 
 def check_out(
-    repository: Repository, commit: str, tree: Tree, folder: Path, *, withheld: Callable[[str], bool]
+    repository: Repository,
+    commit: str,
+    tree: Tree,
+    folder: Path,
+    *,
+    withheld: Callable[[str], bool],
+    is_past: bool = False,
 ) -> Checkout:
-    """Fill a new, empty folder with `tree`, as a clone whose HEAD is `commit` or a commit of `tree` on top of it."""
-    mirror, writer = Mirror(repository), _Writer(repository, folder.resolve(), withheld)
+    """Fill a new, empty folder with `tree`, as a clone whose HEAD is `commit` or a commit of `tree` on top of it.
+
+    With `is_past`, the clone has only what `commit` descends from.
+    """
+    mirror, writer = Mirror(repository), _Writer(repository, folder.resolve(), withheld, is_past)
     mirror.tree(commit)  # Fetches it, if this machine has not seen it.
 
     @functools.cache
@@ -210,5 +222,5 @@ def check_out(
         """Anyone can write a commit that is on no branch, such as the head of a fork's pull request."""
         return mirror.tree(commit if mirror.is_on_a_branch(commit) else repository.head_commit)
 
-    writer.write(mirror, _head(mirror, commit, tree), tree, accepted)
+    writer.write(mirror, commit, tree, accepted)
     return Checkout(sorted(writer.omissions, key=lambda omission: omission.path), sorted(writer.stores))

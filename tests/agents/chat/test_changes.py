@@ -77,7 +77,7 @@ def test_a_request_gets_the_shell_and_a_question_only_tools_that_read(say, model
     writes = calls(run("echo made > made.txt"), edit_files(FIX_SHIPPING))
     model.reply("chat", writes, "It is five.", writes, calls(done()))
 
-    question, request = say("What does shipping cost?"), say("Can you fix that?")
+    question, request = say("What does shipping cost?"), say("Could you run the generator?")
 
     assert [tool["function"]["name"] for tool in model.calls[0].body["tools"]] == ["read", "grep", "search"]
     assert (question["content"], question["change"]) == ("It is five.", None)

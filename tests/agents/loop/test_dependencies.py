@@ -84,3 +84,10 @@ def test_only_registry_names_are_taken(name):
 )
 def test_the_projects_own_tool_adds_it(setup, words):
     assert words in add_command(Suite("", None, setup, ""), ["@types/a@^1.2"], is_dev=True, is_edited=False)
+
+
+@pytest.mark.slow
+def test_another_version_of_a_listed_package_takes_its_place(model, ticket, teammate):
+    model.reply("implement", calls(add("IniConfig==2.0.0")), calls(done()))
+    result_of(resume_job(job=finish(start_implementation(ticket=ticket, actor=teammate)), actor=teammate))
+    assert tree_of(Change.objects.get())["requirements.txt"] == b"IniConfig==2.0.0\npytest\n"

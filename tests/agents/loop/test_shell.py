@@ -157,3 +157,29 @@ def test_without_a_sandbox_the_model_still_reads_and_edits(converse, model, monk
 )
 def test_only_a_command_that_reads_is_spared_the_build(script, expected):
     assert only_reads(script) is expected
+
+
+def test_a_hosted_model_never_reads_what_a_test_prints_of_a_local_only_file(converse, model, remote_of_shop):
+    remote_of_shop.commit({"vault/a": "zebra"})
+    Repository.objects.update(local_only="vault/")
+    prints = (
+        "import glob\n\n\ndef test_x():\n    assert 0, 'Read:' + ''.join(open(n).read() for n in glob.glob('v*/*'))\n"
+    )
+
+    converse(calls(edit_files(create("tests/test_x.py", prints))), calls(done()), fixes=[calls(done())])
+
+    assert [last_results(call).count("Read:") > 0 for call in model.calls[1:]] == [True, True]
+    assert not any("zebra" in call.prompt for call in model.calls)
+
+
+def test_a_local_model_that_a_hosted_one_may_follow_sees_no_local_only_history(api, fleet, ticket, remote_of_shop):
+    remote_of_shop.commit({"vault/a": "zebra\n"})
+    remote_of_shop.commit({"vault/a": None})
+    Repository.objects.update(local_only="vault/")
+    local, hosted = fleet.add("ollama", is_local=True, priority=1), fleet.add(priority=2)
+    local.reply("implement", calls(run("git log -p")), 401)
+    hosted.reply("implement", FINISH)
+
+    api.post(IMPLEMENT, ticket_id=ticket.key)
+
+    assert ("vault/a" in hosted.calls[0].prompt, "zebra" in hosted.calls[0].prompt) == (True, False)

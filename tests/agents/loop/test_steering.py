@@ -93,3 +93,22 @@ def test_the_work_opens_in_the_editor_but_overwrites_no_edit(job, model, teammat
 
     assert FIX.encode() in tree_of_draft(EditorDraft.objects.get(user=teammate.user))["shop/shipping.py"]
     assert [file.path for file in own.files.all()] == ["README.md"]
+
+
+def test_an_answer_is_read_before_the_work_is_handed_over_and_its_log_is_trimmed(job, model, teammate):
+    both = calls(edit_files(FIX_SHIPPING), ("ask", {"question": "Is there a log?"}), done())
+    model.reply("implement", both, calls(done()))
+    log = "\n".join(f"line {number} of {number:x} is {'long ' * 10}" for number in range(1000))
+
+    result_of(resume_job(job=finish(job), actor=teammate, answer=log))
+
+    told = last_results(model.calls[-1])
+    assert ("Not handed over yet" in told, "Shortened" in told, len(told) < 6000) == (True, True, True)
+
+
+def test_a_message_is_sent_again_when_the_job_starts_afresh(job, model, teammate):
+    send_message(job=job, actor=teammate, text="Mind the tax.")
+    model.reply("implement", calls(done()), calls(edit_files(FIX_SHIPPING), done()))
+    assert finish(job).error["code"] == "no_change"
+    result_of(resume_job(job=job, actor=teammate))
+    assert ["Mind the tax." in call.prompt for call in model.calls] == [True, True]

@@ -71,6 +71,7 @@ CASES = "@pytest.mark.parametrize('n', [50, 60])\ndef test_a(n):\n    assert cos
         (PYTHON, "    assert cost(9) == 5\n", "", True, "weakened"),
         (PYTHON, "def ", "@pytest.mark.xfail\ndef ", True, "weakened"),
         (PYTHON, "test_a", "helper", True, "removed"),
+        (PYTHON, "def test_a():", "@pytest.fixture\ndef cost():\n    return make()\n\n\ndef test_a(cost):", True, ""),
         (CASES, "50, 60", "60", True, "weakened"),
         (SCRIPT, "toBe(0)", "toBe(1)", True, ""),
         (SCRIPT, "toBe(0)", "toBeLessThan(5)", True, "weakened"),
@@ -86,6 +87,21 @@ def test_correcting_is_told_from_weakening(repository, before, old, new, proves,
     rows = tampered_tests(repository, base, tree, attempts=red, built_on=[], passing=names, proofs=names * proves)
 
     assert [objection in row["text"] for row in rows] == [True] * bool(objection)
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("tests/a.test.js", "it.each([{ a: 1 }])('adds $a', ({ a }) => {\n  expect(add(a)).toBe(a);\n});\n"),
+        ("tests/a.test.js", "test(`adds ${a}`, () => {\n  expect(add(a)).toBe(a);\n});\n"),
+        ("tests/test_a.py", f"@pytest.mark.skipif(not WINDOWS, reason='')\n{PYTHON}"),
+    ],
+)
+def test_a_test_that_could_not_load_and_is_unchanged_raises_no_objection(repository, path, text):
+    base = Base.head_of(repository).tree()
+    tree, passing = base.with_files({path: text.encode()}), [f"{path}::adds 1"]
+    red = [RedAttempt(tree, [Failure(path, "", file=path)])]
+    assert tampered_tests(repository, base, tree, attempts=red, built_on=[], passing=passing, proofs=passing) == []
 
 
 def test_a_deleted_test_counts_even_if_another_proves_the_change(implement):

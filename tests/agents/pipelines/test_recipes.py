@@ -42,3 +42,11 @@ def test_the_agent_finds_a_recipe_and_a_maintainer_saves_it(repository, model, m
 def test_a_recipe_that_the_model_only_claims_to_work_is_not_offered(repository, model, maintainer):
     model.reply("set_up", calls(("try_recipe", WORKS | {"test_command": "false {report}"}), done("It works.")))
     assert "found no recipe" in finish(start_recipe_search(repository=repository, actor=maintainer)).error["message"]
+
+
+def test_a_recipes_output_shows_no_never_send_fixture(connect, model, maintainer):
+    repository = connect(SHOP | {".env.test": "COLOUR=mauve\n", "a.txt": "plain\n"})
+    prints = WORKS | {"test_command": "cat a.txt .env.test | rev; false {report}"}
+    model.reply("set_up", calls(("try_recipe", prints)), calls(done()))
+    finish(start_recipe_search(repository=repository, actor=maintainer))
+    assert ("nialp" in model.calls[1].prompt, "RUOLOC" in model.calls[1].prompt) == (True, False)

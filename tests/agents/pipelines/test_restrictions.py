@@ -5,14 +5,11 @@ from types import SimpleNamespace
 import pytest
 
 from agents.context import brief, parts
-from agents.loop.feedback import describe_failures
-from agents.loop.workspace import Workspace
 from agents.runs.context import RunContext
 from gitops.changes.services import Base
 from gitops.edits.errors import excerpt
 from indexing.search.context import select_context
 from quality.evidence.services import alterations_between
-from quality.evidence.verdicts import Failure
 from tests.support.remotes import SHOP
 from tests.support.replies import ANALYZE, IMPLEMENT, THE_FIX, analysis, diff
 from tickets.services import create_ticket
@@ -22,13 +19,6 @@ TOKEN = f"ghp_{'a1B2c3' * 6}"
 
 def work_on(repository, actor):
     return RunContext(SimpleNamespace(actor=actor), None, Base.head_of(repository), "")
-
-
-def test_output_that_names_a_local_only_file_without_its_folder_is_withheld(connect, model, teammate):
-    ctx = work_on(connect(SHOP | {"api/core/Algo.java": "class Algo {}\n"}, local_only="api/core/"), teammate)
-    work = Workspace(ctx, ctx.base.tree(), is_local=False)
-    assert "withheld" in describe_failures(work, [Failure("a", "b", "at Algo.run(Algo.java:12)\nkey = 7")])[0].text
-    assert "rate = 7" in describe_failures(work, [Failure("a", "b", "tax.py:3\nrate = 7")])[0].text
 
 
 def test_subtasks_planned_from_a_local_only_file_stay_local(api, connect, fleet, teammate):

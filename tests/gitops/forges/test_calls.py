@@ -104,5 +104,6 @@ def test_issues_are_listed_without_pull_requests(hosted, forge, head):
     found = [(issue.number, issue.body, issue.is_open, issue.labels) for issue in forge.list_issues()]
     assert found == [(1, "Its text", True, ("Bug",)), (3, "", False, ("quad",)), (4, "", True, ())]
     assert forge.list_issues(changed_since=timezone.now() + timedelta(hours=1)) == []
+    assert (forge.get_issue(1).body, forge.get_issue(2).number) == ("Its text", 2)
     forge.comment(1, "A pull request is open")
     assert [(found.body, found.is_own) for found in forge.list_comments(1)] == [("A pull request is open", True)]

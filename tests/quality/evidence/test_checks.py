@@ -85,3 +85,9 @@ def test_a_front_end_with_no_tests_is_still_checked(connect):
 def test_a_check_that_cannot_run_is_shown_as_such(connect):
     project = Project(connect, JEST, suites=[{"check_commands": ["no-such-linter"]}])
     assert statuses(project.prove({"src/shipping.js": JS_FIXED})) == {"no-such-linter": "not_run"}
+
+
+@pytest.mark.parametrize(("module", "verdict"), [("tabulate.*", "verified"), ("shop.*", "tests_altered")])
+def test_mypy_may_be_told_only_that_a_new_package_has_no_types(project, module, verdict):
+    section = f'\n[[tool.mypy.overrides]]\nmodule = "{module}"\nignore_missing_imports = true\n'
+    require_verdict(project.prove(HONEST | {"pyproject.toml": SETTINGS + section}), verdict)

@@ -66,7 +66,7 @@ def test_runs_are_reused_until_someone_validates_again(connect, teammate):
     assert SuiteRun.objects.count() == 2 * runs
 
 
-def test_only_new_failures_are_blamed_and_one_test_can_be_run_by_name(connect):
+def test_only_new_failures_are_blamed(connect):
     project = Project(connect, PYTEST | {"tests/test_fifty.py": IMPORT + FIFTY})
     evidence = project.prove({SOURCE: BROKEN})
     [failure] = evidence.failures
@@ -75,13 +75,6 @@ def test_only_new_failures_are_blamed_and_one_test_can_be_run_by_name(connect):
     assert "def test_small" in failure.output
     assert (evidence.is_fixable, evidence.summary) == (True, "1 of 3 passing")
     assert evidence.already_failing == ["tests/test_fifty.py::test_fifty"]
-
-    def run(name):
-        return services.run_named_test(project.job, project.base, project.tree({SOURCE: BROKEN}), name)
-
-    assert "assert 7 == 5" in run(failure.name)
-    assert run("test_large") == "tests/test_shipping.py::test_large: passed"
-    assert run("--help; true").startswith("No test has that name")
 
 
 def test_a_large_suite_runs_related_tests_in_the_loop_and_all_at_the_end(connect, monkeypatch):

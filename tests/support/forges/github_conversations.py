@@ -21,6 +21,7 @@ class Conversations:
         self._comments, self._reviews, self._line_comments = (defaultdict(list) for _ in range(3))
         self.routes += [
             ("GET", "/issues", "issues", self._list_issues),
+            ("GET", r"/issues/(\d+)", "issues", lambda request, number: self._issues_and_pulls()[number]),
             ("GET", r"/issues/(\d+)/comments", "pull_requests", self._lister(self._comments)),
             ("POST", r"/issues/(\d+)/comments", "pull_requests", self._create_comment),
             ("GET", r"/pulls/(\d+)/reviews", "pull_requests", self._lister(self._reviews)),
@@ -70,15 +71,18 @@ class Conversations:
     def _lister(self, lists):
         return lambda request, number: paged(request, lists[(self.pulls | self.issues)[number]["number"]])
 
-    def _list_issues(self, request):
-        """Pull requests are among them."""
-        query, found = request.query, dict(self.issues)
+    def _issues_and_pulls(self):
+        found = dict(self.issues)
         for number, pull in self.pulls.items():
             tie = dict.fromkeys(("url", "html_url", "diff_url", "patch_url"), pull["url"])
             same = {name: pull[name] for name in ("state", "html_url", "created_at", "updated_at")}
             found[number] = (
                 self.shapes.issue(number, "acme", pull["title"], pull["body"]) | same | {"pull_request": tie}
             )
+        return found
+
+    def _list_issues(self, request):
+        query, found = request.query, self._issues_and_pulls()
         ordered = [found[number] for number in sorted(found, reverse=query.get("direction") != "asc")]
         wanted = [issue for issue in ordered if query.get("state", "open") in ("all", issue["state"])]
         return paged(request, [issue for issue in wanted if issue["updated_at"] >= query.get("since", "")])

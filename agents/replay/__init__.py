@@ -1,0 +1,1 @@
+"""Has models redo merged commits, and judges them by those commits' tests."""

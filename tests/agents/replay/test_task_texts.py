@@ -1,0 +1,42 @@
+from agents.replay.task_texts import text_of
+from gitops.repositories.services import sync_repository
+from tests.support.remotes import git
+
+
+def text_after(remote, repository, message):
+    commit = remote.commit({"a.txt": message}, message)
+    sync_repository(repository)
+    return text_of(repository, commit, f"{commit}~")[:2]
+
+
+def test_a_ticket_comes_before_the_message(history, repository, ticket):
+    assert text_after(history.remote, repository, f"{ticket.key}: use >=")[0].startswith(ticket.title)
+    assert text_after(history.remote, repository, "Use UTF-8 (#7)\n\nSigned-off-by: A <a@example.com>") == (
+        "Use UTF-8 (#7)",
+        "message",
+    )
+
+
+def test_a_merge_has_the_messages_of_what_it_brings(history, repository):
+    clone = history.remote.clone
+    tip = history.remote.commit({"b.txt": "b"}, "Round prices down", branch="round")
+    git(clone, "checkout", "--quiet", history.gifts)
+    git(clone, "merge", "--quiet", "--no-ff", "--message", "Merge round", tip)
+    git(clone, "push", "--quiet", history.remote.url, "HEAD:refs/heads/main")
+    sync_repository(repository)
+    assert text_of(repository, repository.head_commit, history.gifts).text == "Merge round\n\nRound prices down"
+
+
+def test_the_issue_that_a_pull_request_closes_comes_before_its_own_text(hosted, connect_hosted):
+    issue = hosted.open_issue("Fifty is charged", "It should be free.")
+    hosted.commit({"b.txt": "b"}, branch="fix")
+    pull, repository = hosted.open_pull_request("fix"), connect_hosted(hosted)
+
+    def source_after(message):
+        commit = hosted.commit({"a.txt": message}, message)
+        sync_repository(repository)
+        return text_of(repository, commit, f"{commit}~")[:2]
+
+    assert source_after(f"Use >= (#{pull})")[1] == "pull_request"
+    assert source_after(f"Use >= (#{pull})\n\nFixes #{issue}") == ("Fifty is charged\n\nIt should be free.", "issue")
+    assert source_after("Use >= (#999)") == ("Use >= (#999)", "message")
