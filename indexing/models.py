@@ -94,6 +94,7 @@ class IndexedCommit(models.Model):
     date = models.DateTimeField()
     message = models.TextField()
     terms = ArrayField(models.BigIntegerField())
+    paths = ArrayField(models.TextField(), default=list)  # Those that it changed, unless they are very many.
 
     def __str__(self) -> str:
         return self.sha

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 MAX_MENTIONS = 12
 MAX_COMPLETIONS = 8
+MAX_PATH_LENGTH = 300
 
-_MENTION = re.compile(r'(?<![^\s(])@(?:"([^"\n]+)"|([^\s:"]+))(?::(\d{1,7})(?:-(\d{1,7}))?)?')
+_MENTION = re.compile(r'(?<![A-Za-z0-9_.+/-])@(?:"([^"\n]+)"|((?:[^\s:"@]|(?<=[/@])@)+))(?::(\d{1,7})(?:-(\d{1,7}))?)?')
 _FENCED = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 
 
@@ -19,9 +20,15 @@ class Mention:
     last: int | None = None
 
 
+def _ends_a_path(text: str, end: int) -> bool:
+    return text[end - 1].isascii() and not text[end].isascii()
+
+
 def _file_meant(name: str, paths: Collection[str]) -> str | None:
     """A path may lack its first folders if that leaves no doubt, and may have the sentence's punctuation after it."""
-    for bare in dict.fromkeys((name, name.rstrip(".,;!?)'`"), name.removesuffix("'s"))):
+    # Chinese and Japanese go on with no space.
+    starts = (name[:end] for end in reversed(range(1, min(len(name), MAX_PATH_LENGTH))) if _ends_a_path(name, end))
+    for bare in dict.fromkeys((name, name.rstrip(".,;!?)'`"), name.removesuffix("'s"), *starts)):
         if bare in paths:
             return bare
         ending = f"/{bare}"

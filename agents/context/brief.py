@@ -91,7 +91,10 @@ def pointer(tree: Tree, path: str, excerpts: Sequence[Excerpt], query: str) -> s
 def _likely_files(ctx: RunContext, tree: Tree, named: Sequence[str], query: str) -> dict[str, Sequence[Excerpt]]:
     """A local-only file is among them only if it is named, since the conversation must then stay local."""
     rules = ctx.repository.path_rules
-    ranked = {file.path: file.excerpts for file in search(ctx.repository, query, limit=40, tree=tree).files}
+    ranked = {
+        file.path: file.excerpts
+        for file in search(ctx.repository, query, limit=40, tree=tree, until=ctx.base.last_known_commit).files
+    }
     usable = [path for path in ranked if path in tree and is_code_for(ctx, query, path) and not rules.local_only(path)]
     sources = [path for path in usable if not is_test(path)][:SOURCE_POINTERS]
     tests = [path for path in usable if is_test(path)]
@@ -134,7 +137,7 @@ def system_parts(ctx: RunContext, instructions: str) -> list[Part]:
 def brief(ctx: RunContext, tree: Tree, task: Sequence[Part], *, named: Iterable[str] = (), query: str = "") -> Prompt:
     """What stays the same from job to job comes first, for the provider's cache; the task is last."""
     named, query = list(dict.fromkeys(named)), query or ctx.request
-    mentioned = (word.rstrip(".") for word in re.findall(r"[\w./@+-]+", query, re.ASCII))
+    mentioned = (word.rstrip(".").removeprefix("@") for word in re.findall(r"[\w./@+-]+", query, re.ASCII))
     existing = ctx.sendable(path for path in dict.fromkeys([*named, *mentioned]) if path in tree)[:NAMED_POINTERS]
     likely = _likely_files(ctx, tree, existing, query)
     lines = [pointer(tree, path, excerpts, query) for path, excerpts in likely.items()]

@@ -41,18 +41,15 @@ class UnattendedConversation(Conversation):
         return Result.saying(_UNATTENDED[call.name]) if call.name in _UNATTENDED else super().call(call, turn)
 
 
-def _solve(ctx: RunContext, trial: Trial) -> Draft:
-    tree, started = ctx.base.tree(), time.monotonic()
-    task = Part(f"# The task\n{ctx.request}", "ticket", derived_from=tuple(trial.task.derived_from))
-    conversation = UnattendedConversation(ctx, "implement", Activity.IMPLEMENT, lambda: brief(ctx, tree, [task]), tree)
+def solve(ctx: RunContext, task: Task) -> Draft:
+    tree, part = ctx.base.tree(), Part(f"# The task\n{task.text}", "ticket", derived_from=tuple(task.derived_from))
+    conversation = UnattendedConversation(ctx, "implement", Activity.IMPLEMENT, lambda: brief(ctx, tree, [part]), tree)
     try:
         return prove_and_fix(ctx, conversation.work(), conversation)
     except (UnusableReply, TooLarge) as error:
         return Draft(tree, error.message)
     except Paused as pause:  # At the limit of turns or of cost for one job.
         return Draft(tree, pause.question["text"].removesuffix(" Continue?"))
-    finally:
-        Trial.objects.filter(pk=trial.pk).update(seconds=F("seconds") + time.monotonic() - started)
 
 
 def failing_tests(job: RunningJob, task: Task, tree: Tree) -> list[str]:
@@ -66,8 +63,11 @@ def failing_tests(job: RunningJob, task: Task, tree: Tree) -> list[str]:
 
 def run_trial(job: RunningJob, run: Run, trial: Trial) -> None:
     task, repository = trial.task, trial.task.replay.repository
-    base = past_base(repository, task.parent)
-    draft = _solve(RunContext(job, run, base, task.text), trial)
+    base, started = past_base(repository, task.parent), time.monotonic()
+    try:
+        draft = solve(RunContext(job, run, base, task.text), task)
+    finally:
+        Trial.objects.filter(pk=trial.pk).update(seconds=F("seconds") + time.monotonic() - started)
     failing, has_changed = failing_tests(job, task, draft.tree), draft.tree != base.tree()
     attempts = Attempt.objects.filter(loop__job=job.row)
     with job.writing():

@@ -1,5 +1,6 @@
 from collections import Counter
 
+from django.db.models import Count, Sum
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils import timezone
@@ -11,7 +12,7 @@ from agents.usage.charts import day_chart
 from agents.usage.export import csv_of
 from agents.usage.filters import OperationFilter
 from agents.usage.report import periods_until, usage_report
-from agents.usage.savings import Saving, code_saving
+from agents.usage.savings import Saving
 from agents.usage.tasks import current_sums
 from quad.jobs.models import Job
 from quad.jobs.registry import is_hidden_from
@@ -84,7 +85,7 @@ def operation(request: HttpRequest, member: Membership, operation_id: int) -> Ht
         "repository": found.run and found.run.repository,
         "by_source": by_source.most_common(),
         "sent_tokens": by_source.total(),
-        "code": code_saving(parts, found.baseline_tokens),
+        "job_figures": found.run and found.run.operations.aggregate(calls=Count("pk"), usd=Sum("cost_usd")),
         "price": Saving(found.top_tier_cost_usd, found.cost_usd) if found.top_tier_cost_usd else None,
     }
     return render(request, "agents/usage/operation.html", context)

@@ -44,6 +44,11 @@ class Base:
         """The repository's own branch, as of the last sync."""
         return cls(repository, repository.branch, repository.head_commit)
 
+    @property
+    def last_known_commit(self) -> str:
+        """Empty if all history may be used."""
+        return self.commit if self.is_past else ""
+
     def tree(self) -> Tree:
         return tree_of(self.parent) if self.parent else Mirror(self.repository).tree(self.commit)
 

@@ -9,7 +9,7 @@ import tiktoken
 
 
 @functools.cache
-def _encoding() -> tiktoken.Encoding:
+def encoding() -> tiktoken.Encoding:
     # tiktoken would download its vocabulary. litellm ships a copy, but takes seconds to import, so it is only located.
     litellm = find_spec("litellm")
     assert litellm is not None
@@ -20,4 +20,4 @@ def _encoding() -> tiktoken.Encoding:
 
 def count_tokens(text: str) -> int:
     """Other vendors' models may count up to a fifth more."""
-    return len(_encoding().encode_ordinary(text))
+    return len(encoding().encode_ordinary(text))

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from indexing.retrieval.terms import Hashes, phrase_hashes, stem, terms_of, tokens_of
+from indexing.retrieval.terms import UNSPACED_SCRIPTS, Hashes, phrase_hashes, stem, terms_of, tokens_of
 
 TITLE_WEIGHT = 2.5
 PASTED_WEIGHT = 0.6  # For words that occur only outside sentences: in code, logs and settings.
@@ -25,7 +25,8 @@ _FILLER = frozenset(
     )
 )
 _TEMPLATE_COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)
-_DOTTED_NAME = re.compile(r"\w+(?:(?:\.|::|#|->)\w+)*")
+_WORD = rf"[^\W{UNSPACED_SCRIPTS}]+"
+_DOTTED_NAME = re.compile(rf"{_WORD}(?:(?:\.|::|#|->){_WORD})*|[{UNSPACED_SCRIPTS}]+")
 _PATH = re.compile(r"([\w./\\@+\[\]-]+)(?:(?:\", line |:line |:|#L)(\d{1,7}))?")
 # A line of a stack trace, as Python prints it, or as JavaScript, the JVM, .NET, Rust, Ruby, PHP and Go do.
 _FRAME = re.compile(r'\s*(?:File ".*", line \d|(?:at|from|#\d+) .*(?::|:line |\()\d|\S+:\d+ \+0x)')
@@ -101,9 +102,11 @@ def _names(text: str) -> set[str]:
 
 
 def _mentions(text: str, weight: float) -> list[Mention]:
+    """In Chinese or Japanese, the words around a path touch it. They may also be a part of it, so both are tried."""
+    spaced = re.sub(f"[{UNSPACED_SCRIPTS}]+", " ", text)
     found = (
-        Mention(path.replace("\\", "/").rstrip(".").strip("[]"), int(line) if line else None, weight)
-        for path, line in _PATH.findall(text)
+        Mention(path.replace("\\", "/").rstrip(".").strip("[]").removeprefix("@"), int(line) if line else None, weight)
+        for path, line in _PATH.findall(text if spaced == text else f"{text} {spaced}")
     )
     return list(dict.fromkeys(mention for mention in found if 1 < len(mention.text) < 300))
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from indexing.retrieval.corpus import Corpus, Numbers, Scores
+from indexing.retrieval.history import History
 from indexing.retrieval.queries import Query
 from indexing.retrieval.signals import Evidence, gather, imported_by, tested_by
 
@@ -16,6 +17,8 @@ FILE_WEIGHTS = {
     "title": 0.8,
     "path": 0.75,
     "symbol": 0.7,
+    "similar_commits": 0.7,
+    "changed_with_tests": 0.5,
     "text": 0.5,
     "names": 0.5,
     "quoted": 0.5,
@@ -64,7 +67,7 @@ class Ranking:
         return sorted(self.corpus.chunks_of(file), key=lambda chunk: -self.chunk_scores[chunk])
 
 
-def rank(corpus: Corpus, query: Query, meaning: Evidence | None = None) -> Ranking:
+def rank(corpus: Corpus, query: Query, meaning: Evidence | None = None, history: History | None = None) -> Ranking:
     """`meaning` is what dense vectors have to say, if there are any."""
     if not corpus.numbers:
         return Ranking(corpus, Evidence({}, {}), np.zeros(len(corpus.files)), np.zeros(len(corpus.chunks)))
@@ -83,7 +86,10 @@ def rank(corpus: Corpus, query: Query, meaning: Evidence | None = None) -> Ranki
 
     first_pass = _weighed(files, FILE_WEIGHTS) * prior
     files["imported"] = _scaled(imported_by(corpus, _leaders(first_pass, IMPORTERS)), 1, 0)
-    files["tested"] = _scaled(tested_by(corpus, _leaders(first_pass * corpus.is_test, TESTS)), 1, 0)
+    best_tests = _leaders(first_pass * corpus.is_test, TESTS)
+    files["tested"] = _scaled(tested_by(corpus, best_tests), 1, 0)
+    for name, values in history.signals(corpus, query, best_tests).items() if history else ():
+        files[name] = _scaled(values, prior, 0)
 
     chunks |= _surroundings(corpus, chunks["text"], chunks["distinctive"]) | (meaning.chunks if meaning else {})
     return Ranking(

@@ -17,9 +17,9 @@ Hashes = NDArray[np.uint32]
 
 _ASCII_PUNCTUATION = bytes(code for code in range(128) if not chr(code).isalnum() and chr(code) != "_")
 _PUNCTUATION_TO_SPACES = bytes.maketrans(_ASCII_PUNCTUATION, b" " * len(_ASCII_PUNCTUATION))
-_UNSPACED_SCRIPTS = r"\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_UNSPACED = re.compile(f"[{_UNSPACED_SCRIPTS}]+")
-_IDENTIFIER = re.compile(rf"[^\W{_UNSPACED_SCRIPTS}]+")
+UNSPACED_SCRIPTS = r"\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_UNSPACED = re.compile(f"[{UNSPACED_SCRIPTS}]+")
+_IDENTIFIER = re.compile(rf"[^\W{UNSPACED_SCRIPTS}]+")
 WORD = re.compile(r"[A-Z]+(?![^\W\dA-Z_])|[A-Z]?[^\W\dA-Z_]+|\d+")
 _ENDINGS = ("ies", "ied", "ing", "ed", "es", "s", "e", "y")
 _MIN_STEM_LENGTH = 3

@@ -41,7 +41,7 @@ def select_context(
     snapshot = _with_left_out(snapshot, [*named_paths, *(mention.text for mention in question.mentions)])
     corpus, rules = snapshot.corpus, repository.path_rules
     return choose_excerpts(
-        rank(corpus, question, meaning_of(index, corpus, question)),
+        rank(corpus, question, meaning_of(index, corpus, question), snapshot.history),
         budget=budget_tokens,
         named=named_files(corpus, question, named_paths),
         may_send=lambda path: not rules.never_send(path) and may_send(path),

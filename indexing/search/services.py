@@ -57,12 +57,17 @@ class Definition:
     end_line: int
 
 
-def search(repository: Repository, query: str, *, limit: int = 10, tree: Tree | None = None) -> SearchResult:
-    """The best files first, each with its best excerpts first. `tree` is searched in place of the indexed commit."""
-    index, snapshot = open_snapshot(repository, tree)
+def search(
+    repository: Repository, query: str, *, limit: int = 10, tree: Tree | None = None, until: str = ""
+) -> SearchResult:
+    """The best files first, each with its best excerpts first. `tree` is searched in place of the indexed commit.
+
+    With `until`, no commit that came after that one has a say.
+    """
+    index, snapshot = open_snapshot(repository, tree, until)
     corpus, question = snapshot.corpus, read_query(query)
     meaning = meaning_of(index, corpus, question, tree)
-    ranking = rank(corpus, question, meaning)
+    ranking = rank(corpus, question, meaning, snapshot.history)
     best = list(takewhile(lambda number: ranking.file_scores[number] > 0, ranking.best_files()[:limit].tolist()))
 
     files = []

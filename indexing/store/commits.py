@@ -5,24 +5,46 @@ from collections import Counter
 
 from gitops.mirrors.mirror import Commit, Mirror
 from indexing.models import Index, IndexedCommit
+from indexing.retrieval.history import MAX_FILES_PER_COMMIT, History, PastCommit
 from indexing.retrieval.queries import read_query
 from indexing.retrieval.terms import hash_terms, text_hashes, tokens_of
+from quad.core.text import storable
 
 MAX_COMMITS = 5_000
 MAX_MESSAGE_LENGTH = 4_000
+
+
+def _changed_paths(mirror: Mirror, commits: list[Commit]) -> dict[str, list[str]]:
+    """A first commit has none, since all that it adds is no change to anything."""
+    shas, changed = "".join(f"{commit.sha}\n" for commit in commits).encode(), dict[str, list[str]]()
+    listed = mirror.git("diff-tree", "--stdin", "-r", "-z", "--no-renames", "--name-status", stdin=shas).stdout
+    fields, paths = iter(storable(field.decode(errors="replace")) for field in listed.split(b"\0")[:-1]), list[str]()
+    for field in fields:
+        if len(field) == 1:  # A status, which a path follows.
+            paths.append(next(fields))
+        else:
+            paths = changed[field] = []
+    return changed
 
 
 def new_commits(index: Index, head: str, *, anew: bool) -> tuple[list[IndexedCommit], bool]:
     """Unsaved rows for what `head` adds, and whether they replace the old ones, as after a forced push."""
     mirror = Mirror(index.repository)
     replaces = anew or not mirror.contains(head, index.commit)
-    rows = []
-    for commit in mirror.log(head, MAX_COMMITS, since="" if replaces else index.commit):
-        message = commit.message[:MAX_MESSAGE_LENGTH]
+    commits, rows = mirror.log(head, MAX_COMMITS, since="" if replaces else index.commit), []
+    changed = _changed_paths(mirror, commits)
+    for commit in commits:
+        message, paths = commit.message[:MAX_MESSAGE_LENGTH], changed.get(commit.sha, [])
         terms = sorted(set(text_hashes(tokens_of(message.encode())).tolist()))
         rows.append(
             IndexedCommit(
-                index=index, sha=commit.sha, author=commit.author, date=commit.date, message=message, terms=terms
+                index=index,
+                sha=commit.sha,
+                author=commit.author,
+                date=commit.date,
+                message=message,
+                terms=terms,
+                paths=paths if len(paths) <= MAX_FILES_PER_COMMIT else [],
             )
         )
     return rows, replaces
@@ -33,6 +55,17 @@ def store_commits(index: Index, rows: list[IndexedCommit], *, replaces: bool) ->
         index.commits.all().delete()
     IndexedCommit.objects.bulk_create(rows, batch_size=1000)
     index.commits.filter(pk__in=index.commits.order_by("-date")[MAX_COMMITS:]).delete()
+
+
+def load_history(index: Index) -> History:
+    rows = index.commits.exclude(paths=[]).order_by("-date", "sha").values_list("sha", "terms", "paths")
+    return History([PastCommit(*row) for row in rows])
+
+
+def history_until(index: Index, history: History, commit: str) -> History:
+    listed = Mirror(index.repository).git("rev-list", "--no-merges", f"--max-count={MAX_COMMITS}", commit, "--")
+    ancestors = set(listed.stdout.decode().split())
+    return History([one for one in history.commits if one.sha in ancestors])
 
 
 def best_commits(index: Index, text: str, limit: int) -> list[Commit]:

@@ -6,7 +6,7 @@ The copy is only a cache. After a push it is not loaded again: the new commit is
 import functools
 import threading
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from uuid import UUID
 
 from cachetools import LRUCache
@@ -19,7 +19,9 @@ from indexing.models import Blob, Index
 from indexing.retrieval.corpus import Corpus
 from indexing.retrieval.digests import Digest
 from indexing.retrieval.exclusions import Skipped
+from indexing.retrieval.history import History
 from indexing.store.blobs import describe_files
+from indexing.store.commits import history_until, load_history
 from indexing.store.services import ensure_indexed, index_of
 
 MAX_CACHED_BYTES = 400 * 1024 * 1024
@@ -38,6 +40,7 @@ class Snapshot:
     tree: Tree
     corpus: Corpus
     left_out: Mapping[str, str]
+    history: History = field(default_factory=History)
 
 
 @dataclass
@@ -46,6 +49,7 @@ class _Loaded:
     commit: str
     indexed_tree: Tree
     base: Snapshot
+    history: History
     overlays: LRUCache[str, Snapshot] = field(default_factory=lambda: LRUCache(MAX_CACHED_OVERLAYS))
 
 
@@ -61,8 +65,11 @@ def _lock_for(repository_key: UUID) -> threading.Lock:
     return threading.Lock()
 
 
-def open_snapshot(repository: Repository, tree: Tree | None = None) -> tuple[Index, Snapshot]:
-    """The indexed commit, or `tree`. It waits for a first index, so a page should check `is_searchable` before."""
+def open_snapshot(repository: Repository, tree: Tree | None = None, until: str = "") -> tuple[Index, Snapshot]:
+    """The indexed commit, or `tree`. It waits for a first index, so a page should check `is_searchable` before.
+
+    With `until`, the history has only that commit and its ancestors.
+    """
     if not (index := index_of(repository)).is_searchable:
         ensure_indexed(repository)
         index = index_of(repository)
@@ -73,7 +80,8 @@ def open_snapshot(repository: Repository, tree: Tree | None = None) -> tuple[Ind
             loaded = _load(repository)
             with _loaded_lock:
                 _loaded[repository.cache_key] = loaded
-        return index, _overlay(loaded, index, loaded.indexed_tree if tree is None else tree)
+        snapshot, history = _overlay(loaded, index, loaded.indexed_tree if tree is None else tree), loaded.history
+    return index, replace(snapshot, history=history_until(index, history, until) if until else history)
 
 
 def _catch_up(loaded: _Loaded, index: Index) -> bool:
@@ -85,7 +93,7 @@ def _catch_up(loaded: _Loaded, index: Index) -> bool:
         tree, base = mirror.tree(index.commit), mirror.find_tree(loaded.base.tree.sha)
         if base is None or len(base.differences(tree)) > MAX_OVERLAID_FILES:
             return False
-        loaded.commit, loaded.indexed_tree = index.commit, tree
+        loaded.commit, loaded.indexed_tree, loaded.history = index.commit, tree, load_history(index)
     return True
 
 
@@ -101,7 +109,7 @@ def _load(repository: Repository) -> _Loaded:
         # Otherwise the index moved while it was being read.
         if Index.objects.filter(pk=index.pk, indexed_at=index.indexed_at).exists():
             tree = Mirror(repository).tree(index.commit)
-            return _Loaded(index.epoch, index.commit, tree, Snapshot(tree, corpus, left_out))
+            return _Loaded(index.epoch, index.commit, tree, Snapshot(tree, corpus, left_out), load_history(index))
 
 
 def _overlay(loaded: _Loaded, index: Index, tree: Tree) -> Snapshot:

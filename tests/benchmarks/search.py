@@ -80,7 +80,6 @@ def report(results, *, with_accuracy):
         "A ticket as the query, CPU-ms": per_case("cpu_ms", "{:.0f}"),
         "A ticket as the query, wall ms": per_case("wall_ms", "{:.0f}"),
         "Choosing context, CPU-ms": per_case("context_ms", "{:.0f}"),
-        "Tokens saved against ten whole files": per_case("saving", "{:.0%}"),
     }
 
     def cell_or_blank(cell, runs):

@@ -87,7 +87,7 @@ def measure(task):
         update_index(repository)
         search(repository, "warm up")
 
-    figures = {"files": [], "cpu_ms": [], "wall_ms": [], "excerpts": [], "context_ms": [], "saving": []}
+    figures = {"files": [], "cpu_ms": [], "wall_ms": [], "excerpts": [], "context_ms": []}
     figures["fetch_s"] = meter.time(lambda: sync_repository(repository))[1]
     figures["cold_s"] = meter.time(become_searchable)[1]
     for query in task["queries"]:
@@ -102,7 +102,6 @@ def measure(task):
         context, cpu, _ = meter.time(lambda query=query: select_context(repository, query, budget_tokens=8000))
         figures["excerpts"].append([(each.path, each.start_line, each.end_line) for each in context.excerpts])
         figures["context_ms"].append(1000 * cpu)
-        figures["saving"].append(1 - context.tokens / max(context.baseline_tokens, context.tokens, 1))
 
     push_one_file(remote, task["pushed_file"])
     sync_repository(repository)

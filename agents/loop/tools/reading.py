@@ -87,7 +87,10 @@ def GREP(work: Workspace, /, pattern: str, path: str = "", **_: Any) -> Result:
 
 @Tool.of("search", "Ranks files and definitions by topic, for when you know no name.", fields("query", query=TEXT))
 def SEARCH(work: Workspace, /, query: str, **_: Any) -> Result:
-    found = search(work.ctx.repository, one_line(query), limit=2 * MAX_FILES, tree=work.tree).files
+    base = work.ctx.base
+    found = search(
+        base.repository, one_line(query), limit=2 * MAX_FILES, tree=work.tree, until=base.last_known_commit
+    ).files
     files = [file for file in found if file.path in work.tree and not work.is_hidden(file.path)][:MAX_FILES]
     lines = [pointer(work.tree, file.path, file.excerpts, query) for file in files]
     return Result.saying("\n".join(lines) or "Nothing matches.", *(file.path for file in files))

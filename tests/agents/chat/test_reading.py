@@ -12,6 +12,7 @@ PATHS = ["shop/cart.py", "tests/test_cart.py", "shop/__init__.py", "tests/__init
         ("See @shop/cart.py.", [Mention("shop/cart.py")]),
         ("(@cart.py) and @cart.py's", [Mention("shop/cart.py")]),
         ("@cart.py:9-3 @cart.py:0", [Mention("shop/cart.py", 3, 9), Mention("shop/cart.py", 1, 1)]),
+        ("请看@shop/cart.py和@test_cart.py\uff0c谢谢", [Mention("shop/cart.py"), Mention("tests/test_cart.py")]),
         ("@app/(admin)/page.tsx?", [Mention("app/(admin)/page.tsx")]),
         ("@__init__.py @property me@cart.py\n```\n@cart.py\n```", []),
     ],

@@ -61,12 +61,11 @@ def test_the_page_shows_each_part_the_reply_and_the_reason(client_as, viewer, ou
     assert client_as(outsider).get(f"/o/rival/usage/operations/{operation.pk}").status_code == 404
 
 
-@pytest.mark.parametrize(("baseline", "said"), [(1000, "75%"), (200, "None"), (0, "No baseline")])
-def test_the_saving_is_told_honestly(client_as, viewer, spend, baseline, said):
-    operation = spend("0", baseline_tokens=baseline, is_recorded=True)
+def test_a_recorded_reply_is_told_from_a_real_one(client_as, viewer, spend):
+    operation = spend("0", is_recorded=True)
     Transcript.objects.create(operation=operation, parts=[CODE | {"text": "x"}])
 
     page = client_as(viewer).get(operation.get_absolute_url()).text
 
-    assert f"<strong>{said}</strong>" in page
+    assert "No model was called" in page
     assert "The recorded reply" in page

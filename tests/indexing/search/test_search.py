@@ -1,6 +1,7 @@
 import pytest
 
 from gitops.mirrors.mirror import Mirror
+from indexing.retrieval.queries import read_query
 from indexing.search.services import Definition, find_definitions, search, search_commits
 from tests.indexing.conftest import STORE
 
@@ -90,3 +91,22 @@ def test_commits_with_the_rarer_words_come_first(indexed, store_remote):
     found = search_commits(indexed(store_remote), "fix rounding", 5)
     assert found[0].subject == "Fix roundHalfUp for refunds"
     assert len(found) == 3
+
+
+def test_past_commits_point_at_files_unless_they_came_later(indexed, store_remote):
+    before = store_remote.commit({"README.md": "A shop\n"}, "Describe the shop")
+    store_remote.commit({"shop/tax.py": STORE["shop/tax.py"] + "\n"}, "Stop overcharging the Dutch")
+    store = indexed(store_remote)
+    assert (paths(store, "Dutch are overcharged"), paths(store, "Dutch", until=before)) == (["shop/tax.py"], [])
+
+
+def test_what_changed_with_a_matching_test_follows_it(indexed, store_remote):
+    store_remote.commit({"tests/test_vat.py": "def test_rotterdam():\n    assert 1\n", "shop/tax.py": "RATE = 1\n"})
+    assert "shop/tax.py" in paths(indexed(store_remote), "rotterdam")
+
+
+@pytest.mark.parametrize(
+    "query", ["请看@shop/tax.py\uff0c谢谢", "shipping costはshop/tax.pyを見て", "See @shop/tax.py"]
+)
+def test_a_path_is_found_in_text_with_no_spaces(query):
+    assert "shop/tax.py" in [mention.text for mention in read_query(query).mentions]

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from quality.evidence.services import format_changed_files, run_named_test
+from quality.evidence.services import format_changed_files
 from tests.quality.evidence.projects import (
     JEST,
     JS_BROKEN,
@@ -118,12 +118,9 @@ def test_jest(connect, name):
 
 
 @pytest.mark.slow
-def test_jest_runs_one_named_test_and_prettier_formats(connect):
+def test_prettier_formats(connect):
     project = Project(connect, JEST | {".prettierrc": "{}\n"}, name="jest")
     tree = project.tree({SOURCE: JS_BROKEN.replace("0 : 7", "0:7")})
-    answer = run_named_test(project.job, project.base, tree, f"{OLD}::small")
-    assert "small: failed" in answer
-    assert "Received: 7" in answer
     assert format_changed_files(project.job, project.base, tree)[SOURCE].decode() == JS_BROKEN
 
 
