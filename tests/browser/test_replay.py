@@ -20,7 +20,7 @@ def test_a_lead_replays_two_models_and_routes_by_the_result(site, connect, tmp_p
     page.get_by_label("coder").check()
     page.get_by_label("Commits").fill("2")
     page.get_by_role("button", name="Get a quote").click()
-    expect(page.get_by_role("heading", name="About $0.3280 for 2 commits")).to_be_visible()
+    expect(page.get_by_role("heading", name="About $0.33 for 2 commits")).to_be_visible()
     assert not list(faults_of(page, "replay-quote", axe))
     page.get_by_label("Cap, in US dollars").fill("0.01")
     page.get_by_role("button", name="Start the replay").click()
