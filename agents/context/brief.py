@@ -31,7 +31,8 @@ MAP_TOKENS = 250
 SUBJECTS_SHOWN = 3
 COMMITS_CONSIDERED = 15
 SOURCE_POINTERS, TEST_POINTERS, NAMED_POINTERS = 5, 2, 12
-FILES_SHOWN, MAX_SHOWN_LINES = 3, 60
+MAX_SHOWN_LINES = 60
+TEST_HEAD_LINES, TEST_TAIL_LINES = 15, 8
 
 
 def recent_subjects(ctx: RunContext) -> list[str]:
@@ -105,20 +106,26 @@ def _likely_files(ctx: RunContext, tree: Tree, named: Sequence[str], query: str)
     return {path: ranked.get(path, ()) for path in [*named, *sources, *tests]}
 
 
+def _spans(path: str, length: int, places: Sequence[Place]) -> list[tuple[int, int]]:
+    """Of a test file, what it takes to add a test: the imports, and the end."""
+    if length <= (TEST_HEAD_LINES + TEST_TAIL_LINES if is_test(path) else MAX_SHOWN_LINES):
+        return [(1, length)]
+    if is_test(path):
+        return [(1, TEST_HEAD_LINES), (length - TEST_TAIL_LINES + 1, length)]
+    return [(first, last) for name, first, last in places if name and last - first < MAX_SHOWN_LINES]
+
+
 def _code(tree: Tree, likely: Mapping[str, Sequence[Excerpt]], named_count: int, query: str) -> list[Part]:
-    """Whole small files and whole short definitions, of the best files and of one test. Half of one saves no turn."""
+    """Whole short definitions, of the named files and the best one. Reading more costs no more than being sent it."""
     others = list(likely)[named_count:]
     sources, tests = [path for path in others if not is_test(path)], list(filter(is_test, others))
     candidates = []
-    for rank, path in enumerate([*list(likely)[:named_count], *sources[:FILES_SHOWN], *tests[:1]]):
+    for rank, path in enumerate([*list(likely)[:named_count], *sources[:1], *tests[:1]]):
         lines = (lines_of(tree, path) if _content(tree, path) else None) or []
-        spans = [(one.first, one.last) for one in _places(tree, path, likely[path], query) if one.name or is_test(path)]
-        spans = [(1, len(lines))] if len(lines) <= MAX_SHOWN_LINES else spans[: 1 if path in tests else None]
-        turn = min(rank, 1) if path in tests else rank
+        spans = _spans(path, len(lines), _places(tree, path, likely[path], query)) if lines else []
         candidates += [
-            (turn + index, code_part(path, lines, first, last, is_optional=True))
+            (rank + index, code_part(path, lines, first, last, is_optional=True))
             for index, (first, last) in enumerate(spans)
-            if 0 <= last - first < MAX_SHOWN_LINES
         ]
     parts, room = [], settings.BRIEF_CODE_TOKENS
     for _, part in sorted(candidates, key=lambda candidate: candidate[0]):

@@ -48,8 +48,10 @@ def _start_next(job: RunningJob, replay: Replay) -> None:
         if not Replay.objects.filter(pk=replay.pk, job=job.row, finished_at=None).exists():
             return
         if trial := replay.trials.filter(is_solved=None).exclude(model=None).first():
-            title, ids = f"Replay {trial.task} with {trial.model_name}", {"replay_id": replay.pk, "trial_id": trial.pk}
-            replay.job = trial.job = start_job(trial_job, by=job.actor, title=title, subject=replay.job_subject, **ids)
+            title, subject = f"Replay {trial.task} with {trial.model_name}", replay.job_subject
+            replay.job = trial.job = start_job(
+                trial_job, by=job.actor, title=title, subject=subject, replay_id=replay.pk, trial_id=trial.pk
+            )
             trial.save(update_fields=["job"])
         else:
             replay.finished_at = timezone.now()

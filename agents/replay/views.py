@@ -12,9 +12,10 @@ from agents.replay.results import best_cascade, rows_of, scores_of, spent_on
 from agents.replay.tasks import resume_replay, start_replay
 from gitops.repositories.access import access_repository
 from quad.core.errors import Conflict, InvalidInput
-from quad.jobs.services import cancel_job, with_steps
+from quad.jobs.services import cancel_job
 from quad.models import Membership, Role
 from quad.web.pages import action, page
+from quad.web.views.jobs import access_job
 
 RECENT_REPLAYS = 20
 MAX_NAMED_TESTS = 20
@@ -59,10 +60,11 @@ def replay(request: HttpRequest, member: Membership, repository: str, replay_id:
     rows, trial_count = rows_of(found), found.trials.count()
     scores = scores_of(rows)
     cascade = best_cascade(scores)
+    job = found.job if not found.finished_at else None
     context = {
         "repository": found.repository,
         "replay": found,
-        "job": None if found.finished_at else with_steps(member.organization.jobs.filter(pk=found.job_id)).first(),
+        "job": job and access_job(member, job.pk),
         "rows": rows,
         "trial_count": trial_count,
         "spent_usd": spent_on(found),
@@ -85,7 +87,7 @@ def trial(request: HttpRequest, member: Membership, repository: str, replay_id: 
         "trial": found,
         "task": found.task,
         "most": MAX_NAMED_TESTS,
-        "job": with_steps(member.organization.jobs.all()).get(pk=found.job_id),
+        "job": found.job_id and access_job(member, found.job_id),
         "operations": member.organization.operations.filter(run__job=found.job_id).reverse(),
     }
     return render(request, "agents/replay/trial.html", context)

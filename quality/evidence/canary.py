@@ -166,6 +166,11 @@ def add_canary(tree: Tree, paths: Iterable[str], name: str, most: int) -> dict[s
     return dict(islice(_with_canary(tree, paths, name), most))
 
 
+def titles_in(contents: Iterable[bytes], name: str) -> list[str]:
+    """Some runners select a test only by its whole title."""
+    return sorted({title.decode() for text in contents for title in re.findall(rb"\w*%b\w*" % name.encode(), text)})
+
+
 def files_with_tests(tree: Tree, paths: Iterable[str]) -> list[str]:
     """Leaves out helpers, which a runner must not be asked to run."""
     return [path for path, _ in _with_canary(tree, paths, "")]

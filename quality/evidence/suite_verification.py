@@ -280,7 +280,8 @@ class SuiteVerification:
         most = max(changed, MAX_CANARY_FILES_WHEN_NARROWED) if self.is_narrowed else canary.MAX_FILES
         if not (canary_files := canary.add_canary(tree, paths, name, min(most, canary.MAX_FILES))):
             return None
-        only = Selection([*canary_files], [] if self.suite.selects_files else [name]) if self.is_narrowed else ALL_TESTS
+        titles = [] if self.suite.selects_files else canary.titles_in(canary_files.values(), name)
+        only = Selection([*canary_files], titles) if self.is_narrowed else ALL_TESTS
         result = canary.find_result(
             name, canary_files, self.log.run(purpose, tree.with_files(canary_files), only, on_base=on_base)
         )

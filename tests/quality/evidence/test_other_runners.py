@@ -191,7 +191,7 @@ def test_minitest(connect):
     judge_both(project, "lib/shipping.rb", fixed, broken, "test/shipping_test.rb", tests, test.format("fifty", 50, 0))
 
 
-def test_go(connect):
+def test_go(connect, monkeypatch):
     code = "package shop\n\nfunc Cost(total int) int {\n\tif total > 50 {\n\t\treturn 0\n\t}\n\treturn 5\n}\n"
     test = "\nfunc Test{}(t *testing.T) {{\n\tif got := Cost({}); got != {} {{\n\t\tt.Fatal(got)\n\t}}\n}}\n"
     tests = f'package shop\n\nimport "testing"\n{test.format("Small", 10, 5)}'
@@ -202,6 +202,8 @@ def test_go(connect):
     methods = "\ntype zone int\n\nfunc (z zone) TestSmall() {}\n"
     require_verdict(project.prove({"shop_test.go": tests + methods}), "unproven")
     assert [one.name for one in project.prove({"shop.go": code.replace("\t", " ")}).failures] == ["gofmt: shop.go"]
+    monkeypatch.setattr("quality.evidence.suite_verification.NARROWED_FROM_SECONDS", 0)
+    require_verdict(project.prove({"shop.go": fixed, "shop_test.go": tests + test.format("Edge", 50, 0)}), "verified")
 
 
 def test_any_other_runner_is_judged_by_the_exit_code_of_its_own_entry(connect):
