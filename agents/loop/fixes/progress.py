@@ -46,7 +46,9 @@ def attempt_score(evidence: Evidence) -> tuple[int, bool, int]:
     if evidence.verdict == Verdict.FAILED:
         return 0, evidence.passed_count > 0, -len(evidence.failures)
     # A fix does not escape a failure by keeping the tests from running, unless it adds a dependency that they need.
-    is_escape = evidence.verdict == Verdict.NOT_RUN and not evidence.awaited_setups
+    # Tests that fail on the base too are no doing of the fix.
+    is_excused = evidence.awaited_setups or (evidence.blockers and evidence.passed_count)
+    is_escape = evidence.verdict == Verdict.NOT_RUN and not is_excused
     return -1 if is_escape else 1, True, 0
 
 

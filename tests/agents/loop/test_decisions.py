@@ -71,3 +71,7 @@ def test_a_doc_is_outdated_only_if_it_mentions_what_changed(connect):
         ("docs/api.rst", (1,), {"total"}),
     ]
     assert outdated_docs(base, base.with_files({"cart.py": f"{cart}\n\ndef new():\n    pass\n".encode()})) == []
+
+
+def test_a_fix_is_kept_though_a_failure_on_the_base_holds_up_its_verdict():
+    assert attempt_score(red(verdict="not_run", blockers=[{}])) > attempt_score(red("a"))

@@ -60,3 +60,11 @@ def test_long_files_keep_each_sections_start_and_the_latest_decisions_and_leave_
 )
 def test_open_questions(log, expected):
     assert open_questions(log) == expected
+
+
+@pytest.mark.parametrize("budget", [60, 150, 400])
+def test_rules_are_never_cut_in_mid_sentence(budget):
+    rules = "".join(f"Rule {number} says that nobody may\npush to branch {number} alone. " for number in range(200))
+    (document,) = read_memory({"AGENTS.md": rules.encode()}, budget)
+    assert document.is_cut
+    assert document.text.rstrip("… \n").endswith(" alone.")
