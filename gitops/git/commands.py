@@ -13,6 +13,7 @@ from pathlib import Path
 from django.conf import settings
 
 from quad.core.errors import DiskFull, UpstreamFailed
+from quad.core.text import storable
 from quad.security.masking import mask
 
 # Of the server's environment, git needs only what finds programs, certificates, proxies and ssh keys.
@@ -112,5 +113,5 @@ def git_version() -> tuple[int, ...]:
 
 
 def error_summary(errors: bytes) -> str:
-    lines = (line.strip() for line in mask(errors.decode(errors="replace")).splitlines())
+    lines = (line.strip() for line in mask(storable(errors.decode(errors="replace"))).splitlines())
     return " ".join(line for line in lines if line and not line.startswith(("hint:", "To ")))[:600]

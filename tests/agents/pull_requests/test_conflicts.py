@@ -67,7 +67,7 @@ def test_markers_that_are_left_go_back_to_the_model(model, main, follow_up):
     half = edit(MARKED, f"{BOTH}\n>>>>>>> the base branch")
     change = follow_up(half, half, half, edit(f"{BOTH}\n>>>>>>> the base branch", BOTH))
     assert b">>>" not in bytes(change.files.get().content)
-    assert "conflict markers are still in it" in model.calls_to("fix")[-1].prompt
+    assert "Conflict markers are still in shop/shipping.py" in model.calls_to("fix")[-1].prompt
 
 
 def test_a_resolution_follows_the_base_but_not_a_moved_head(api, pull_request, main, follow_up, remote, teammate):

@@ -110,3 +110,9 @@ def test_what_changed_with_a_matching_test_follows_it(indexed, store_remote):
 )
 def test_a_path_is_found_in_text_with_no_spaces(query):
     assert "shop/tax.py" in [mention.text for mention in read_query(query).mentions]
+
+
+def test_a_committed_bundle_is_not_searched(indexed):
+    assert paths(indexed(STORE | {"dist/esm/shop.js": STORE["web/getUserById.js"]}), "customer") == [
+        "web/getUserById.js"
+    ]
