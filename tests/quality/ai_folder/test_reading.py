@@ -67,4 +67,4 @@ def test_rules_are_never_cut_in_mid_sentence(budget):
     rules = "".join(f"Rule {number} says that nobody may\npush to branch {number} alone. " for number in range(200))
     (document,) = read_memory({"AGENTS.md": rules.encode()}, budget)
     assert document.is_cut
-    assert document.text.rstrip("… \n").endswith(" alone.")
+    assert document.text.endswith(" alone.\n[…]")
