@@ -15,7 +15,7 @@ from gitops.changes.services import Base, files_between
 from gitops.git.trees import Tree
 from gitops.mirrors.mirror import Mirror
 from gitops.models import Repository
-from quad.core.errors import InvalidInput
+from quad.core.errors import InvalidInput, TooLarge, UnusableReply
 from quad.core.text import counted, storable, storable_json
 from quad.jobs.running import RunningJob
 from quad.security.masking import mask
@@ -73,7 +73,10 @@ def _task(job: RunningJob, run: Run, replay: Replay, commit: str, parent: str) -
     _require_sendable(replay, paths)
     tests, given = Judge(job, base, real).find_tests(), text_of(repository, commit, parent)
     _require_sendable(replay, given.derived_from)
-    text = reworded(RunContext(job, run, base, given.text), commit, real, given) if replay.rewords else given.text
+    try:
+        text = reworded(RunContext(job, run, base, given.text), commit, real, given) if replay.rewords else given.text
+    except (UnusableReply, TooLarge):
+        raise Unusable("could not be reworded") from None
     return Task(
         replay=replay,
         commit=commit,

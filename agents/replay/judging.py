@@ -67,7 +67,14 @@ class Judge:
         return {"new": sorted(names), "existing": [case.name for case in after.passed if case.name not in doubtful]}
 
     def find_tests(self) -> Tests:
-        tests = {harness.suite.key: self._tests_of(harness) for harness in self._harnesses()}
+        """A suite that cannot run is left out, if the commit changes none of its files."""
+        tests = {}
+        for harness in self._harnesses():
+            try:
+                tests[harness.suite.key] = self._tests_of(harness)
+            except Unusable:
+                if any(map(harness.suite.holds, harness.parts)):
+                    raise
         if not any(found["new"] for found in tests.values()):
             raise Unusable("has no test that fails before it and passes after")
         return tests

@@ -22,6 +22,7 @@ from gitops.repositories.jobs import postpone_on_rate_limit
 from tickets.models import Ticket
 
 MAX_MERGED_MESSAGES = 20
+CLOCK_SLACK_SECONDS = 600
 
 _PULL_REQUEST = re.compile(r"\(#(\d{1,9})\)$|^Merge pull request (?:'.*' \()?#(\d{1,9})")
 _CLOSES = re.compile(r"(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +#(\d{1,9})\b")
@@ -43,9 +44,14 @@ def _message(repository: Repository, commit: str, parent: str) -> str:
     return _TRAILER.sub("", "\n\n".join(dict.fromkeys([own, *brought]))).strip()
 
 
-def _on_the_forge(repository: Repository, number: int | None) -> ForgeIssue | None:
+def _on_the_forge(repository: Repository, number: int | None, commit: str) -> ForgeIssue | None:
+    """In a fork, a number may be upstream's, and then it names something younger here."""
+    if not (number and repository.is_hosted):
+        return None
+    committed = int(Mirror(repository).git("log", "-1", "--format=%ct", commit, "--").stdout)
     with postpone_on_rate_limit(), suppress(Denied):
-        return forge_for(repository).get_issue(number) if number and repository.is_hosted else None
+        if (issue := forge_for(repository).get_issue(number)).created_at.timestamp() <= committed + CLOCK_SLACK_SECONDS:
+            return issue
     return None
 
 
@@ -58,7 +64,7 @@ def text_of(repository: Repository, commit: str, parent: str) -> TaskText:
     message = _message(repository, commit, parent)
     named = _PULL_REQUEST.search(message.partition("\n")[0])
     number = int(named[1] or named[2]) if named else None
-    pull = repository.pull_requests.filter(merge_commit=commit).first() or _on_the_forge(repository, number)
+    pull = repository.pull_requests.filter(merge_commit=commit).first() or _on_the_forge(repository, number, commit)
     described = f"{pull.title}\n\n{pull.body}".strip() if pull else ""
     issues = [int(found) for found in _CLOSES.findall(f"{described}\n{message}")]
     titles = "\n".join(text.partition("\n")[0] for text in (described, message))
@@ -69,7 +75,7 @@ def text_of(repository: Repository, commit: str, parent: str) -> TaskText:
     )
     if ticket:
         return TaskText(request_of(ticket), Task.Source.TICKET, tuple(ticket.derived_from))
-    if issue := _on_the_forge(repository, next(iter(issues), None)):
+    if issue := _on_the_forge(repository, next(iter(issues), None), commit):
         return TaskText(f"{issue.title}\n\n{issue.body}".strip(), Task.Source.ISSUE)
     return TaskText(described, Task.Source.PULL_REQUEST) if described else TaskText(message, Task.Source.MESSAGE)
 

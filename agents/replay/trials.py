@@ -24,7 +24,7 @@ from quad.core.errors import Conflict, TooLarge, UnusableReply
 from quad.core.text import storable
 from quad.jobs.running import Paused, RunningJob
 from quad.security.masking import mask
-from quality.evidence.services import evidence_for_trees
+from quality.evidence.services import evidence_for_trees, prove
 from quality.evidence.verdicts import Verdict
 from quality.lessons.metrics.models import Attempt
 from quality.review.drafts import Draft
@@ -49,7 +49,9 @@ def solve(ctx: RunContext, task: Task) -> Draft:
     except (UnusableReply, TooLarge) as error:
         return Draft(tree, error.message)
     except Paused as pause:  # At the limit of turns or of cost for one job.
-        return Draft(tree, pause.question["text"].removesuffix(" Continue?"))
+        if (so_far := conversation.workspace.tree) != tree:
+            prove(ctx.job, ctx.base, so_far, attempts=conversation.red_attempts)
+        return Draft(so_far, f"Unfinished. {pause.question['text'].removesuffix(' Continue?')}")
 
 
 def failing_tests(job: RunningJob, task: Task, tree: Tree) -> list[str]:

@@ -66,7 +66,7 @@ def search(
     """
     index, snapshot = open_snapshot(repository, tree, until)
     corpus, question = snapshot.corpus, read_query(query)
-    meaning = meaning_of(index, corpus, question, tree)
+    meaning = None if until else meaning_of(index, corpus, question)  # Vectors are of the indexed commit.
     ranking = rank(corpus, question, meaning, snapshot.history)
     best = list(takewhile(lambda number: ranking.file_scores[number] > 0, ranking.best_files()[:limit].tolist()))
 

@@ -9,8 +9,6 @@ from django.conf import settings
 from django.db.models import Exists, OuterRef, QuerySet
 from pgvector.django import MaxInnerProduct
 
-from gitops.git.trees import Tree
-from gitops.mirrors.mirror import Mirror
 from indexing.languages.paths import PathKind
 from indexing.models import Embedding, Index, IndexedFile
 from indexing.retrieval.corpus import Corpus
@@ -85,17 +83,12 @@ def is_question(query: Query) -> bool:
     return len(query.text) <= MAX_QUESTION_LENGTH
 
 
-def meaning_of(index: Index, corpus: Corpus, query: Query, tree: Tree | None = None) -> Evidence | None:
+def meaning_of(index: Index, corpus: Corpus, query: Query) -> Evidence | None:
     """How near each file and chunk is to the query: 1 for the nearest, falling to 0 at the last that is looked at."""
     embedded = embed_texts([_as_words(query.text)]) if ready_stage(index) and is_question(query) else None
     if embedded is None:
         return None
     candidates = Embedding.objects.filter(model=index.vector_model, blob__files__index=index)
-    if tree is not None:  # Vectors are made for the indexed commit, and say nothing of another version of a file.
-        changed = Mirror(index.repository).tree(index.commit).differences(tree)
-        candidates = candidates.exclude(
-            blob__in=index.files.filter(path__in=[one.path for one in changed]).exclude(blob=None).values("blob")
-        )
     if ready_stage(index) == Index.Vectors.FILES:
         candidates = candidates.filter(line=Embedding.CARD)
     measured = candidates.annotate(distance=MaxInnerProduct("vector", embedded[0])).order_by("distance")

@@ -173,7 +173,8 @@ class Shell:
         changed = [difference.path for difference in place.tree.differences(tree)] if place.tree != tree else []
         write_files(place.sandbox.work, tree, changed, self.is_hidden)
         place.tree = tree
-        if place.built != tree and not is_reading:
+        # Until its first build, an environment may hold a copy of the project from a later commit.
+        if place.built != tree and (not is_reading or (self.base.is_past and place.built is None)):
             self._build(place, remarks)
         for name, text in {**notes, "command": script}.items():
             files.write(self._tmp / "quad" / name, text.encode())

@@ -12,7 +12,7 @@ from agents.loop.fixes.messages import conversation_about, failure_message
 from agents.loop.fixes.state import FixLoopState
 from agents.runs.context import RunContext
 from gitops.git.commands import GitError
-from quad.core.errors import DiskFull, OverBudget, QuadError
+from quad.core.errors import DiskFull, OverBudget, QuadError, TooLarge, UnusableReply
 from quad.jobs.models import Queue
 from quality.evidence.services import format_changed_files
 from quality.review.drafts import Draft
@@ -44,7 +44,8 @@ def prove_and_fix(
             loop.stop(STOPPED)
             break
         except QuadError as error:
-            if isinstance(error, OverBudget | DiskFull | GitError) or is_outage(error):
+            spoils_a_replay = ctx.base.is_past and not isinstance(error, UnusableReply | TooLarge)
+            if isinstance(error, OverBudget | DiskFull | GitError) or is_outage(error) or spoils_a_replay:
                 raise  # Try again goes on from this attempt.
             loop.stop(STOPPED if steering.is_stopped(ctx.job) else _no_fix(error))
             break

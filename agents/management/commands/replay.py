@@ -54,6 +54,7 @@ class Command(BaseCommand):
         parser.add_argument("--commit", action="append", default=[], metavar="SHA", help="May be repeated.")
         parser.add_argument("--model", action="append", default=[], metavar="NAME", help="May be repeated.")
         parser.add_argument("--reword", action="store_true", help="Have a model reword each task.")
+        parser.add_argument("--afresh", action="store_true", help="Do not go on with a replay that has stopped.")
         parser.add_argument("--json", action="store_true", dest="as_json")
 
     def handle(
@@ -73,7 +74,7 @@ class Command(BaseCommand):
         commits, ids = resolved(repository, commit), sorted(one.pk for one in models)
         same = {"wanted": len(commits) or last, "named_commits": commits, "model_ids": ids, "rewords": reword}
         replay = repository.replays.filter(finished_at=None, cap=None, **same).first()
-        if replay is None:
+        if replay is None or options["afresh"]:
             replay = start_replay(
                 repository=repository, actor=actor, models=models, count=last or 0, commits=commits, rewords=reword
             )
@@ -88,7 +89,9 @@ class Command(BaseCommand):
         self.stdout.write(json.dumps(data, indent=2) if as_json else "\n".join(_report(rows)))
         if not replay.finished_at:
             reason = ((replay.job and replay.job.error) or {}).get("message", "It was cancelled.")
-            raise Conflict(f"The replay has stopped, and the same command goes on from here. {reason}")
+            raise Conflict(
+                f"The replay has stopped, and the same command goes on from here (or add --afresh). {reason}"
+            )
         if (message := shortfall(replay)) and not rows:
             raise Conflict(message)
         console.print(f"{message} See {replay.get_absolute_url()}".strip())

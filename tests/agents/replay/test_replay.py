@@ -15,6 +15,7 @@ from quad.core.errors import Conflict, InvalidInput
 from quality.lessons.metrics.models import FixLoop
 from quality.lessons.models import Lesson, Use
 from tests.agents.loop.shop import MENDS, RED, charging, check
+from tests.agents.replay.history import SOLVES
 from tests.support.jobs import run_jobs
 from tests.support.remotes import BUG
 from tests.support.replies import calls, create, done, edit_files, last_results, modify, run
@@ -124,6 +125,31 @@ def test_a_reworded_task_is_all_that_the_model_is_told(replay, history, model):
         None,
         True,
     )
+
+
+def test_a_provider_that_fails_in_a_fix_stops_the_replay_and_is_not_held_against_the_model(
+    replay, history, model, maintainer
+):
+    model.reply("implement", RED)
+    model.reply("fix", 401, MENDS)
+    stopped = replay(commits=[history.fifty])
+    assert (stopped.job.state, rows_of(stopped)) == ("failed", [])
+
+    resume_replay(replay=stopped, actor=maintainer)
+    run_jobs()
+    assert ([row.trial.is_solved for row in rows_of(stopped)], len(model.calls_to("implement"))) == ([True], 1)
+
+
+def test_at_the_limit_of_turns_the_work_so_far_is_judged(replay, history, model, settings):
+    settings.MAX_MODEL_TURNS = 1
+    model.reply("implement", calls(edit_files(*SOLVES["fifty"])))
+    (row,) = rows_of(replay(commits=[history.fifty]))
+    assert (row.trial.is_solved, row.trial.verdict, row.trial.explanation[:10]) == (True, "verified", "Unfinished")
+
+
+def test_a_commit_that_cannot_be_reworded_is_passed_over(replay, history, model):
+    model.reply("reword", " ")
+    assert "could not be reworded" in shortfall(replay(commits=[history.fifty], rewords=True))
 
 
 def test_a_commit_that_touches_a_local_only_file_goes_to_no_hosted_model(replay, history, model):

@@ -1,4 +1,9 @@
+from datetime import timedelta
+
+from django.utils import timezone
+
 from agents.replay.task_texts import text_of
+from gitops.mirrors.mirror import QUAD_IDENTITY, Mirror
 from gitops.repositories.services import sync_repository
 from tests.support.remotes import git
 
@@ -32,11 +37,13 @@ def test_the_issue_that_a_pull_request_closes_comes_before_its_own_text(hosted, 
     hosted.commit({"b.txt": "b"}, branch="fix")
     pull, repository = hosted.open_pull_request("fix"), connect_hosted(hosted)
 
-    def source_after(message):
-        commit = hosted.commit({"a.txt": message}, message)
-        sync_repository(repository)
-        return text_of(repository, commit, f"{commit}~")[:2]
+    mirror, head = Mirror(repository), repository.head_commit
+
+    def source_after(message, days_ago=0):
+        date = timezone.now() - timedelta(days=days_ago)
+        return text_of(repository, mirror.commit(mirror.tree(head), [head], message, QUAD_IDENTITY, date), head)[:2]
 
     assert source_after(f"Use >= (#{pull})")[1] == "pull_request"
     assert source_after(f"Use >= (#{pull})\n\nFixes #{issue}") == ("Fifty is charged\n\nIt should be free.", "issue")
     assert source_after("Use >= (#999)") == ("Use >= (#999)", "message")
+    assert source_after(f"Fixes #{issue}", days_ago=1)[1] == "message"

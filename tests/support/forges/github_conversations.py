@@ -21,7 +21,7 @@ class Conversations:
         self._comments, self._reviews, self._line_comments = (defaultdict(list) for _ in range(3))
         self.routes += [
             ("GET", "/issues", "issues", self._list_issues),
-            ("GET", r"/issues/(\d+)", "issues", lambda request, number: self._issues_and_pulls()[number]),
+            ("GET", r"/issues/(\d+)", "issues", lambda _, number: Reply(200, self._issues_and_pulls()[number])),
             ("GET", r"/issues/(\d+)/comments", "pull_requests", self._lister(self._comments)),
             ("POST", r"/issues/(\d+)/comments", "pull_requests", self._create_comment),
             ("GET", r"/pulls/(\d+)/reviews", "pull_requests", self._lister(self._reviews)),
