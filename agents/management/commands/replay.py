@@ -14,6 +14,7 @@ from agents.replay.tasks import resume_replay, start_replay
 from gitops.management.repositories import find_repository
 from gitops.models import Repository
 from gitops.repositories.services import sync_repository
+from quad.core.absolute_urls import absolute_url
 from quad.core.errors import Conflict, InvalidInput
 from quad.models import Membership, Role
 from quad.runtime.progress import console
@@ -94,4 +95,4 @@ class Command(BaseCommand):
             )
         if (message := shortfall(replay)) and not rows:
             raise Conflict(message)
-        console.print(f"{message} See {replay.get_absolute_url()}".strip())
+        console.print(f"{message} See {absolute_url(replay.get_absolute_url())}".strip())
