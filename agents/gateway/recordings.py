@@ -39,7 +39,8 @@ def _conversations(ticket: Ticket) -> dict[str, list[Any]]:
     subtasks = sample.get("subtasks", {})
     if ticket.parent:
         return dict(subtasks.get(ticket.title, {}))
-    return {"implement": [_all_subtasks_at_once(subtasks)], **sample["replies"]}
+    readings = [turn for replies in subtasks.values() for turn in replies["implement"][:-1]]
+    return {"implement": [*readings, _all_subtasks_at_once(subtasks)], **sample["replies"]}
 
 
 def has_recordings(ticket: Ticket) -> bool:

@@ -261,7 +261,9 @@
   subtasks:
     Add a table of discount codes:
       implement:
-        - look: [{read: shop/database.py}, {list: migrations}]
+        - tool_calls:
+            - {name: read, arguments: {path: shop/database.py}}
+            - {name: read, arguments: {path: migrations}}
         - files:
             - path: migrations/0003_discount_codes.sql
               action: CREATE

@@ -20,8 +20,7 @@ def test_every_sample_ticket_is_verified_and_merged_with_no_provider(sample, api
         has_subtasks = api.post(ANALYZE, ticket_id=key)["subtasks_created"]
         change = api.post(IMPLEMENT, ticket_id=key, action="implement_all" if has_subtasks else "")
         assert (change["evidence"]["verdict"], change["cost_usd"], change["is_recorded"]) == ("verified", 0, True)
-        flags = {"signal": "flag", "permissions": "flag"} if has_subtasks else {}
-        assert {gate["name"]: gate["status"] for gate in change["gates"] if gate["status"] != "pass"} == flags
+        assert [gate for gate in change["gates"] if gate["status"] != "pass"] == []
         commit = api.post(APPROVE, message_id=change["message_id"], create_pr=True)["commit_sha"]
         client.post(f"/o/acme/pulls/sample-shop/{number}/merge", {"head_commit": commit})
         run_jobs()

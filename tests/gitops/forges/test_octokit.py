@@ -110,7 +110,7 @@ def make_every_call(github, connect_hosted):
     forge.list_feedback(number)
     for check in forge.list_checks(head):
         forge.check_log(check.forge_id)
-    github.open_issue("A bug", "Its text", ["bug"])
+    forge.get_issue(github.open_issue("A bug", "Its text", ["bug"]))
     forge.list_issues(changed_since=repository.followed_since)
     forge.list_workflows()
     run = forge.dispatch("deploy.yml", "fix", {"environment": "dev"})
