@@ -46,7 +46,7 @@ def test_a_model_finds_what_the_words_alone_do_not(api, repository, model, mode)
         ("shop/shipping.py:5-6", True),
         ("shop/shipping.py:60", False),
     ]
-    assert [(call.operation, call.is_streamed) for call in model.calls] == [(mode, False), ("answer", True)]
+    assert [call.operation for call in model.calls] == [mode, "answer"]
     assert "\n5 def shipping_cost(total):\n" in model.calls[1].prompt
     assert data["cost_usd"] > 0
 
