@@ -145,7 +145,8 @@ def brief(ctx: RunContext, tree: Tree, task: Sequence[Part], *, named: Iterable[
     """What stays the same from job to job comes first, for the provider's cache; the task is last."""
     named, query = list(dict.fromkeys(named)), query or ctx.request
     mentioned = (word.rstrip(".").removeprefix("@") for word in re.findall(r"[\w./@+-]+", query, re.ASCII))
-    existing = ctx.sendable(path for path in dict.fromkeys([*named, *mentioned]) if path in tree)[:NAMED_POINTERS]
+    given = (path for path in dict.fromkeys([*named, *mentioned]) if path in tree)
+    existing = [path for path in given if is_code_for(ctx, query, path)][:NAMED_POINTERS]
     likely = _likely_files(ctx, tree, existing, query)
     lines = [pointer(tree, path, excerpts, query) for path, excerpts in likely.items()]
     pointers = Part("\n".join(["# Likely files", *lines]) if lines else "", "map", derived_from=tuple(likely))

@@ -88,5 +88,5 @@ def is_question(text: str) -> bool:
 
 def is_plainly_a_question(text: str) -> bool:
     """Stricter, for withholding tools: "Could you run it?" is a request, whatever its verb."""
-    clauses = (clause for clause in _clauses(_QUOTED_CODE.sub(" ", text[:_MAX_READ_LENGTH])) if clause.strip())
-    return is_question(text) and bool(_QUESTION.match(next(clauses, "")))
+    clauses = [clause for clause in _clauses(_QUOTED_CODE.sub(" ", text[:_MAX_READ_LENGTH])) if clause.strip()]
+    return is_question(text) and all(map(_QUESTION.match, clauses[:1]))

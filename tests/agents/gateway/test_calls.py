@@ -162,7 +162,8 @@ def test_calls_that_their_job_walks_away_from(model, teammate, monkeypatch):
     asked, assumed = queued(teammate), []
     model.reply("implement", from_another_process(give_up, Says("Late", input_tokens=100, output_tokens=10)), "Again")
     assert asked.run().reply.text == "Late"
-    assert (assumed[0].state, assumed[0].cost_usd) == ("interrupted", assumed[0].reserved_usd)
+    assert (assumed[0].state, assumed[0].is_estimated) == ("interrupted", True)
+    assert 0 < assumed[0].cost_usd < assumed[0].reserved_usd / 10
     assert (asked.reply.operation.cost_usd, asked.reply.operation.is_estimated) == (Decimal("0.00045"), False)
     assert StoredReply.objects.count() == 2
 

@@ -12,7 +12,7 @@ def test_the_model_is_told_the_memory_once_and_in_order(remote, implemented, mod
     remote.commit(notes)
     implemented()
     prompt = model.calls_to("implement")[0].prompt
-    places = [prompt.index(words) for words in ("teapots", "never be negative", "islands", "guard clauses", "# Code")]
+    places = [prompt.index(words) for words in ("teapots", "never be negative", "islands", "guard clauses", "# Likely")]
     assert places == sorted(places)
     assert prompt.count("never be negative") == 1
     assert "Did shipping work" not in prompt
