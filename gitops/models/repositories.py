@@ -9,6 +9,7 @@ from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from gitops.path_rules import DEFAULT_NEVER_SEND, PathRules, validate_patterns
+from quad.core.errors import Conflict
 from quad.encryption import SecretField
 from quad.models import Organization, Project
 
@@ -22,6 +23,12 @@ PLAIN_GIT, GITHUB = "git", "github"
 
 def forge_choices() -> dict[str, str]:
     return {name: title for name, (title, _) in settings.FORGES.items()}
+
+
+class RepositoryQuerySet(models.QuerySet["Repository"]):
+    def active(self) -> "RepositoryQuerySet":
+        """Those to poll, to index and to offer in a choice."""
+        return self.filter(archived_at=None)
 
 
 class Repository(models.Model):
@@ -47,6 +54,7 @@ class Repository(models.Model):
     # The operator chose this address, so it may be local, private or reached with the server's ssh keys.
     operator_approved = models.BooleanField(default=False, editable=False)
     is_sample = models.BooleanField(default=False, editable=False)
+    archived_at = models.DateTimeField(null=True, editable=False)
 
     # Names this repository's caches. Unlike the id, it cannot come back for another repository in a new database.
     cache_key = models.UUIDField(default=uuid.uuid4, editable=False)
@@ -66,6 +74,8 @@ class Repository(models.Model):
     deploy_workflow = models.CharField("deployment workflow", max_length=200, blank=True, default="")
     environments = models.CharField(max_length=200, default="dev")
 
+    objects = RepositoryQuerySet.as_manager()
+
     class Meta:
         verbose_name_plural = "repositories"
         ordering = ["name"]
@@ -76,6 +86,18 @@ class Repository(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("gitops:repository", args=[self.organization.slug, self.name])
+
+    @property
+    def is_archived(self) -> bool:
+        return self.archived_at is not None
+
+    def require_active(self) -> None:
+        """Asks the database, because a job may have loaded this row before it was archived."""
+        if Repository.objects.filter(pk=self.pk).exclude(archived_at=None).exists():
+            raise Conflict(
+                f"{self.name} is archived, so QUAD does no work on it. A maintainer can restore it in its settings.",
+                code="repository_archived",
+            )
 
     @property
     def job_subject(self) -> str:
