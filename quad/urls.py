@@ -6,7 +6,7 @@ from drf_spectacular.views import SpectacularJSONAPIView
 from quad.api import error_views
 from quad.web.views import accounts as account_views
 from quad.web.views import inbox as inbox_views
-from quad.web.views import sign_in
+from quad.web.views import sign_in, tokens
 
 organization_pages: list[URLPattern | URLResolver] = [
     path("inbox", inbox_views.inbox, name="inbox"),
@@ -19,8 +19,9 @@ organization_pages: list[URLPattern | URLResolver] = [
     path("settings/members/<int:member_id>/reset", account_views.offer_reset, name="offer_reset"),
     path("settings/members/<int:member_id>/remove", account_views.remove_member, name="remove_member"),
     path("settings/account", account_views.account, name="account"),
-    path("settings/tokens", account_views.new_token, name="new_token"),
-    path("settings/tokens/<uuid:token_id>/revoke", account_views.revoke_token, name="revoke_token"),
+    path("settings/tokens", tokens.tokens, name="tokens"),
+    path("settings/tokens/new", tokens.create, name="new_token"),
+    path("settings/tokens/<uuid:token_id>/revoke", tokens.revoke, name="revoke_token"),
     path("", include("quad.web.job_urls")),
     *(path("", include(f"{app}.urls")) for app in ("gitops", "tickets", "indexing", "quality", "agents")),
 ]

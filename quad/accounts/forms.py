@@ -52,6 +52,23 @@ class InvitationForm(forms.Form):
     role = forms.ChoiceField(choices=Role.choices, initial=Role.DEVELOPER)
 
 
+class TokenForm(forms.Form):
+    name = forms.CharField(label="What it is for", max_length=100)
+    days = forms.TypedChoiceField(
+        label="Expires",
+        choices=[(7, "In 7 days"), (30, "In 30 days"), (90, "In 90 days"), (365, "In a year"), ("", "Never")],
+        coerce=int,
+        empty_value=None,
+        initial=90,
+        required=False,
+    )
+    access = forms.ChoiceField(
+        choices=[("write", "All that your role allows"), ("read", "Read-only")],
+        required=False,
+        help_text="A read-only token can neither change anything nor use a model.",
+    )
+
+
 class ProfileForm(forms.ModelForm[User]):
     class Meta:
         model = User

@@ -5,6 +5,7 @@ from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.core.validators import RegexValidator
 from django.db import models
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.functional import cached_property
 
 from quad.core.errors import Forbidden
@@ -99,6 +100,8 @@ class Membership(models.Model):
     wants_email = models.BooleanField(default=True, editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
+    is_read_only = False  # Not stored: true while the person acts through a read-only token, and so as a viewer.
+
     class Meta:
         verbose_name = "member"
         constraints = [models.UniqueConstraint(fields=["organization", "user"], name="one_membership_per_person")]
@@ -107,11 +110,18 @@ class Membership(models.Model):
         return str(self.user)
 
     def has_role(self, need: str) -> bool:
-        return Role.values.index(self.role) >= Role.values.index(need)
+        return Role.values.index(Role.VIEWER if self.is_read_only else self.role) >= Role.values.index(need)
 
     def require(self, need: Role) -> None:
-        if not self.has_role(need):
-            raise Forbidden(f"This needs the {need} role, and yours is {self.role}. An admin can change that.")
+        if self.has_role(need):
+            return
+        if self.is_read_only:
+            raise Forbidden(
+                "This token is read-only, so it cannot change anything or use a model. "
+                "Create one that can under Settings, API tokens.",
+                code="read_only_token",
+            )
+        raise Forbidden(f"This needs the {need} role, and yours is {self.role}. An admin can change that.")
 
     @property
     def is_developer(self) -> bool:
@@ -154,6 +164,8 @@ class ApiToken(models.Model):
     member = models.ForeignKey(Membership, models.CASCADE, related_name="tokens")
     name = models.CharField(max_length=100)
     created_at = models.DateTimeField(auto_now_add=True)
+    expires_at = models.DateTimeField("expires", null=True, blank=True)
+    is_read_only = models.BooleanField("read-only", default=False, db_default=False)
     last_used_minute = models.DateTimeField(null=True, editable=False)
     calls_that_minute = models.PositiveIntegerField(default=0, editable=False)
 
@@ -163,3 +175,7 @@ class ApiToken(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= timezone.now()

@@ -57,16 +57,11 @@ def describe_exception(error: Exception, context: Mapping[str, Any]) -> Response
     elif isinstance(error, RecursionError):
         error = InvalidInput("The request's body is nested too deeply.")
     if isinstance(error, QuadError):
-        return Response(error.as_data(), error.status)
+        return Response(error.as_data(), error.status, headers=error.headers)
     if not isinstance(error, APIException):
         return None
-    headers = {}
-    if challenge := getattr(error, "auth_header", None):
-        headers["WWW-Authenticate"] = challenge
-    if wait := getattr(error, "wait", None):
-        headers["Retry-After"] = str(wait)
     described = {"code": error.default_code, "message": " ".join(_sentences(error.detail))}
-    return Response(described, error.status_code, headers=headers)
+    return Response(described, error.status_code)
 
 
 def describe_envelopes(result: dict[str, Any], **_: Any) -> dict[str, Any]:

@@ -15,6 +15,11 @@ class QuadError(Exception):
         self.code = code or self.code
         self.details = details
 
+    @property
+    def headers(self) -> dict[str, str]:
+        """What HTTP wants beside the status."""
+        return {}
+
     def as_data(self) -> dict[str, Any]:
         return {"code": self.code, "message": self.message, **self.details}
 
@@ -22,6 +27,15 @@ class QuadError(Exception):
 class InvalidInput(QuadError):
     code = "invalid"
     status = 400
+
+
+class Unauthenticated(QuadError):
+    code = "authentication_failed"
+    status = 401
+
+    @property
+    def headers(self) -> dict[str, str]:
+        return {"WWW-Authenticate": "Bearer"}
 
 
 class OverBudget(QuadError):
@@ -52,6 +66,19 @@ class TooLarge(QuadError):
 class UnusableReply(QuadError):
     code = "unusable_reply"
     status = 422
+
+
+class Throttled(QuadError):
+    code = "throttled"
+    status = 429
+
+    def __init__(self, message: str, *, seconds: int) -> None:
+        super().__init__(f"{message} Try again in {seconds} s.")
+        self.seconds = seconds
+
+    @property
+    def headers(self) -> dict[str, str]:
+        return {"Retry-After": str(self.seconds)}
 
 
 class DiskFull(QuadError):

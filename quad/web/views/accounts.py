@@ -8,13 +8,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 
-from quad.accounts import audit, links, tokens
+from quad.accounts import audit, links
 from quad.accounts import members as member_services
 from quad.accounts.forms import ChangePasswordForm, InvitationForm, ProfileForm
 from quad.accounts.models import Membership, Role
 from quad.core.absolute_urls import absolute_url
 from quad.core.errors import InvalidInput
-from quad.core.text import one_line
 from quad.web.pages import action, form_page, page
 
 
@@ -79,7 +78,7 @@ def remove_member(request: HttpRequest, member: Membership, member_id: int) -> H
 
 def _account_page(request: HttpRequest, member: Membership, **context: Any) -> HttpResponse:
     blank_forms = {"profile_form": ProfileForm(instance=member.user), "password_form": ChangePasswordForm(member.user)}
-    return render(request, "quad/settings/account.html", {"tokens": member.tokens.all(), **blank_forms, **context})
+    return render(request, "quad/settings/account.html", blank_forms | context)
 
 
 @form_page(Role.VIEWER)
@@ -96,16 +95,4 @@ def account(request: HttpRequest, member: Membership) -> HttpResponse:
     else:
         return _account_page(request, member)
     messages.success(request, "Saved.")
-    return redirect("account", member.organization.slug)
-
-
-@action(Role.VIEWER)
-def new_token(request: HttpRequest, member: Membership) -> HttpResponse:
-    token = tokens.create_token(actor=member, name=one_line(request.POST.get("name", ""))[:100] or "Unnamed")
-    return _account_page(request, member, shown_once={"label": "Here is your new token.", "value": token})
-
-
-@action(Role.VIEWER)
-def revoke_token(request: HttpRequest, member: Membership, token_id: str) -> HttpResponse:
-    tokens.revoke_token(token=get_object_or_404(member.tokens, pk=token_id), actor=member)
     return redirect("account", member.organization.slug)
