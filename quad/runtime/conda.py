@@ -7,8 +7,10 @@ import json
 import os
 import platform
 import shutil
+import struct
 import subprocess
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -55,6 +57,21 @@ def write_lock(tool: Tool) -> None:
 def _install(tool: Tool, prefix: Path) -> None:
     is_locked = (sys.platform, platform.machine()) == ("linux", "x86_64") and tool.lock_file.exists()
     _ask(tool, lock=json.loads(tool.lock_file.read_text()) if is_locked else [], prefix=prefix, seen_at=tool.seen_at)
+    _revalidate_bytecode(prefix)
+
+
+def _revalidate_bytecode(prefix: Path) -> None:
+    """Gives Python's sources the times that their bytecode records, which packaging has moved by a second.
+
+    A sandbox cannot write to the prefix, so every start of Python there would compile the standard library again.
+    """
+    for bytecode in prefix.glob("lib/python3*/**/__pycache__/*.pyc"):
+        source = bytecode.parent.with_name(f"{bytecode.name.partition('.')[0]}.py")
+        with suppress(OSError, struct.error), bytecode.open("rb") as file:
+            is_hashed, modified, size = struct.unpack("<4xIII", file.read(16))  # PEP 552
+            found = source.lstat()
+            if not is_hashed and found.st_size == size and abs(found.st_mtime - modified) < 2:
+                os.utime(source, (modified, modified), follow_symlinks=False)
 
 
 def ensure_installed(tool: Tool, tools_folder: Path) -> Path:

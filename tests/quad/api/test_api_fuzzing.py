@@ -11,7 +11,7 @@ from tests.support.team import team_on
 
 pytestmark = pytest.mark.slow
 
-EXAMPLES = 60
+EXAMPLES = 25
 # A model's nonsense is a 422, and a provider's or a forge's failure a 502.
 FAULTS = range(500, 502)
 

@@ -93,6 +93,12 @@ def test_the_python_is_the_repositorys_even_where_that_patch_release_cannot_be_h
     assert project.prove({"README": "a"}).after["passed"] == 1
 
 
+def test_the_standard_library_is_not_compiled_again_at_each_start(connect):
+    imports = "python -v -c 'import ast, json' 2>&1"
+    suite = {"runtimes": ["python"], "test_command": f"{imports} | grep 'ast.*pyc matches'"}
+    require_verdict(Project(connect, {"a": "a"}, suites=[suite]).prove({"a": "b"}), "unproven")
+
+
 def test_a_runtime_that_cannot_be_had_is_named(connect):
     project = Project(connect, PYTEST | {".python-version": "1.1\n"})
     require_verdict(project.prove({"README": "a"}), "not_run", "conda-forge could not provide pip, python 1.1")
