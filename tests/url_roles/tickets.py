@@ -2,13 +2,13 @@
 
 from quad.accounts.tokens import create_token
 from quad.models import Job, Role
-from tickets.services import create_subtask
+from tickets.services import attach_file, create_subtask
 
 MIN_ROLE = {
     Role.VIEWER: """
         inbox settings account new_token revoke_token jobs:detail jobs:events
         gitops:repositories gitops:repository gitops:file gitops:pull_requests gitops:pull_request
-        tickets:board tickets:list tickets:detail
+        tickets:board tickets:list tickets:detail tickets:attachment
         indexing:search indexing:status indexing:skipped indexing:codemap
     """,
     Role.DEVELOPER: """
@@ -35,6 +35,10 @@ def job_that_is(state):
 
 def subtask(scene):
     return {"key": create_subtask(parent=scene.new_ticket(), actor=scene.member, title="Round").key}
+
+
+def more_things(*, ticket, **_):
+    return {"attachment_id": attach_file(ticket=ticket, actor=None, name="a.log", content=b"Oops").pk}
 
 
 REQUESTS = {

@@ -1,9 +1,12 @@
 """The app's Django models, one module for each subject."""
 
+from tickets.models.attachments import Attachment
 from tickets.models.imports import IssueFeed, IssueMention, Origin, Upload
-from tickets.models.tickets import Comment, Complexity, HistoryEntry, Priority, Status, Ticket, TicketType
+from tickets.models.tickets import CLOSED, Comment, Complexity, HistoryEntry, Priority, Status, Ticket, TicketType
 
 __all__ = [
+    "CLOSED",
+    "Attachment",
     "Comment",
     "Complexity",
     "HistoryEntry",

@@ -1,7 +1,10 @@
+import time
+
 from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.indexes import GinIndex, OpClass
+from django.contrib.postgres.search import SearchVector
 from django.db import models
-from django.db.models.functions import Upper
+from django.db.models.functions import Left, Upper
 from django.urls import reverse
 
 from gitops.models import Change, PullRequest, Repository
@@ -14,6 +17,10 @@ class Status(models.TextChoices):
     IN_PROGRESS = "in_progress", "In progress"
     IN_REVIEW = "in_review", "In review"
     DONE = "done", "Done"
+    CANCELLED = "cancelled", "Cancelled"
+
+
+CLOSED = (Status.DONE, Status.CANCELLED)
 
 
 class TicketType(models.TextChoices):
@@ -35,6 +42,16 @@ class Complexity(models.TextChoices):
     COMPLEX = "complex"
 
 
+def _as_words(field: str) -> models.Func:
+    """PostgreSQL would read a path, an address or a tag as one word, and its parts could not be found."""
+    joiners = "/.-_:@<>&+~"
+    text = Left(field, 200 * 1024)  # A search vector holds at most 1 MB.
+    return models.Func(text, models.Value(joiners), models.Value(" " * len(joiners)), function="translate")
+
+
+WORDS = SearchVector(_as_words("title"), _as_words("description"), config="simple")
+
+
 class Ticket(models.Model):
     organization = models.ForeignKey(Organization, models.CASCADE, related_name="tickets")
     project = models.ForeignKey(Project, models.RESTRICT, related_name="tickets")
@@ -50,6 +67,10 @@ class Ticket(models.Model):
     status = models.CharField(max_length=12, choices=Status, default=Status.BACKLOG)
     assignee = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
     labels = ArrayField(models.CharField(max_length=50), default=list, blank=True)
+    # An archived ticket is left out of the board and the lists. Subtasks follow their parent.
+    is_archived = models.BooleanField(default=False, db_default=False)
+    # The greatest is at the top of its column on the board. It starts as the time, so that a new card goes there.
+    position = models.BigIntegerField(default=time.time_ns, editable=False)
 
     # What an imported ticket is called, and where it is, in the tracker that it came from.
     original_key = models.CharField(max_length=200, blank=True, default="", editable=False)
@@ -79,17 +100,24 @@ class Ticket(models.Model):
         ordering = ["order", "id"]
         constraints = [models.UniqueConstraint(fields=["organization", "key"], name="one_ticket_per_key")]
         indexes = [
-            # These two hold all that the filters need: see selectors/lists.py.
+            # These three hold all that the filters need: see selectors/lists.py.
             models.Index(
                 fields=["organization", "status", "-updated_at", "-id"],
-                include=["parent", "ticket_type", "priority", "assignee", "repository"],
+                include=["parent", "ticket_type", "priority", "assignee", "repository", "is_archived"],
                 name="tickets_by_status",
             ),
             models.Index(
                 fields=["organization", "-updated_at", "-id"],
-                include=["ticket_type", "priority", "assignee", "repository"],
+                include=["ticket_type", "priority", "assignee", "repository", "is_archived"],
                 name="tickets_by_time",
             ),
+            models.Index(
+                fields=["organization", "status", "-position", "-id"],
+                include=["ticket_type", "priority", "assignee", "repository"],
+                condition=models.Q(parent=None, is_archived=False),
+                name="tickets_by_position",
+            ),
+            GinIndex(WORDS, name="tickets_by_word"),
             GinIndex(OpClass(Upper("title"), name="gin_trgm_ops"), name="tickets_by_title"),
             GinIndex(fields=["labels"], name="tickets_by_label"),
             models.Index(Upper("original_key"), name="tickets_by_original_key"),
@@ -105,18 +133,26 @@ class Ticket(models.Model):
     def job_subject(self) -> str:
         return f"ticket:{self.pk}"
 
+    @property
+    def is_closed(self) -> bool:
+        return self.status in CLOSED
+
 
 class Comment(models.Model):
     ticket = models.ForeignKey(Ticket, models.CASCADE, related_name="comments")
     author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")  # Empty when QUAD wrote it.
     body = models.TextField()
     created_at = models.DateTimeField(auto_now_add=True)
+    edited_at = models.DateTimeField(null=True, editable=False)
 
     class Meta:
         ordering = ["id"]
 
     def __str__(self) -> str:
         return self.body
+
+    def get_absolute_url(self) -> str:
+        return f"{self.ticket.get_absolute_url()}#comment-{self.pk}"
 
 
 class HistoryEntry(models.Model):

@@ -1,7 +1,9 @@
+from uuid import UUID
+
 from quad.core.errors import NotFound
 from quad.core.request_cache import cached_per_request
 from quad.models import Membership
-from tickets.models import Ticket
+from tickets.models import Attachment, Ticket
 
 
 @cached_per_request
@@ -15,3 +17,10 @@ def access_ticket(member: Membership, key_or_id: str | int) -> Ticket:
         raise NotFound(f"Your organization has no ticket {name[:50]}.")
     ticket.repository.organization = member.organization
     return ticket
+
+
+def access_attachment(member: Membership, attachment_id: UUID) -> Attachment:
+    attachment = Attachment.objects.filter(pk=attachment_id, ticket__organization=member.organization).first()
+    if attachment is None:
+        raise NotFound("Your organization has no such attachment. It may have been deleted.")
+    return attachment

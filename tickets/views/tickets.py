@@ -133,5 +133,5 @@ def reorder(request: HttpRequest, member: Membership, key: str) -> HttpResponse:
 @action(Role.DEVELOPER)
 def remove(request: HttpRequest, member: Membership, key: str) -> HttpResponse:
     subtask = access_ticket(member, key)
-    services.remove_subtask(subtask=subtask, actor=member)
+    services.delete_ticket(ticket=subtask, actor=member)
     return redirect(subtask.parent or member.organization)
