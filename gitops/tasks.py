@@ -44,5 +44,5 @@ def poll(job: RunningJob) -> None:
 
 @every(timedelta(minutes=2))
 def sync_every_repository() -> None:
-    for repository in Repository.objects.select_related("organization"):
+    for repository in Repository.objects.active().select_related("organization"):
         start_sync(repository, repository.organization)

@@ -1,7 +1,17 @@
 """Forge clients for GitHub, Gitea and plain git, behind one interface."""
 
 from gitops.forges.base import Denied, Forge, ForgeError, RateLimited, Refused, Unsupported
-from gitops.forges.values import ForgeCheck, ForgeFeedback, ForgeIssue, ForgePullRequest, ForgeRun, LineNote, Workflow
+from gitops.forges.values import (
+    ForgeCheck,
+    ForgeFeedback,
+    ForgeImage,
+    ForgeIssue,
+    ForgeLabelEvent,
+    ForgePullRequest,
+    ForgeRun,
+    LineNote,
+    Workflow,
+)
 from gitops.models import Repository
 
 __all__ = [
@@ -10,7 +20,9 @@ __all__ = [
     "ForgeCheck",
     "ForgeError",
     "ForgeFeedback",
+    "ForgeImage",
     "ForgeIssue",
+    "ForgeLabelEvent",
     "ForgePullRequest",
     "ForgeRun",
     "LineNote",
@@ -23,5 +35,6 @@ __all__ = [
 
 
 def forge_for(repository: Repository) -> Forge:
+    repository.require_active()
     forge: Forge = repository.forge_class(repository)
     return forge

@@ -7,12 +7,14 @@ has only the first group of calls, and raises `Unsupported` for the rest; `Repos
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, ClassVar, Protocol
 
 from gitops.forges.values import (
     ForgeCheck,
     ForgeFeedback,
+    ForgeImage,
     ForgeIssue,
+    ForgeLabelEvent,
     ForgePullRequest,
     ForgeRun,
     LineNote,
@@ -70,6 +72,8 @@ def head_moved(number: int) -> Conflict:
 
 
 class Forge(Protocol):
+    pull_request_sign: ClassVar[str]  # Written before a pull request's number.
+
     # Pull requests
 
     def check(self) -> None:
@@ -95,6 +99,11 @@ class Forge(Protocol):
 
     def get_pull_request(self, number: int) -> ForgePullRequest: ...
 
+    def close_pull_request(self, number: int) -> ForgePullRequest:
+        """Its branch stays."""
+
+    def reopen_pull_request(self, number: int) -> ForgePullRequest: ...
+
     def merge(self, number: int, head_commit: str, merged_by: "Identity", *, onto: str) -> ForgePullRequest:
         """Merge only if the head is still this commit, and the base branch is still at `onto`; else raise Conflict.
 
@@ -113,7 +122,7 @@ class Forge(Protocol):
         """A pull request's comments, line comments and submitted reviews, oldest first."""
 
     def comment(self, number: int, body: str) -> None:
-        """On a pull request or an issue. Not safe to repeat."""
+        """On a pull request. Not safe to repeat."""
 
     def reply(self, feedback: Feedback, body: str) -> None:
         """On a line comment's thread; for any other feedback, in the conversation. Not safe to repeat."""
@@ -145,6 +154,18 @@ class Forge(Protocol):
 
     def list_comments(self, number: int) -> list[ForgeFeedback]:
         """An issue's comments, oldest first."""
+
+    def comment_on_issue(self, number: int, body: str) -> None:
+        """Not safe to repeat."""
+
+    def list_label_events(self, number: int) -> list[ForgeLabelEvent]:
+        """Each time that a label was put on the issue, oldest first."""
+
+    def list_images(self, number: int, comment_id: str = "") -> list[ForgeImage]:
+        """Those uploaded with the issue, or with this comment on it. One from any other address is left out."""
+
+    def download_image(self, image: ForgeImage, max_bytes: int) -> bytes:
+        """Raises TooLarge as soon as there is more."""
 
     # Workflows
 

@@ -1,5 +1,7 @@
-"""The text that QUAD sends to a forge."""
+"""The text that QUAD sends to a forge, and what it looks for in the forge's."""
 
+import html
+import re
 from collections.abc import Sequence
 
 from gitops.forges.values import LineNote
@@ -11,6 +13,8 @@ MAX_BODY_LENGTH = 65_536
 CUT_NOTICE = "\n\n… (cut here; QUAD has the full description)"
 # A token's account may be a person's too, so the author alone does not tell what QUAD wrote.
 SIGNATURE = "\n\n<!-- Written by QUAD -->"
+
+_IMAGE = re.compile(r"""!\[[^\]\n]{0,500}]\(\s*<?([^\s()<>]+)|<img\s[^<>]{0,2000}?(?<![\w-])src=["']([^"'<>]+)""", re.I)
 
 
 def fit_body(body: str, remaining: int = MAX_BODY_LENGTH) -> str:
@@ -34,3 +38,8 @@ def without_signature(body: str) -> str | None:
 
 def with_notes(body: str, notes: Sequence[LineNote]) -> str:
     return "\n\n".join([body, *(f"{as_code(f'{note.path}:{note.line}')}\n{note.body}" for note in notes)])
+
+
+def image_links(text: str) -> list[str]:
+    """In Markdown or HTML, once each."""
+    return list(dict.fromkeys(markdown or html.unescape(tag) for markdown, tag in _IMAGE.findall(text)))

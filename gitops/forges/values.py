@@ -1,6 +1,6 @@
 """Forge data in a form common to all forges. All text can be stored as it is, and none is trusted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from gitops.models import Feedback, LineComment, Outcome, PullRequest
@@ -80,6 +80,25 @@ class ForgeIssue:
     changed_at: datetime
     issue_type: str = ""  # GitHub's, such as "Bug".
     state_reason: str = ""  # GitHub's, such as "completed" or "not_planned".
+
+
+@dataclass(frozen=True)
+class ForgeLabelEvent:
+    """Someone put a label on an issue. Putting it on again is another event."""
+
+    forge_id: str
+    label: str
+    author: str
+    created_at: datetime
+
+
+@dataclass(frozen=True)
+class ForgeImage:
+    """An image that was uploaded to the forge. Nothing says that its bytes are an image's."""
+
+    name: str
+    link: str  # As the issue's text has it. Empty if it is only attached.
+    url: str = field(repr=False)  # It may be signed, and then lasts a few minutes.
 
 
 @dataclass(frozen=True)

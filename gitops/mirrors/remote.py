@@ -109,10 +109,12 @@ class Remote:
 
     def push(self, folder: Path, commit: str, branch: str) -> None:
         """Never forced: the remote accepts it only if the branch is new or the commit continues it."""
+        self.repository.require_active()
         self._run(folder, "push", ["--quiet"], [f"{commit}:refs/heads/{branch}"])
 
     def delete_branch(self, folder: Path, branch: str, head: str) -> None:
         """The remote refuses unless the branch is still at `head`."""
+        self.repository.require_active()
         ref = f"refs/heads/{branch}"
         self._run(folder, "push", ["--quiet", f"--force-with-lease={ref}:{head}"], [f":{ref}"])
 

@@ -42,11 +42,16 @@ class PullRequest(models.Model):
         constraints = [models.UniqueConstraint(fields=["repository", "number"], name="one_pull_request_per_number")]
 
     def __str__(self) -> str:
-        return f"{self.repository} #{self.number}"
+        return f"{self.repository} {self.reference}"
 
     def get_absolute_url(self) -> str:
         repository = self.repository
         return reverse("gitops:pull_request", args=[repository.organization.slug, repository.name, self.number])
+
+    @property
+    def reference(self) -> str:
+        """As its forge writes it: #12, or on GitLab !12."""
+        return f"{self.repository.forge_class.pull_request_sign}{self.number}"
 
     @property
     def job_subject(self) -> str:

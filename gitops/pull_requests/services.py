@@ -145,6 +145,50 @@ def rewrite_section(pull_request: PullRequest, heading: str, text: str) -> None:
         pull_request.save(update_fields=["body"])
 
 
+def close_pull_request(*, pull_request: PullRequest, actor: Membership) -> None:
+    """Without merging. Its branch stays. Safe to repeat."""
+    actor.require(Role.DEVELOPER)
+    _set_state(pull_request, State.CLOSED, actor)
+
+
+def reopen_pull_request(*, pull_request: PullRequest, actor: Membership) -> None:
+    """Safe to repeat."""
+    actor.require(Role.DEVELOPER)
+    _set_state(pull_request, State.OPEN, actor)
+    refresh_pull_request(pull_request)
+
+
+def _require_reopenable(pull_request: PullRequest) -> None:
+    repository, branch = pull_request.repository, pull_request.head_branch
+    if not pull_request.is_from_fork and Mirror(repository).branch_head(branch) is None:
+        raise Conflict(f"{pull_request.reference} cannot be reopened, because its branch {branch} has been deleted.")
+    if (
+        other := repository.pull_requests.filter(head_branch=branch, state=State.OPEN)
+        .exclude(pk=pull_request.pk)
+        .first()
+    ):
+        raise Conflict(f"{other.reference} is open for {branch} already. Close it to reopen this one.")
+
+
+def _set_state(pull_request: PullRequest, wanted: PullRequest.State, actor: Membership) -> None:
+    repository, number = pull_request.repository, pull_request.number
+    forge = forge_for(repository)
+    sync_repository(repository)
+    with sync_lock(repository):
+        found = forge.get_pull_request(number)
+        if is_asked := found.state not in (wanted, State.MERGED):
+            if wanted == State.OPEN:
+                _require_reopenable(pull_request)
+            found = forge.reopen_pull_request(number) if wanted == State.OPEN else forge.close_pull_request(number)
+        with transaction.atomic():
+            record_state(pull_request, found)
+            if is_asked and found.state == wanted:
+                action = "pull_request.reopened" if wanted == State.OPEN else "pull_request.closed"
+                audit.record(actor, action, pull_request, pull_request.title)
+    if found.state == State.MERGED:
+        raise Conflict(f"{pull_request.reference} has been merged already.", code="already_merged")
+
+
 def require_unmoved_head(pull_request: PullRequest, head_commit: str) -> None:
     """Read it afresh. Unless it has been merged, raise if it is no longer what the person saw."""
     sync_repository(pull_request.repository)

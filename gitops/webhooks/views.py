@@ -41,6 +41,7 @@ def _accept(request: HttpRequest, org: str, name: str) -> str:
             "The signature is wrong, the repository has no webhook secret, or there is no such repository. "
             "Take the address and a secret from its Webhook page in QUAD."
         )
+    repository.require_active()
     return receive(repository, request.headers, body)
 
 

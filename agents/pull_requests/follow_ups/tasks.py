@@ -105,7 +105,10 @@ def start_automatic_follow_up(*, pull_request: PullRequest, **_: Any) -> None:
 def follow_up_on_what_came_meanwhile() -> None:
     """Feedback that arrives while a follow-up is being prepared has to wait for the next one."""
     followed = PullRequest.objects.filter(
-        state=PullRequest.State.OPEN, is_external=False, repository__pull_request_policy__prepares_follow_ups=True
+        repository__archived_at=None,
+        state=PullRequest.State.OPEN,
+        is_external=False,
+        repository__pull_request_policy__prepares_follow_ups=True,
     )
     for pull_request in followed.exclude(follow_ups__job__state__in=UNFINISHED).select_related("repository"):
         start_automatic_follow_up(pull_request=pull_request)

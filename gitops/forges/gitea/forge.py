@@ -1,5 +1,6 @@
 """Gitea 1.22 and later; its workflows need 1.25. PyGithub only half works against it."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
@@ -9,19 +10,44 @@ from urllib.parse import quote, urlsplit
 import httpx
 
 from gitops.forges.base import Denied, head_moved
-from gitops.forges.gitea.schemas import DRAFT_PREFIX, GiteaPullRequest, LineCommentAnswer, Settings, Workflows
+from gitops.forges.gitea.schemas import (
+    DRAFT_PREFIX,
+    Asset,
+    GiteaPullRequest,
+    LineCommentAnswer,
+    Settings,
+    TimelineEntry,
+    Workflows,
+)
 from gitops.forges.hosted.client import TIMEOUT_SECONDS, Query
 from gitops.forges.hosted.errors import SUCCESSES, Refusal
-from gitops.forges.hosted.forge import HostedForge, first_open, merge_note, newest_first, segment, workflow_file
-from gitops.forges.hosted.schemas import Account, CommentAnswer, ReviewAnswer, RunAnswer, WorkflowAnswer
-from gitops.forges.text import fit_body
-from gitops.forges.values import ForgeCheck, ForgeFeedback, ForgePullRequest, ForgeRun, LineNote, MissingPermission
+from gitops.forges.hosted.forge import (
+    HostedForge,
+    first_open,
+    merge_note,
+    newest_first,
+    path_of_text,
+    segment,
+    workflow_file,
+)
+from gitops.forges.hosted.schemas import Account, CommentAnswer, ReviewAnswer, RunAnswer, WorkflowAnswer, Written
+from gitops.forges.text import fit_body, image_links
+from gitops.forges.values import (
+    ForgeCheck,
+    ForgeFeedback,
+    ForgeImage,
+    ForgePullRequest,
+    ForgeRun,
+    LineNote,
+    MissingPermission,
+)
 from gitops.mirrors.mirror import Identity
 from gitops.models import Feedback, LineComment
 from quad.security.http_clients import new_client
 from quad.security.masking import mask
 
 RUNS_SEARCHED = 200
+_IMAGE_NAME = re.compile(r"\.(png|jpe?g|gif|webp)\Z", re.I)
 
 
 def _description(title: str, body: str, is_draft: bool) -> dict[str, str]:
@@ -200,6 +226,31 @@ class Gitea(HostedForge):
                 if urlsplit(job.html_url).path == page:
                     return self._job_log(job.id)
         return ""
+
+    # Issues
+
+    def _issue_events(self, number: int) -> Iterable[TimelineEntry]:
+        return self._list(TimelineEntry, f"/issues/{number}/timeline")
+
+    def _may_have_token(self, url: str) -> bool:
+        return super()._may_have_token(url) or url.startswith(self._attachments)
+
+    @property
+    def _attachments(self) -> str:
+        return f"{self.address.api.removesuffix('/api/v1')}/attachments/"
+
+    def list_images(self, number: int, comment_id: str = "") -> list[ForgeImage]:
+        """Only the issue's own attachments, since the token may open those of other repositories too."""
+        path = path_of_text(number, comment_id)
+        with self.asking(f"read #{number}"):
+            text = Written.model_validate(self._send("GET", path)).body
+            assets = Asset.list_from(self._send("GET", f"{path}/assets") or [])
+        links = {link.rpartition("attachments/")[2]: link for link in image_links(text)}
+        return [
+            ForgeImage(asset.name, links.get(asset.uuid, ""), self._attachments + asset.uuid)
+            for asset in assets
+            if asset.uuid in links or _IMAGE_NAME.search(asset.name)
+        ]
 
     # Workflows
 

@@ -11,6 +11,8 @@ from gitops.forges.hosted.schemas import (
     Answer,
     CommitId,
     Head,
+    IssueEvent,
+    Named,
     PullRequestAnswer,
     Remark,
     Text,
@@ -109,6 +111,20 @@ class LineCommentAnswer(Remark):
             path=self.path,
             diff_hunk=self.diff_hunk,
         )
+
+
+class TimelineEntry(IssueEvent):
+    type: Text
+    body: Text = ""  # "1" if a label was put on, and empty if it was taken off.
+    user: Account | None = None
+
+    @property
+    def labelled_by(self) -> Account | None:
+        return self.user if (self.type, self.body) == ("label", "1") else None
+
+
+class Asset(Named):
+    uuid: str = Field(pattern=r"^[0-9a-f-]{36}$")
 
 
 class Workflows(Answer):

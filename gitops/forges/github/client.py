@@ -92,7 +92,13 @@ class GitHubClient(ForgeClient):
         return f"https://api.{host}" if host.endswith(".ghe.com") else f"{site}/api/v3"
 
     def _request_with(
-        self, auth: github.Auth.Auth, verb: str, path: str, body: object = None, query: Query | None = None
+        self,
+        auth: github.Auth.Auth,
+        verb: str,
+        path: str,
+        body: object = None,
+        query: Query | None = None,
+        accept: str = "",
     ) -> tuple[Mapping[str, str], Any]:
         """PyGithub's objects take URLs from answers and fetch again for each missing field, so they are not used."""
         client = github.Github(
@@ -106,7 +112,7 @@ class GitHubClient(ForgeClient):
             seconds_between_writes=None,
         )
         _may_be_private.set(self.repository.operator_approved)
-        return client.requester.requestJsonAndCheck(verb, path, query, input=body)
+        return client.requester.requestJsonAndCheck(verb, path, query, {"Accept": accept} if accept else None, body)
 
     def _request(self, verb: str, path: str, body: object, query: Query) -> tuple[Mapping[str, str], Any]:
         try:
@@ -115,6 +121,11 @@ class GitHubClient(ForgeClient):
             if refusal.status in (401, 403) and not refusal.is_rate_limit:
                 _tokens.pop(self._token_key, None)  # The App may be installed again, or granted more, at any time.
             raise
+
+    def _with_html(self, path: str) -> Any:
+        """With its Markdown rendered too."""
+        auth = github.Auth.Token(self.token)
+        return self._request_with(auth, "GET", self.root + path, accept="application/vnd.github.full+json")[1]
 
     def _next_page(self, query: Query, headers: Mapping[str, str]) -> Query | None:
         """Long lists go by cursor. Only the link's query is used, so that the token goes nowhere else."""

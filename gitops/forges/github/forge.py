@@ -1,19 +1,38 @@
 """GitHub and GitHub Enterprise."""
 
-from collections.abc import Callable, Iterator, Mapping
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
+from pathlib import PurePosixPath
 from typing import Any
+from urllib.parse import urlsplit
 
 from gitops.forges.base import Denied, head_moved
 from gitops.forges.github.client import GitHubClient
-from gitops.forges.github.schemas import CheckRunAnswer, Dispatched, GitHubPullRequest, LineCommentAnswer, Settings
+from gitops.forges.github.schemas import (
+    CheckRunAnswer,
+    Dispatched,
+    GitHubIssueEvent,
+    GitHubPullRequest,
+    LineCommentAnswer,
+    RenderedIssue,
+    Settings,
+)
 from gitops.forges.hosted.errors import Refusal
-from gitops.forges.hosted.forge import HostedForge, first_open, merge_note, newest_first, segment
+from gitops.forges.hosted.forge import HostedForge, first_open, merge_note, newest_first, path_of_text, segment
 from gitops.forges.hosted.schemas import Head, ReviewAnswer, RunAnswer, State
-from gitops.forges.text import fit_body, signed
-from gitops.forges.values import ForgeCheck, ForgeFeedback, ForgePullRequest, ForgeRun, LineNote, MissingPermission
+from gitops.forges.text import fit_body, image_links, signed
+from gitops.forges.values import (
+    ForgeCheck,
+    ForgeFeedback,
+    ForgeImage,
+    ForgePullRequest,
+    ForgeRun,
+    LineNote,
+    MissingPermission,
+)
 from gitops.mirrors.mirror import Identity
 from gitops.models import Feedback, LineComment
 from quad.security.masking import mask
@@ -177,6 +196,31 @@ class GitHub(GitHubClient, HostedForge):
             output = CheckRunAnswer.model_validate(self._send("GET", f"/check-runs/{number}")).output
             return mask("\n\n".join(filter(None, (output.title, output.summary, output.text))))
         return ""
+
+    # Issues
+
+    def _issue_events(self, number: int) -> Iterable[GitHubIssueEvent]:
+        return self._list(GitHubIssueEvent, f"/issues/{number}/events")
+
+    def _is_upload(self, url: str) -> bool:
+        site, name = re.escape(self.address.site), re.escape(self.address.full_name)
+        places = [rf"{site}/(user-attachments/assets|{name}/assets|storage/user)"]
+        if self.address.api == "https://api.github.com":
+            places.append(r"https://(private-)?user-images\.githubusercontent\.com")
+        else:
+            places.append(re.escape(self.address.site.replace("://", "://media.")) + "/user")
+        return re.fullmatch(rf"({'|'.join(places)})(/\w[\w.-]*)+(\?[!-~]*)?", url, re.ASCII | re.I) is not None
+
+    def list_images(self, number: int, comment_id: str = "") -> list[ForgeImage]:
+        """Most tokens cannot open a private upload, but the rendered issue has a signed address for each."""
+        with self.asking(f"read #{number}"):
+            issue = RenderedIssue.model_validate(self._with_html(path_of_text(number, comment_id)))
+        rendered, images = list(filter(self._is_upload, image_links(issue.body_html))), []
+        for link in filter(self._is_upload, image_links(issue.body)):
+            file = PurePosixPath(urlsplit(link).path)
+            url = next((url for url in rendered if file.stem in urlsplit(url).path), link)
+            images.append(ForgeImage(file.stem + PurePosixPath(urlsplit(url).path).suffix, link, url))
+        return images
 
     # Workflows
 

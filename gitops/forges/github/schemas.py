@@ -5,10 +5,12 @@ from typing import Any
 from pydantic import AwareDatetime
 
 from gitops.forges.hosted.schemas import (
+    Account,
     Answer,
     CommitId,
     Head,
     Id,
+    IssueEvent,
     Number,
     PullRequestAnswer,
     Remark,
@@ -123,6 +125,20 @@ class CheckRunAnswer(Identified):
         kind = "job" if self.app and self.app.slug == "github-actions" else "check"
         summary = self.output.title or self.output.summary
         return ForgeCheck(f"{kind}:{self.id}", self.name, outcome_of(self.conclusion), summary, link(self.html_url))
+
+
+class GitHubIssueEvent(IssueEvent):
+    event: Text
+    actor: Account | None = None
+
+    @property
+    def labelled_by(self) -> Account | None:
+        return self.actor if self.event == "labeled" else None
+
+
+class RenderedIssue(Answer):
+    body: Text = ""
+    body_html: Text = ""
 
 
 class Dispatched(Answer):

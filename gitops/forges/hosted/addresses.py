@@ -15,6 +15,7 @@ _NAME = re.compile(r"(?!\.+\Z)[\w.-]+", re.ASCII)
 
 @dataclass(frozen=True)
 class Address:
+    site: str  # Where its pages are.
     api: str
     owner: str
     name: str
@@ -54,4 +55,4 @@ def address_of(repository: Repository) -> Address:
             "https://example.com/owner/name.git, or choose plain git.",
             field="url",
         )
-    return Address(_given_api(api) if repository.api_url else api, *names)
+    return Address("/".join([site, *sub_path]), _given_api(api) if repository.api_url else api, *names)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from gitops.forges.base import ForgeError
 from gitops.forges.hosted.addresses import address_of
@@ -21,6 +21,7 @@ MAX_PAGES = 1000
 
 
 class ForgeClient:
+    pull_request_sign: ClassVar[str] = "#"
     network_errors: tuple[type[Exception], ...]
     first_page: Query
     workflow_folders: tuple[str, ...]
@@ -56,7 +57,7 @@ class ForgeClient:
             headers, answer = self._request("GET", self.root + path, None, query)
             if key and isinstance(answer, dict) and key in answer:
                 answer = answer[key] or []
-            if not (page := kind.list_from(answer)):
+            if answer is None or not (page := kind.list_from(answer)):  # Gitea writes some empty lists as null.
                 return
             yield from page
             query = self._next_page(query, headers)

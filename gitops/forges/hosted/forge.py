@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
@@ -11,12 +12,13 @@ from urllib.parse import quote
 
 from gitops.forges.base import OWN_STATUS, BaseMoved, Denied, MergeabilityUnknown, head_moved
 from gitops.forges.hosted.client import TIMEOUT_SECONDS, ForgeClient, Query
+from gitops.forges.hosted.downloads import download, end_of_log, read_up_to
 from gitops.forges.hosted.errors import Refusal
-from gitops.forges.hosted.logs import download_log
 from gitops.forges.hosted.schemas import (
     Account,
     CommentAnswer,
     IssueAnswer,
+    IssueEvent,
     Permission,
     PullRequestAnswer,
     RunAnswer,
@@ -28,7 +30,9 @@ from gitops.forges.text import signed, with_notes, without_signature
 from gitops.forges.values import (
     ForgeCheck,
     ForgeFeedback,
+    ForgeImage,
     ForgeIssue,
+    ForgeLabelEvent,
     ForgePullRequest,
     ForgeRun,
     LineNote,
@@ -38,6 +42,7 @@ from gitops.forges.values import (
 from gitops.mirrors.mirror import Identity
 from gitops.mirrors.remote import Remote
 from gitops.models import Outcome
+from quad.core.errors import TooLarge
 from quad.core.text import one_line
 from quad.security.masking import mask
 
@@ -64,6 +69,10 @@ def first_open(found: Iterable[ForgePullRequest]) -> ForgePullRequest | None:
 def merge_note(merged_by: Identity) -> str:
     """The forge credits the token's owner with the merge."""
     return f"Merged-by: {merged_by.name} <{merged_by.email}>"
+
+
+def path_of_text(number: int, comment_id: str) -> str:
+    return f"/issues/comments/{segment(comment_id)}" if comment_id else f"/issues/{number}"
 
 
 def workflow_file(path: str) -> str:
@@ -100,6 +109,16 @@ class HostedForge(ForgeClient):
                 ended = self._list(self.pull_request_answer, "/pulls", state="closed", **self.latest_change_first)
                 found += takewhile(lambda answer: (answer.updated_at or changed_since) >= changed_since, ended)
             return newest_first(found)
+
+    def close_pull_request(self, number: int) -> ForgePullRequest:
+        with self.asking(f"close #{number}"):
+            self._send("PATCH", f"/pulls/{number}", {"state": "closed"})
+        return self.get_pull_request(number)
+
+    def reopen_pull_request(self, number: int) -> ForgePullRequest:
+        with self.asking(f"reopen #{number}"):
+            self._send("PATCH", f"/pulls/{number}", {"state": "open"})
+        return self.get_pull_request(number)
 
     def _merge_methods(self) -> list[str]:
         """Those that the repository allows, the preferred one first."""
@@ -219,14 +238,17 @@ class HostedForge(ForgeClient):
     def _jobs(self, run_id: int) -> Iterator[RunAnswer]:
         return self._list(RunAnswer, f"/actions/runs/{run_id}/jobs", "jobs")
 
+    def _may_have_token(self, url: str) -> bool:
+        return url.startswith(f"{self.address.api}/")
+
+    def _download(self, url: str) -> AbstractContextManager[Iterator[bytes]]:
+        headers = {"Authorization": f"token {self.token}"} if self._may_have_token(url) else {}
+        return download(url, headers, timeout=TIMEOUT_SECONDS, may_be_private=self.repository.operator_approved)
+
     def _job_log(self, job_id: int) -> str:
-        url, headers = (
-            f"{self.address.api}{self.root}/actions/jobs/{job_id}/logs",
-            {"Authorization": f"token {self.token}"},
-        )
-        may_be_private = self.repository.operator_approved
         try:
-            return download_log(url, headers, timeout=TIMEOUT_SECONDS, may_be_private=may_be_private)
+            with self._download(f"{self.address.api}{self.root}/actions/jobs/{job_id}/logs") as pieces:
+                return end_of_log(pieces)
         except Refusal as refusal:
             if not refusal.is_denial:  # It has expired, or was never written.
                 raise
@@ -244,6 +266,24 @@ class HostedForge(ForgeClient):
     def get_issue(self, number: int) -> ForgeIssue:
         with self.asking(f"read #{number}"):
             return IssueAnswer.model_validate(self._send("GET", f"/issues/{number}")).describe()
+
+    def comment_on_issue(self, number: int, body: str) -> None:
+        self.comment(number, body)
+
+    def _issue_events(self, number: int) -> Iterable[IssueEvent]:
+        raise NotImplementedError
+
+    def list_label_events(self, number: int) -> list[ForgeLabelEvent]:
+        with self.asking(f"read who labelled #{number}"):
+            events = {event.id: event for event in self._issue_events(number)}
+        return [labelled for key in sorted(events) for labelled in events[key].describe()]
+
+    def download_image(self, image: ForgeImage, max_bytes: int) -> bytes:
+        with self.asking(f"download {image.name}"), self._download(image.url) as pieces:
+            content = read_up_to(pieces, max_bytes)
+        if content is None:
+            raise TooLarge(f"{image.name} is over {max_bytes:,} bytes.")
+        return content
 
     # Workflows
 

@@ -7,7 +7,7 @@ from urllib.parse import urljoin
 
 from pydantic import AwareDatetime, BaseModel, BeforeValidator, ConfigDict, Field
 
-from gitops.forges.values import ForgeCheck, ForgeFeedback, ForgeIssue, ForgePullRequest, ForgeRun
+from gitops.forges.values import ForgeCheck, ForgeFeedback, ForgeIssue, ForgeLabelEvent, ForgePullRequest, ForgeRun
 from gitops.models import Feedback, Outcome, PullRequest
 from quad.core.text import one_line, storable
 
@@ -193,6 +193,22 @@ class IssueAnswer(Written):
             issue_type=self.type.name if self.type else "",
             state_reason=self.state_reason,
         )
+
+
+class IssueEvent(Answer):
+    id: Id
+    created_at: AwareDatetime
+    label: Named | None = None
+
+    @property
+    def labelled_by(self) -> Account | None:
+        """None unless this event put a label on the issue."""
+        raise NotImplementedError
+
+    def describe(self) -> list[ForgeLabelEvent]:
+        if not (self.label and (account := self.labelled_by)):
+            return []
+        return [ForgeLabelEvent(str(self.id), self.label.name, one_line(account.login)[:200], self.created_at)]
 
 
 class WorkflowAnswer(Named):

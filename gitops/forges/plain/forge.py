@@ -1,6 +1,7 @@
 """A repository with no forge. QUAD keeps the pull request itself, and merges with git."""
 
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from itertools import takewhile
 from typing import NoReturn
@@ -21,6 +22,8 @@ State = PullRequest.State
 
 class PlainGit:
     """Callers fetch first, and hold the repository's lock while they store a new pull request's number."""
+
+    pull_request_sign = "#"
 
     def __init__(self, repository: Repository) -> None:
         self.repository = repository
@@ -51,6 +54,15 @@ class PlainGit:
 
     def get_pull_request(self, number: int) -> ForgePullRequest:
         return self._describe(self.repository.pull_requests.get(number=number))
+
+    def close_pull_request(self, number: int) -> ForgePullRequest:
+        found = self.get_pull_request(number)
+        return replace(found, state=State.CLOSED) if found.state == State.OPEN else found
+
+    def reopen_pull_request(self, number: int) -> ForgePullRequest:
+        row = self.repository.pull_requests.get(number=number)
+        row.state = State.OPEN
+        return self._describe(row)
 
     def merge(self, number: int, head_commit: str, merged_by: Identity, *, onto: str) -> ForgePullRequest:
         row = self.repository.pull_requests.get(number=number)
@@ -102,4 +114,5 @@ class PlainGit:
 
     own_account = can_write = list_feedback = comment = reply = post_review = _unsupported
     list_checks = check_log = post_status = list_issues = get_issue = list_comments = _unsupported
+    comment_on_issue = list_label_events = list_images = download_image = _unsupported
     list_workflows = dispatch = recent_dispatches = get_run = run_log = _unsupported

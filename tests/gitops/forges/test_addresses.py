@@ -1,6 +1,8 @@
+from dataclasses import astuple
+
 import pytest
 
-from gitops.forges.hosted.addresses import Address, address_of
+from gitops.forges.hosted.addresses import address_of
 from gitops.models import Repository
 from quad.core.errors import InvalidInput
 
@@ -22,7 +24,7 @@ from quad.core.errors import InvalidInput
     ],
 )
 def test_the_api_follows_from_the_clone_url(forge, url, api):
-    assert address_of(Repository(forge=forge, url=url)) == Address(api, "acme", "shop")
+    assert astuple(address_of(Repository(forge=forge, url=url)))[1:] == (api, "acme", "shop")
 
 
 def test_a_given_api_url_wins():

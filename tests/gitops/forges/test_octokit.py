@@ -110,7 +110,12 @@ def make_every_call(github, connect_hosted):
     forge.list_feedback(number)
     for check in forge.list_checks(head):
         forge.check_log(check.forge_id)
-    forge.get_issue(github.open_issue("A bug", "Its text", ["bug"]))
+    issue = forge.get_issue(github.open_issue("A bug", "Its text", ["bug"])).number
+    forge.list_label_events(issue)
+    forge.list_images(issue)
+    forge.list_images(issue, str(github.comment_on_issue(issue, "See")))
+    forge.close_pull_request(number)
+    forge.reopen_pull_request(number)
     forge.list_issues(changed_since=repository.followed_since)
     forge.list_workflows()
     run = forge.dispatch("deploy.yml", "fix", {"environment": "dev"})

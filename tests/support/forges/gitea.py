@@ -199,16 +199,30 @@ class GiteaRepository:
 
     def open_issue(self, title, body="", labels=(), by=OWNER):
         number = self.api("POST", "/issues", by=by, title=title, body=body)["number"]
-        self.edit_issue(number, labels=labels or None)
+        self.edit_issue(number, labels=labels or None, by=by)
         return number
 
-    def edit_issue(self, number, labels=None, **fields):
+    def edit_issue(self, number, labels=None, by=OWNER, **fields):
         if labels is not None:
             for name in set(labels) - {label["name"] for label in self._every("/labels")}:
                 self.api("POST", "/labels", name=name, color="ededed")
-            self.api("PUT", f"/issues/{number}/labels", labels=list(labels))
+            self.api("PUT", f"/issues/{number}/labels", by=by, labels=list(labels))
         if fields:
             self.api("PATCH", f"/issues/{number}", **fields)
+
+    def attach_image(self, number, content, name="screen.png", comment_id=None):
+        """As if pasted into the issue's text, or into this comment's. Return its link there."""
+        path = f"/issues/comments/{comment_id}" if comment_id else f"/issues/{number}"
+        asset = self.server.client.post(f"{self.path}{path}/assets", files={"attachment": (name, content)})
+        link = f"/attachments/{asset.json()['uuid']}"
+        self.api("PATCH", path, body=f"{self.api('GET', path)['body']}\n\n![{name}]({link})")
+        return link
+
+    def comment_on_issue(self, number, body, by=OWNER):
+        return self.comment(number, body, by)
+
+    def issue_comments(self, number):
+        return self.comments(number)
 
     def comment(self, number, body, by=OWNER):
         """Return its id."""

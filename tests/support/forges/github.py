@@ -98,6 +98,8 @@ class GitHubStandIn(Pulls, Conversations, Actions):
     def answer(self, request):
         if request.path.startswith(f"/{FULL_NAME}.git/"):
             return self._serve_git(request)
+        if request.path.startswith("/storage/user/"):
+            return self._serve_upload(request)
         if request.path.startswith("/storage/"):
             return self._serve_log(request)
         self.requests.append(request)

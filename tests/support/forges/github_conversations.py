@@ -1,6 +1,7 @@
 """The GitHub stand-in's issues, comments and reviews."""
 
 import re
+import uuid
 from collections import defaultdict
 
 from tests.support.forges.github_http import HELP, Reply, invalid, paged
@@ -18,10 +19,13 @@ STANCES = {
 class Conversations:
     def __init__(self):
         self.issues = {}
-        self._comments, self._reviews, self._line_comments = (defaultdict(list) for _ in range(3))
+        self._comments, self._reviews, self._line_comments, self._events = (defaultdict(list) for _ in range(4))
+        self.uploads = {}
         self.routes += [
             ("GET", "/issues", "issues", self._list_issues),
-            ("GET", r"/issues/(\d+)", "issues", lambda _, number: Reply(200, self._issues_and_pulls()[number])),
+            ("GET", r"/issues/(\d+)", "issues", self._get_issue),
+            ("GET", r"/issues/comments/(\d+)", "issues", self._get_comment),
+            ("GET", r"/issues/(\d+)/events", "issues", self._lister(self._events)),
             ("GET", r"/issues/(\d+)/comments", "pull_requests", self._lister(self._comments)),
             ("POST", r"/issues/(\d+)/comments", "pull_requests", self._create_comment),
             ("GET", r"/pulls/(\d+)/reviews", "pull_requests", self._lister(self._reviews)),
@@ -33,13 +37,30 @@ class Conversations:
     def open_issue(self, title, body="", labels=(), by="acme"):
         number = self._next_number()
         self.issues[number] = self.shapes.issue(number, by, title, body or None)
-        self.edit_issue(number, labels=labels)
+        self.edit_issue(number, labels=labels, by=by)
         return number
 
-    def edit_issue(self, number, labels=None, **fields):
+    def edit_issue(self, number, labels=None, by="acme", **fields):
         if labels is not None:
+            before = {label["name"] for label in self.issues[number]["labels"]}
+            for name in sorted(before ^ set(labels)):
+                self._events[number].append(self.shapes.label_event(by, name, is_added=name in labels))
             fields["labels"] = [self.shapes.label(name) for name in labels]
         self.issues[number].update(fields, updated_at=now())
+
+    def attach_image(self, number, content, name="screen.png", comment_id=None):
+        """As if pasted into the issue's text, or into this comment's. Return its link there."""
+        key = str(uuid.uuid4())
+        self.uploads[key], link = content, f"{self.site}/user-attachments/assets/{key}"
+        written = self._comment_with(comment_id) if comment_id else self.issues[number]
+        written.update(body=f'{written["body"] or ""}\n\n<img alt="{name}" src="{link}" />', updated_at=now())
+        return link
+
+    def comment_on_issue(self, number, body, by="acme"):
+        return self.comment(number, body, by)
+
+    def issue_comments(self, number):
+        return self.comments(number)
 
     def comment(self, number, body, by="acme"):
         """Return its id."""
@@ -80,6 +101,26 @@ class Conversations:
                 self.shapes.issue(number, "acme", pull["title"], pull["body"]) | same | {"pull_request": tie}
             )
         return found
+
+    def _get_issue(self, request, number):
+        return self._rendered(request, self._issues_and_pulls()[number])
+
+    def _comment_with(self, comment_id):
+        return {found["id"]: found for comments in self._comments.values() for found in comments}[comment_id]
+
+    def _get_comment(self, request, comment_id):
+        return self._rendered(request, self._comment_with(comment_id))
+
+    def _rendered(self, request, issue):
+        if "full+json" not in request.headers.get("accept", ""):
+            return Reply(200, issue)
+        signed = re.sub(r"/user-attachments/assets/([\w-]+)", r"/storage/user/1/9-\1.png?jwt=1", issue["body"] or "")
+        return Reply(200, issue | {"body_html": signed})
+
+    def _serve_upload(self, request):
+        if "authorization" in request.headers or "jwt" not in request.query:
+            return Reply(404, b"Not Found")
+        return Reply(200, self.uploads[request.path.partition("-")[2][:-4]], {"Content-Type": "image/png"})
 
     def _list_issues(self, request):
         query, found = request.query, self._issues_and_pulls()

@@ -120,6 +120,8 @@ class Pulls:
         if len(request.body.get("body", "")) > 65536:
             return invalid(message=TOO_LONG)
         self.pulls[number].update(request.body, updated_at=now())
+        if "state" in request.body:
+            (self.close if request.body["state"] == "closed" else self.reopen)(number)
         return Reply(200, self.pull_request(number))
 
     def _merge_pull(self, request, number):

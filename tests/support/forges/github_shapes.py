@@ -77,6 +77,11 @@ class Shapes:
     def label(self, name):
         return self.thing("labels") | {"name": name, "color": "ededed", "default": False, "description": ""}
 
+    def label_event(self, by, name, is_added):
+        about = {"event": "labeled" if is_added else "unlabeled", "label": {"name": name, "color": "ededed"}}
+        unset = dict.fromkeys(("commit_id", "commit_url", "performed_via_github_app"))
+        return self.thing("issues/events") | about | unset | {"actor": self.account(by)}
+
     def _numbered(self, kind, page, number, by, title, body):
         url = f"{self.api}/{kind}/{number}"
         return {
