@@ -37,6 +37,8 @@ __all__ = ["Reply", "ask", "discard", "probe_provider", "run_for"]
 
 def run_for(job: RunningJob, *, repository: Repository | None = None, ticket: Ticket | None = None) -> Run:
     repository = repository or (ticket.repository if ticket else None)
+    if repository:
+        repository.require_active()
     return Run.objects.get_or_create(job=job.row, defaults={"repository": repository, "ticket": ticket})[0]
 
 
@@ -67,6 +69,8 @@ def ask(
     if reply := stored_reply(run, step):
         return _replayed(job, reply, stream)
 
+    if run.repository:
+        run.repository.require_active()
     member = job.actor if job.row.started_by_id else None
     outgoing = OutgoingPrompt.of(prompt, run.repository, known_secrets(run.repository, *trees))
     most = max_tokens or PROFILES[activity].max_tokens

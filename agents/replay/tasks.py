@@ -31,7 +31,7 @@ def _replay_of(job: RunningJob) -> Replay:
     replays = Replay.objects.select_related("repository__organization")
     if replay := replays.filter(pk=job.arguments["replay_id"]).first():
         return replay
-    raise NotFound("The repository has been disconnected.")
+    raise NotFound("The repository has been deleted.")
 
 
 def _run(job: RunningJob, replay: Replay, model: ProviderModel | None) -> Run:

@@ -5,13 +5,15 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
 
+from gitops.mirrors.remote import is_web_url
 from gitops.models import Repository
 from gitops.models.repositories import PLAIN_GIT
 from gitops.repositories.jobs import start_sync
+from gitops.repositories.moving import check_move
 from gitops.repositories.services import check_connection, guess_forge, set_app, set_url
 from quad.accounts import audit
 from quad.accounts.models import validate_project_key
-from quad.core.errors import InvalidInput
+from quad.core.errors import Conflict, InvalidInput
 from quad.encryption import Secret
 from quad.models import Membership, Project
 from quad.web.forms import secret_input
@@ -38,22 +40,25 @@ class RepositoryForm(forms.ModelForm[Repository]):
         widget=UnechoedTextarea({"rows": 3, "class": "mono", "autocomplete": "off", "spellcheck": "false"}),
         help_text="The whole .pem file. Stored encrypted, and never shown again.",
     )
+    may_close = forms.BooleanField(label="Close those pull requests in QUAD, and change the address", required=False)
 
     class Meta:
         model = Repository
         fields = ["url", "forge", "branch", "api_url", "app_id"]
+        labels = {"forge": "Git host"}
         widgets = {"url": forms.TextInput({"placeholder": "https://github.com/acme/shop"})}
         help_texts = {
             "url": "An https URL. The operator may also give an ssh address or a path on this machine.",
             "forge": "The service that hosts it. With plain git, QUAD keeps pull requests itself.",
             "branch": "Pull requests go into it. Leave it empty for the repository's default.",
-            "api_url": "Only for a forge whose API is not at its usual place.",
+            "api_url": "Only if the Git host's API is not at its usual address.",
             "app_id": "Or its client ID. The App must be installed on the repository.",
         }
 
     def __init__(self, *args: Any, actor: Membership, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.actor = actor
+        self.asks_to_close = False
         for name, stored in (("new_token", self.instance.token), ("new_app_key", self.instance.app_private_key)):
             if stored:
                 self.fields[name].widget.attrs["placeholder"] = "Leave empty to keep the stored one"
@@ -63,6 +68,7 @@ class RepositoryForm(forms.ModelForm[Repository]):
         repository, token = self.instance, self.cleaned_data["new_token"]
         if not token.isascii() or not token.isprintable():
             raise InvalidInput("The token has a character that no token has. Copy it again.", field="new_token")
+        had_token = bool(repository.token)
         if {"url", "api_url"} & set(self.changed_data) or (repository.pk and "forge" in self.changed_data):
             # A stored secret goes only to the address that it was given for.
             repository.token = repository.app_private_key = Secret()
@@ -73,7 +79,22 @@ class RepositoryForm(forms.ModelForm[Repository]):
         if token and repository.app_id:
             raise InvalidInput("Give an access token or a GitHub App, not both.", field="app_id")
         set_app(repository, repository.app_id, self.cleaned_data["new_app_key"])
+        if had_token and is_web_url(repository.url) and not (repository.token or repository.app_id):
+            raise InvalidInput(
+                "Enter the token again: QUAD sends a stored token only to the address that it was given for.",
+                field="new_token",
+            )
         check_connection(repository)
+        if repository.pk:
+            self._check_move()
+
+    def _check_move(self) -> None:
+        stored = Repository.objects.get(pk=self.instance.pk)
+        try:
+            check_move(stored, self.instance, may_close=self.cleaned_data["may_close"])
+        except Conflict as error:
+            self.asks_to_close = error.code == "pull_requests_missing"
+            raise
 
     def connect(self) -> Repository:
         self._check()
@@ -103,8 +124,11 @@ class NewRepositoryForm(RepositoryForm):
 
     def clean_name(self) -> str:
         name: str = self.cleaned_data["name"]
-        if self.actor.organization.repositories.filter(name=name).exists():
-            raise ValidationError(f"{name} is connected already. Choose another name.")
+        if namesake := self.actor.organization.repositories.filter(name=name).first():
+            state = (
+                "archived. Restore it under Code, or choose" if namesake.is_archived else "connected already. Choose"
+            )
+            raise ValidationError(f"{name} is {state} another name.")
         return name
 
     def clean_project_key(self) -> str:
@@ -132,8 +156,23 @@ class PathRulesForm(forms.ModelForm[Repository]):
     class Meta:
         model = Repository
         fields = ["never_send", "local_only"]
+        labels = {"never_send": "Never send to a model", "local_only": "Send to local models only"}
         widgets = dict.fromkeys(fields, forms.Textarea({"rows": 7, "class": "mono"}))
         help_texts = {
-            "never_send": "No model sees these files, and test runs get only the usual test fixtures among them.",
-            "local_only": "Only providers marked as local see these files, or anything derived from them.",
+            "never_send": "No model sees these files. Test runs do not get them either, except for test fixtures.",
+            "local_only": "These files, and summaries of them, go only to providers that the operator marked as local.",
         }
+
+
+class DeletionForm(forms.Form):
+    name = forms.CharField(widget=forms.TextInput({"autocomplete": "off", "spellcheck": "false"}))
+
+    def __init__(self, *args: Any, repository: Repository, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.repository = repository
+        self.fields["name"].label = f"To confirm, type {repository.name}"
+
+    def clean_name(self) -> str:
+        if self.cleaned_data["name"] != self.repository.name:
+            raise ValidationError(f"That is not {self.repository.name}, so nothing was deleted.")
+        return self.repository.name

@@ -52,7 +52,7 @@ def _check(repository: Repository) -> list[Finding]:
 
 
 def check_repositories() -> Iterator[Finding]:
-    for repository in Repository.objects.select_related("organization"):
+    for repository in Repository.objects.active().select_related("organization"):
         yield from _check(repository)
 
 

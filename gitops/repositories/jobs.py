@@ -24,10 +24,11 @@ def postpone_on_rate_limit() -> Iterator[None]:
 
 
 def repository_of(job: RunningJob) -> Repository:
-    """The one in the job's `repository_id` argument."""
+    """The one in the job's `repository_id` argument, unless it has been archived."""
     repository = job.organization.repositories.filter(pk=job.arguments["repository_id"]).first()
     if repository is None:
-        raise NotFound("The repository has been disconnected.")
+        raise NotFound("The repository has been deleted.")
+    repository.require_active()
     return repository
 
 

@@ -46,7 +46,7 @@ def set_app(repository: Repository, app_id: str, private_key: str) -> None:
     if private_key and not app_id:
         raise InvalidInput("Give the App's ID with its private key.", field="app_id")
     if app_id and repository.forge != GITHUB:
-        raise InvalidInput("Only GitHub has Apps. Choose it as the forge, or give an access token.", field="app_id")
+        raise InvalidInput("Only GitHub has Apps. Choose it as the Git host, or give an access token.", field="app_id")
     if private_key or not app_id:  # In an environment variable, line breaks are often written out.
         repository.app_private_key = Secret.of(private_key.replace("\\n", "\n").replace("\r\n", "\n").strip())
     if app_id and not repository.app_private_key:
@@ -61,7 +61,7 @@ def guess_forge(url: str) -> str:
     return GITHUB if on_github else PLAIN_GIT
 
 
-def _choose_branch(repository: Repository, listing: Listing) -> str:
+def choose_branch(repository: Repository, listing: Listing) -> str:
     if not listing.branches:
         raise Conflict(
             f"{repository.name} is empty. Push a first commit to it, then try again.", code="empty_repository"
@@ -81,12 +81,12 @@ def _choose_branch(repository: Repository, listing: Listing) -> str:
 def check_connection(repository: Repository) -> None:
     """Raise unless QUAD can read the repository and, on a forge, the token may push and open pull requests."""
     forge_for(repository).check()
-    _choose_branch(repository, Remote(repository).list_branches())
+    choose_branch(repository, Remote(repository).list_branches())
 
 
 def _fetch(repository: Repository) -> str:
     listing, mirror = Remote(repository).list_branches(), Mirror(repository)
-    repository.branch, repository.remote_default_branch = _choose_branch(repository, listing), listing.default_branch
+    repository.branch, repository.remote_default_branch = choose_branch(repository, listing), listing.default_branch
     if not mirror.folder.exists() or (mirror.branches(), mirror.tags()) != (listing.branches, listing.tags):
         mirror.fetch()
     head = mirror.branch_head(repository.branch) or listing.branches[repository.branch]
@@ -102,6 +102,7 @@ def sync_repository(repository: Repository) -> str:
     row = Repository.objects.filter(pk=repository.pk)
     with exclusive(f"sync {repository.job_subject}"):
         repository.refresh_from_db()
+        repository.require_active()
         try:
             head = _fetch(repository)
         except QuadError as error:

@@ -1,18 +1,14 @@
 """Pages for repositories."""
 
-import shutil
-
-from django.conf import settings
 from django.contrib import messages
-from django.db.models import RestrictedError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from gitops.repositories.access import access_repository
-from gitops.repositories.forms import NewRepositoryForm, PathRulesForm, RepositoryForm
+from gitops.repositories.archiving import archive_repository, contents_of, delete_repository, restore_repository
+from gitops.repositories.forms import DeletionForm, NewRepositoryForm, PathRulesForm, RepositoryForm
 from gitops.repositories.jobs import start_sync
 from quad.accounts import audit
-from quad.core.errors import Conflict
 from quad.models import Membership, Role
 from quad.web.forms import errors_shown_on
 from quad.web.pages import action, form_page, page, redirect_back, submitted
@@ -21,7 +17,11 @@ from quad.web.pages import action, form_page, page, redirect_back, submitted
 @page
 def repositories(request: HttpRequest, member: Membership) -> HttpResponse:
     rows = member.organization.repositories.select_related("project")
-    return render(request, "gitops/repositories.html", {"repositories": rows})
+    context = {
+        "repositories": [row for row in rows if not row.is_archived],
+        "archived": [row for row in rows if row.is_archived],
+    }
+    return render(request, "gitops/repositories.html", context)
 
 
 @form_page(Role.MAINTAINER)
@@ -59,20 +59,33 @@ def repository_settings(request: HttpRequest, member: Membership, repository: st
 
 
 @action(Role.MAINTAINER)
-def disconnect(request: HttpRequest, member: Membership, repository: str) -> HttpResponse:
+def archive(request: HttpRequest, member: Membership, repository: str) -> HttpResponse:
+    archive_repository(repository=access_repository(member, repository), actor=member)
+    return redirect("gitops:settings", member.organization.slug, repository)
+
+
+@action(Role.MAINTAINER)
+def restore(request: HttpRequest, member: Membership, repository: str) -> HttpResponse:
     found = access_repository(member, repository)
-    try:
-        found.delete()
-    except RestrictedError:
-        raise Conflict(f"{repository} has tickets, so it stays. You can point it at another URL instead.") from None
-    for cache in settings.CACHE_FOLDER.glob(f"*/{found.cache_key}*"):
-        shutil.rmtree(cache, ignore_errors=True)
-    audit.record(member, "repository.disconnected", repository)
-    return redirect("gitops:repositories", member.organization.slug)
+    restore_repository(repository=found, actor=member)
+    messages.success(request, f"{found} is restored.")
+    return redirect(found)
+
+
+@form_page(Role.MAINTAINER)
+def delete(request: HttpRequest, member: Membership, repository: str) -> HttpResponse:
+    found = access_repository(member, repository)
+    form = DeletionForm(submitted(request), repository=found)
+    if form.is_valid():
+        delete_repository(repository=found, actor=member)
+        messages.success(request, f"{repository} is deleted from QUAD.")
+        return redirect("gitops:repositories", member.organization.slug)
+    return render(request, "gitops/delete.html", {"repository": found, "form": form, "contents": contents_of(found)})
 
 
 @action(Role.DEVELOPER)
 def fetch(request: HttpRequest, member: Membership, repository: str) -> HttpResponse:
     found = access_repository(member, repository)
+    found.require_active()
     start_sync(found, member)
     return redirect_back(request, found)

@@ -61,6 +61,7 @@ def start_when_indexed(kind: JobKind, repository: Repository, actor: Membership,
 
 
 def start_indexing(repository: Repository, by: Membership | Organization) -> Job:
+    repository.require_active()
     return _start_upkeep(index_repository, repository, by, f"Index {repository.name}")
 
 
@@ -90,7 +91,7 @@ def index_the_new_head(repository: Repository, branch: str, **_: Any) -> None:
 @every(timedelta(minutes=10))
 def catch_up() -> None:
     """Picks up after a failure, an upgrade, a changed setting or a model that could not be downloaded."""
-    for repository in Repository.objects.exclude(head_commit="").select_related("organization"):
+    for repository in Repository.objects.active().exclude(head_commit="").select_related("organization"):
         if is_current(index := index_of(repository)):
             start_vectors(index)
         else:

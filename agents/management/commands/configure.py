@@ -25,9 +25,12 @@ class Command(BaseCommand):
             raise InvalidInput(f"Nothing was changed, because of {file}:\n{error.message}") from error
         for news in outcome.new_members:
             self.stdout.write(news)
+        for warning in outcome.warnings:
+            console.print(f"Warning: {warning}", style="yellow")
         # A remote that is down for the moment is no reason to refuse a correct file.
         for repository in outcome.repositories:
             try:
+                repository.require_active()
                 check_connection(repository)
             except QuadError as error:
                 console.print(f"Warning: {error.message}", style="yellow")

@@ -9,6 +9,7 @@ from pathlib import Path
 from django.contrib.auth.hashers import make_password
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.utils import timezone
 from django.utils.text import slugify
 
 from agents.gateway.billing.spending import set_monthly_budget
@@ -17,6 +18,7 @@ from agents.setup.configuration.schema import MemberTable, ProviderTable, Reposi
 from gitops.models import Repository
 from gitops.path_rules import validate_patterns
 from gitops.repositories.jobs import start_sync
+from gitops.repositories.moving import check_move
 from gitops.repositories.services import guess_forge, set_app, set_url
 from quad.accounts import audit
 from quad.accounts.links import create_invitation
@@ -33,6 +35,7 @@ class Outcome:
     organization: Organization
     new_members: list[str]
     repositories: list[Repository]
+    warnings: list[str]
 
 
 def _secret_from(variable: str) -> str | None:
@@ -61,6 +64,13 @@ def _save_provider(organization: Organization, table: ProviderTable) -> None:
     save_provider(organization, api_key=_secret_from(table.api_key_env), models=models, by_operator=True, **fields)
 
 
+def _check_move(repository: Repository) -> None:
+    stored = Repository.objects.get(pk=repository.pk)
+    check_move(stored, repository)
+    if (stored.url, stored.forge) != (repository.url, repository.forge):
+        repository.followed_since, repository.polled_at = timezone.now(), None
+
+
 def _save_repository(organization: Organization, table: RepositoryTable, folder: Path) -> Repository:
     repository = organization.repositories.filter(name=table.name).first()
     repository = repository or Repository(organization=organization, name=table.name, forge=guess_forge(table.url))
@@ -86,13 +96,26 @@ def _save_repository(organization: Organization, table: RepositoryTable, folder:
             setattr(repository, field, "\n".join(patterns))
             validate_patterns(getattr(repository, field))
     repository.operator_approved = True
+    if repository.pk:
+        _check_move(repository)
     repository.save()
     if table.suites:
         configure_suites(repository, [suite.model_dump(exclude_none=True) for suite in table.suites])
     if table.gates:
         configure_rules(repository, **table.gates.model_dump(exclude_none=True))
-    start_sync(repository, organization)
+    if not repository.is_archived:
+        start_sync(repository, organization)
     return repository
+
+
+def _holders_of_secrets(organization: Organization) -> set[tuple[str, str]]:
+    """Each with the key that gives it one."""
+    providers = [provider for provider in organization.providers.all() if provider.api_key]
+    repositories = [one for one in organization.repositories.all() if one.token or one.app_private_key]
+    return {
+        *((f"The provider {provider}", "api_key_env") for provider in providers),
+        *((f"The repository {repository}", "token_env") for repository in repositories),
+    }
 
 
 @transaction.atomic
@@ -115,6 +138,7 @@ def configure(data: bytes, folder: Path) -> Outcome:
     if wanted.gates:
         configure_policy(organization, **wanted.gates.model_dump(exclude_none=True))
     new_members = [news for member in wanted.members if (news := _save_member(organization, member))]
+    had_secrets = _holders_of_secrets(organization)
     for number, provider in enumerate(wanted.providers):
         with at("providers", number):
             _save_provider(organization, provider)
@@ -123,4 +147,8 @@ def configure(data: bytes, folder: Path) -> Outcome:
         with at("repositories", number):
             repositories.append(_save_repository(organization, table, folder))
     audit.record(organization, "organization.configured", organization)
-    return Outcome(organization, new_members, repositories)
+    warnings = [
+        f"{name} has a new address, so its stored secret was removed. If it needs one, set {key} and run this again."
+        for name, key in sorted(had_secrets - _holders_of_secrets(organization))
+    ]
+    return Outcome(organization, new_members, repositories, warnings)

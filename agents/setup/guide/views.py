@@ -24,7 +24,7 @@ def guide(request: HttpRequest, member: Membership) -> HttpResponse:
         "form": form,
         "providers": organization.providers.all(),
         "job": with_steps(organization.jobs.filter(subject__startswith="provider:")).first(),
-        "repositories": organization.repositories.filter(is_sample=False),
+        "repositories": organization.repositories.active().filter(is_sample=False),
         "sample": organization.repositories.filter(is_sample=True).first(),
         "public_url": settings.PUBLIC_URL,
         "env_file": settings.HOME.folder / ".env",

@@ -16,13 +16,14 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("label", nargs="?", metavar="ORG/REPO")
-        parser.add_argument("--all", action="store_true", dest="every", help="Every repository.")
+        parser.add_argument("--all", action="store_true", dest="every", help="Every repository that is not archived.")
         parser.add_argument("--full", action="store_true", help="Parse even the files that have not changed.")
 
     def handle(self, *, label: str | None, every: bool, full: bool, **_: Any) -> None:
         if label and every:
             raise InvalidInput("Give either ORG/REPO or --all, not both.")
-        repositories = [find_repository(label)] if label else list(Repository.objects.select_related("organization"))
+        active = Repository.objects.active().select_related("organization")
+        repositories = [find_repository(label)] if label else list(active)
         if not every and len(repositories) != 1:
             raise InvalidInput("Name a repository as ORG/REPO, or give --all.")
         failures = []

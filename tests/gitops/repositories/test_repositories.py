@@ -3,7 +3,6 @@ import socket
 
 import pytest
 
-from gitops.mirrors.mirror import Mirror
 from gitops.models import Repository
 from gitops.repositories.services import set_url, sync_repository
 from gitops.signals import branch_moved
@@ -67,13 +66,6 @@ def test_a_secret_in_the_url_becomes_the_token(credentials, token):
     repository = Repository()
     set_url(repository, f"https://{credentials}@example.com/a/b.git")
     assert (repository.url, repository.token.reveal()) == ("https://example.com/a/b.git", token)
-
-
-def test_disconnecting_removes_the_mirror_but_not_a_repository_with_tickets(ticket, connect, client_as, maintainer):
-    spare = connect({"a.txt": "a\n"}, name="spare")
-    assert "has tickets" in client_as(maintainer).post("/o/acme/code/shop/disconnect").text
-    client_as(maintainer).post("/o/acme/code/spare/disconnect")
-    assert (Repository.objects.get().name, Mirror(spare).folder.exists()) == ("shop", False)
 
 
 def test_a_moved_branch_is_announced_once(repository, remote):
