@@ -156,6 +156,10 @@ _database: dict[str, Any] = {
 }
 DATABASES = {"default": _database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+CACHES = {
+    "default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
+    "local": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},  # Each process has its own.
+}
 
 _MAX_JOB_SECONDS = 6 * 60 * 60
 WEB_PROCESSES = _integer("WEB_PROCESSES", 2)
@@ -163,6 +167,7 @@ WORKERS = {"interactive": _integer("INTERACTIVE_WORKERS", 4), "batch": _integer(
 Q_CLUSTER = {
     "name": "quad",
     "orm": "default",
+    "cache": "local",
     "broker_class": "quad.jobs.broker.FifoBroker",
     "poll": 0.1,
     "queue_limit": 1,
@@ -196,6 +201,8 @@ GATES = {
 
 # Imported once before the clusters fork, so that all workers share the memory and no job waits for the import.
 WORKER_PRELOAD = ["agents.gateway.client"]
+# ASGI applications that answer a path ahead of Django. Each is imported on its first request.
+ASGI_MOUNTS = {"/mcp": "agents.mcp.endpoint.application"}
 
 # --- Django
 

@@ -4,7 +4,7 @@ import time
 from typing import Any
 
 from django.conf import settings
-from django.core.cache import cache
+from django.core.cache import caches
 from django.http import HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
 
@@ -17,6 +17,7 @@ class RateLimitMiddleware(MiddlewareMixin):
             return None
         minute, second = divmod(int(time.time()), 60)
         key = f"requests:{minute}:{request.user.pk or request.META.get('REMOTE_ADDR')}"
+        cache = caches["local"]
         cache.add(key, 0, timeout=120)
         if cache.incr(key) <= (limit := settings.MAX_PAGE_REQUESTS_PER_MINUTE):
             return None

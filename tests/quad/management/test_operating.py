@@ -8,7 +8,7 @@ import time
 from datetime import timedelta
 
 import pytest
-from django.core.cache import cache
+from django.core.cache import caches
 from django.db import OperationalError
 from django.utils import timezone
 
@@ -54,7 +54,7 @@ def test_pages_allow_only_their_own_scripts(client_as, teammate, client):
 
 def test_one_person_over_the_request_limit_does_not_hold_up_another(client_as, teammate, viewer, settings, monkeypatch):
     settings.MAX_PAGE_REQUESTS_PER_MINUTE = 2
-    cache.clear()
+    caches["local"].clear()
     monkeypatch.setattr(time, "time", lambda now=time.time(): now)  # noqa: B008 - the minute must not turn
     hasty = client_as(teammate)
     *allowed, refused = (hasty.get("/o/acme/inbox") for _ in range(3))
