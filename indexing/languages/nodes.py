@@ -31,7 +31,8 @@ _WRAPPERS = word_set(
     "type type_annotation parenthesized_expression await await_expression pointer_type reference_type nullable_type "
     "optional_type named_type non_null_expression unary_expression reference_expression pointer_expression "
     "try_expression struct_specifier union_specifier class_specifier dynamic_type abstract_type type_elem "
-    "type_descriptor delegation_specifier cast_expression as_expression type_assertion_expression parameter_declaration"
+    "type_descriptor delegation_specifier cast_expression as_expression type_assertion_expression "
+    "parameter_declaration type_query"
 )
 _FIRST_OF = word_set("expression_list parameter_list explicit_delegation")
 _LITERAL = re.compile(r"string|integer|float|number|^(?:list|set|tuple|dictionary|hash)|array|slice_type|map_type")

@@ -8,13 +8,14 @@ from tree_sitter import Node
 
 from indexing.languages.bindings import Route
 from indexing.languages.nodes import access_of, ancestors, is_name, text_of
-from indexing.rename.parsing.scopes import SourceFile
+from indexing.rename.parsing.scopes import Binding, SourceFile
 from indexing.rename.resolving.resolver import Resolver
-from indexing.rename.resolving.targets import Meaning, Package, Unresolved
+from indexing.rename.resolving.targets import Meaning, Module, Package, Unresolved
 
 _SYMBOLS = ("simple_symbol", "hash_key_symbol")
 _NAMES_IN_MODULE = re.compile(r"__all__\b")
 _TAKES_ATTRIBUTE = re.compile(r"(?:^|\.)(?:(?:get|set|has|del)attr|patch\.object)$")
+_SPIES_ON = re.compile(r"(?:^|\.)(?:spyOn|stub|spy|replaceProperty|mock\.method)$")
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,8 @@ def meaning_at(resolver: Resolver, site: Site) -> Meaning | None:
     after = file.source[site.end : node.end_byte].decode(errors="replace")
     if node.type == "string_content" and file.dialect.family == "python":
         return _in_python_string(resolver, site, before, after)
+    if node.type == "string_fragment" and file.dialect.family == "script" and not (before or after):
+        return _in_script_string(resolver, site)
     if node.type == "preproc_arg":
         in_prose = before.count('"') % 2 or "//" in before or before.rfind("/*") > before.rfind("*/")
         if in_prose or before.endswith(("#", "## ")):
@@ -89,6 +92,17 @@ def _alone(resolver: Resolver, site: Site) -> Meaning:
     return found or Package(site.file.dialect.family, (site.word,))
 
 
+def _in_script_string(resolver: Resolver, site: Site) -> Meaning | None:
+    """A module's export, as in `price["total"]` and `jest.spyOn(price, "total")`."""
+    _, string, around, *outer = ancestors(site.node)
+    is_spied_on = around.type == "arguments" and _SPIES_ON.search(text_of(outer[0].children[0]))
+    if not (is_spied_on or around.type == "subscript_expression") or around.named_children[1:2] != [string]:
+        return None
+    module = resolver.value_of(site.file, around.named_children[0])
+    found = resolver.names.member(module, site.word) if isinstance(module, Module) else None
+    return found if isinstance(found, Binding) else None
+
+
 def _in_python_string(resolver: Resolver, site: Site, before: str, after: str) -> Meaning | None:
     """`__all__`, a quoted annotation, `getattr(cart, "total")`, and a dotted path such as `mock.patch` takes."""
     file, around = site.file, list(ancestors(site.node))
@@ -98,8 +112,8 @@ def _in_python_string(resolver: Resolver, site: Site, before: str, after: str) -
         is_package = file.path.endswith("__init__.py")
         return resolver.names.member(module, site.word) if is_package else _alone(resolver, site)
     annotations = [text_of(node) for node in around if node.type == "type"]
-    if annotations and not re.search(r"\b(?:Literal|Annotated)\[", annotations[-1]) and not before.endswith("."):
-        return resolver.names.in_scope(file.top, site.word, site.start)
+    if annotations and not re.search(r"\b(?:Literal|Annotated)\[", annotations[-1]):
+        return resolver.names.dotted(file.top, re.split(r"[^\w.]", before)[-1] + site.word, site.start)
     call = around[3] if len(around) > 3 and around[3].type == "call" else None
     if call is not None and not (before or after) and _TAKES_ATTRIBUTE.search(text_of(call.children[0])):
         holder, *others = around[2].named_children

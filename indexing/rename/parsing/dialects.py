@@ -11,6 +11,7 @@ A query captures:
     @member @label                  a name that belongs to its @receiver; a label may instead be only a word
     @reference @typename            a name that does not look like one, and one that can only be a type
     @import @default                a statement for `imports`, and a script's default export
+    @assigned @loaded               a variable, and the module that it is given apart from its declaration
 """
 
 import functools

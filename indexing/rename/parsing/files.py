@@ -65,6 +65,7 @@ def _note_roles(file: SourceFile, matches: list[Captures], every: Captures) -> N
             for name in captures.get(role, ()):
                 if receivers.get(name.start_byte) is None:
                     receivers[name.start_byte] = captures["receiver"][0] if "receiver" in captures else None
+    file.loads = {each["assigned"][0]: each["loaded"][0] for each in matches if "assigned" in each}
     file.references = {node.start_byte for node in every["reference"]}
     file.typenames = {node.start_byte for node in every["typename"]}
     file.outer = {*every["outer"], *every["base"], *every["owner"]}

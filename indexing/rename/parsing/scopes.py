@@ -91,6 +91,7 @@ class SourceFile:
     references: set[int] = field(default_factory=set)
     typenames: set[int] = field(default_factory=set)
     outer: set[Node] = field(default_factory=set)
+    loads: dict[Node, Node] = field(default_factory=dict)  # A variable's name, and the module that is assigned to it.
     default_export: Node | None = None
 
     @property

@@ -41,6 +41,14 @@ class Modules:
                 return Package("go", ("/" + f"{folder}{written.removeprefix(name)}".strip("/"),))
         return Package("go", (written,))
 
+    def go_name(self, package: Package) -> str:
+        """What the package calls itself. Empty for one outside the repository."""
+        folder = package.parts[0]
+        paths = self.codebase.paths.in_folder(folder[1:]) if folder.startswith("/") else []
+        texts = (self.codebase.text(path) for path in paths if path.endswith(".go") and not path.endswith("_test.go"))
+        names = (found[1] for text in texts if (found := re.search(r"^package (\w+)", text, re.MULTILINE)))
+        return next((name for name in names if name != "main"), "")
+
     def crate(self, name: str) -> Package:
         return Package("rust", (self._crates.get(name, name),))
 

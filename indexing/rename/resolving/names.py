@@ -3,6 +3,9 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import reduce
+
+from tree_sitter import Node
 
 from indexing.languages.bindings import DEFAULT, Route
 from indexing.languages.nodes import is_name, text_of
@@ -51,6 +54,12 @@ class Names:
             if scope.level == Level.NAMESPACE and dialect.family == "rust":
                 break
         return self._beyond_file(start, name, want)
+
+    def dotted(self, scope: Scope, written: str, position: int) -> Meaning | None:
+        """What a name such as `models.Item` refers to, where it stands in a string."""
+        first, *rest = written.split(".")
+        meaning = self.in_scope(scope, first, position)
+        return meaning and reduce(self.member, rest, meaning)
 
     def choose(self, bindings: list[Binding]) -> Meaning | None:
         """Of one name's bindings in one scope. `except ImportError: Cart = None` yields to the import."""
@@ -113,7 +122,8 @@ class Names:
     def _inside(self, holder: Meaning, name: str, want: Want) -> Meaning | None:
         with self.visiting((holder, name)) as is_new:
             if is_new and isinstance(holder, Binding):
-                return self.choose(self.classes.members(holder, name, want))
+                own = self.choose(self.classes.members(holder, name, want))
+                return own or self._lent_to_object(holder.file, holder.node, name, want)
             if is_new and isinstance(holder, Package):
                 return self._in_package(holder, name, want)
             if is_new and isinstance(holder, Module) and (file := self.codebase.source(holder.path)):
@@ -124,13 +134,28 @@ class Names:
         if name in ("", DEFAULT) and (exported := self._default_export(file)):
             return exported
         found = self.choose(file.top.names.get(name, [])) or self._through_wildcards(file.top, name, want)
-        return found or ((exported := self._default_export(file)) and self._inside(exported, name, want)) or None
+        found = found or ((exported := self._default_export(file)) and self._inside(exported, name, want))
+        return found or self._lent_to_object(file, file.default_export, name, want)
+
+    def _lent_to_object(self, file: SourceFile, literal: Node | None, name: str, want: Want) -> Meaning | None:
+        """What a script's object has from modules: `{ price }` holds one, and `{ ...price }` all that is in it."""
+        for part in reversed(literal.named_children if literal is not None and literal.type == "object" else []):
+            if part.type == "spread_element":
+                module = self.classes.value_of(file, part.named_children[0])
+                if isinstance(module, Module) and (found := self._inside(module, name, want)):
+                    return found
+            elif text_of(part) == name and isinstance(module := self.classes.value_of(file, part), Module):
+                return module
+        return None
 
     def _default_export(self, file: SourceFile) -> Meaning | None:
         node = file.default_export
         if node is not None and is_name(node):
             return self.in_scope(file.top, text_of(node), node.start_byte)
-        return file.scopes[node].opened_by if node in file.scopes else None
+        if node is None or node in file.scopes:
+            return node and file.scopes[node].opened_by
+        passed_on = self.classes.value_of(file, node)  # module.exports = require("./price")
+        return passed_on if isinstance(passed_on, Module) and passed_on.path else None
 
     def _in_package(self, package: Package, name: str, want: Want, *, exactly: bool = False) -> Meaning | None:
         parts = package.parts
@@ -176,6 +201,12 @@ class Names:
                     return found
         if found := next(filter(None, (self._through_wildcards(scope, name, want) for scope in scopes)), None):
             return found
+        if family == "go":  # An import binds the name in its package clause, which need not be the folder's.
+            imports = (each for bound in start.file.top.names.values() for each in bound if each.route)
+            unnamed = (self.follow(each) for each in imports if not is_name(each.node))
+            return next(
+                (one for one in unnamed if isinstance(one, Package) and self.modules.go_name(one) == name), None
+            )
         if family == "script":  # What a classic script defines is global.
             return self.choose([b for b in self._top_level(family, name) if not _IS_MODULE.search(b.file.source)])
         return None

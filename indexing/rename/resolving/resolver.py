@@ -25,6 +25,7 @@ _OPAQUE_TYPE = re.compile(
 # In `Cart cart(LIMIT);` and `array<int, LIMIT>`, the C++ grammar takes a constant for a type.
 _TYPE_OR_VALUE = ("parameter_declaration", "type_descriptor")
 _HARMLESS_VALUES = ("none", "null", "nil", "undefined")
+_LOADS_A_MODULE = {"script": ("require", "import", "requireActual"), "python": ("import_module", "importorskip")}
 
 
 class Resolver:
@@ -72,15 +73,14 @@ class Resolver:
             generic = self.meaning_of(file, head) if is_name(head) else Unresolved.UNKNOWN
             return generic if is_class(generic) else Unresolved.UNKNOWN
         if node.type == "string" and expression.type == "type":
-            quoted = self.names.in_scope(file.top, unquoted(node), node.start_byte)
+            quoted = self.names.dotted(file.top, unquoted(node), node.start_byte)
             return quoted if quoted and is_class(quoted) else Unresolved.UNKNOWN
-        word, dialect = text_of(node) if is_name(node) or not node.child_count else "", file.dialect
+        word, dialect = text_of(node) if is_name(node) or not node.named_child_count else "", file.dialect
         is_module_path = word == "self" and dialect.family == "rust" and file.source.startswith(b"::", node.end_byte)
         if word in dialect.self_words and not is_module_path and not access_of(node, dialect.separators)[0]:
             return self.classes.around(file.scope_at(node)) or Unresolved.UNKNOWN
-        if call is not None and word in ("require", "import") and dialect.family == "script":
-            written = re.search(r"""["'`]([^"'`]+)""", text_of(call))
-            return self.names.at_end_of(file.top, Route(written[1], ("",))) if written else Unresolved.UNKNOWN
+        if call is not None and word in _LOADS_A_MODULE.get(dialect.family, ()):
+            return self._loaded_module(file, call)
         if not is_name(node):
             return Unresolved.OUTSIDE if is_literal(node) else Unresolved.UNKNOWN
         meaning = self.meaning_of(file, node)
@@ -89,9 +89,15 @@ class Resolver:
         if word == "new" and (receiver := access_of(node, dialect.separators)[1]) is not None:
             made = self.value_of(file, receiver)
             return made if isinstance(made, Binding | Unresolved) else Unresolved.OUTSIDE
-        if isinstance(meaning, Unresolved) or _OPAQUE_TYPE.fullmatch(word):
+        if isinstance(meaning, Unresolved) or _is_opaque(word, meaning):
             return meaning if meaning is Unresolved.DOUBTFUL and not self._in_class(file, node) else Unresolved.UNKNOWN
         return meaning if call is None else self._result_of_library_call(file, word, call)
+
+    def _loaded_module(self, file: SourceFile, call: Node) -> Meaning:
+        written = re.search(r"""\(\s*["'`]([^"'`]+)""", text_of(call))
+        if written is None:
+            return Unresolved.UNKNOWN
+        return self.names.at_end_of(file.top, Route(written[1], ("",) if file.dialect.family == "script" else ()))
 
     def _in_class(self, file: SourceFile, member: Node) -> bool:
         """What a repository's class inherits from a library, such as `objects`, often gives that class back."""
@@ -103,6 +109,8 @@ class Resolver:
             return binding
         if binding.extends is None and binding.kind == Kind.FUNCTION and binding.name == "new" and not binding.hints:
             return self.classes.container(binding) or Unresolved.UNKNOWN
+        if not binding.hints and (module := self._module_assigned_to(binding)):
+            return module
         values = set()
         for each in binding.scope.names.get(binding.name, [binding]):
             is_alike = (each.kind == Kind.FUNCTION) == (binding.kind == Kind.FUNCTION)
@@ -110,6 +118,13 @@ class Resolver:
                 hinted = (self._value_of_hint(each, hint) for hint in each.hints)
                 values.add(next((value for value in hinted if value is not Unresolved.UNKNOWN), Unresolved.UNKNOWN))
         return values.pop() if len(values) == 1 else Unresolved.UNKNOWN
+
+    def _module_assigned_to(self, binding: Binding) -> Meaning | None:
+        """`let price;` with `price = require("./price")` further on, as tests write it."""
+        file = binding.file
+        own = [name for name in file.loads if text_of(name) == binding.name and self.meaning_of(file, name) is binding]
+        modules = {self.value_of(file, file.loads[name]) for name in own}
+        return modules.pop() if len(modules) == 1 else None
 
     def _value_of_hint(self, binding: Binding, hint: Node) -> Meaning:
         value = self.value_of(binding.file, hint)
@@ -165,6 +180,15 @@ class Resolver:
         if isinstance(constant, Binding) and constant.kind == Kind.VARIABLE:
             return constant
         return fields[0] if fields else holder if holder is Unresolved.UNKNOWN else Unresolved.OUTSIDE
+
+
+def _is_opaque(word: str, meaning: Module | Package) -> bool:
+    """An alias goes by what it stands for, so that `import * as P` is not taken for a type parameter."""
+    if isinstance(meaning, Module):
+        real = "" if meaning.path else re.split("[./]", meaning.written)[-1]
+    else:
+        real = meaning.parts[-1] if meaning.parts else ""
+    return bool(_OPAQUE_TYPE.fullmatch(word) and _OPAQUE_TYPE.fullmatch(real))
 
 
 def _is_undeclared_value(member: Package, want: Want) -> bool:

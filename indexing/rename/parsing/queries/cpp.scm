@@ -11,4 +11,4 @@
 (optional_parameter_declaration type: (_) @type declarator: (_) @name) @local
 (for_range_loop type: (_) @type declarator: (_) @name right: (_) @local)
 
-(using_declaration) @import
+[(using_declaration) (namespace_alias_definition)] @import

@@ -43,3 +43,10 @@
 
 [(import_statement) (export_statement)] @import
 (variable_declarator value: (_) @_value (#match? @_value "^(require|await import)\\([^()]*\\)(\\.\\w+)*$")) @import
+(assignment_expression left: (identifier) @assigned right: (_) @loaded (#match? @loaded "^(require|await import)\\("))
+
+; import("./price").then(price => …)
+(call_expression
+  function: (member_expression object: (call_expression function: (import)) @value property: (_) @_then)
+  arguments: (arguments . (arrow_function parameter: (_) @name @local))
+  (#eq? @_then "then"))

@@ -24,3 +24,12 @@
 (enum_assignment name: (property_identifier) @name) @variable
 (internal_module name: (identifier) @name body: (_) @exports) @class
 (export_statement "=" (_) @default)
+
+; import("./price").then((price) => …), and .then(({ total }) => …)
+(call_expression
+  function: (member_expression object: (call_expression function: (import)) @value @receiver property: (_) @_then)
+  arguments: (arguments . (_ parameters: (formal_parameters . (required_parameter pattern: [
+    (identifier) @name @local
+    (object_pattern [(shorthand_property_identifier_pattern) @member (pair_pattern key: (property_identifier) @member)])
+  ]))))
+  (#eq? @_then "then"))
