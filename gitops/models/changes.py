@@ -1,4 +1,6 @@
+import hashlib
 import uuid
+from functools import cached_property
 
 from django.db import models
 from django.urls import reverse
@@ -83,8 +85,17 @@ class ChangeFile(models.Model):
             return "CREATE" if self.mode else "DELETE"
         return "MODIFY" if self.path == self.old_path else "RENAME"
 
+    @cached_property
+    def fingerprint(self) -> str:
+        """The same in two revisions only if they do the same to this file."""
+        names = (self.path, self.old_path, self.mode, self.old_mode)
+        parts = (*(name.encode() for name in names), bytes(self.content), bytes(self.old_content))
+        return hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in parts)).hexdigest()
+
 
 class LineComment(models.Model):
+    """It stays with the file that it was written on. `gitops.changes.comments` finds its line in later revisions."""
+
     class Side(models.TextChoices):
         OLD = "old"
         NEW = "new"
@@ -95,6 +106,9 @@ class LineComment(models.Model):
     body = models.TextField()
     author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
+    is_resolved = models.BooleanField(default=False)  # Then the model is no longer sent it.
+    # The revision that a model wrote in answer to it.
+    answered_in = models.ForeignKey(Change, models.SET_NULL, null=True, related_name="answered_comments")
 
     class Meta:
         ordering = ["id"]

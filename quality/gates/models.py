@@ -27,7 +27,9 @@ class GatePolicy(models.Model):
     max_decisions = _threshold("most decisions", Policy.max_decisions, "Independent ones, still to be made.")
     max_layers = _threshold("most layers", Policy.max_layers, "Such as database, service, api and ui.")
     max_assumed_percent = _threshold("most assumptions (%)", Policy.max_assumed_percent, "More blocks.", 100)
-    max_ungrounded_percent = _threshold("most ungrounded (%)", Policy.max_ungrounded_percent, "More blocks.", 100)
+    max_ungrounded_percent = _threshold(
+        "most decisions without a source (%)", Policy.max_ungrounded_percent, "More blocks.", 100
+    )
     min_confidence_percent = _threshold(
         "least confidence (%)", Policy.min_confidence_percent, "Less, in any component, blocks.", 100
     )
@@ -35,7 +37,7 @@ class GatePolicy(models.Model):
         "fewest decisions to block", Policy.min_decisions_to_block, "With fewer, the two ratios only flag."
     )
     max_minor_drifts = _threshold(
-        "most minor drifts", Policy.max_minor_drifts, "The next one on the same ticket is significant."
+        "most small departures from the plan", Policy.max_minor_drifts, "The next one on the same ticket blocks."
     )
     max_unflagged_files = _threshold(
         "most files without a flag", Policy.max_unflagged_files, "A change that touches more is flagged."

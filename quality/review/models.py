@@ -1,7 +1,7 @@
 from django.db import models
 
 from gitops.models import Change, Feedback, PullRequest
-from quad.models import Job
+from quad.models import Job, User
 
 
 class Suggestion(models.Model):
@@ -21,9 +21,40 @@ class Suggestion(models.Model):
     trail = models.JSONField(default=dict)
     # True if QUAD pushed it as a draft pull request, with nobody's approval.
     is_automatic = models.BooleanField(default=False)
+    # As the approver wrote them. Empty where QUAD's own stand.
+    pull_request_title = models.TextField(blank=True, default="")
+    pull_request_body = models.TextField(blank=True, default="")
 
     def __str__(self) -> str:
         return str(self.change)
+
+
+class ViewedFile(models.Model):
+    """A person's mark. It holds in later revisions for as long as they do the same to the file."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    change = models.ForeignKey(Change, models.CASCADE, related_name="+")
+    fingerprint = models.CharField(max_length=64)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["change", "user", "fingerprint"], name="one_mark_per_file")]
+
+    def __str__(self) -> str:
+        return f"Viewed by {self.user}"
+
+
+class UnsentReview(models.Model):
+    """What a person has typed on the review page, by field. Later revisions start from it."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    change = models.ForeignKey(Change, models.CASCADE, related_name="+")
+    typed = models.JSONField(default=dict)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["change", "user"], name="one_unsent_review_per_person")]
+
+    def __str__(self) -> str:
+        return f"{self.user}'s unsent review"
 
 
 class JudgedMerge(models.Model):
