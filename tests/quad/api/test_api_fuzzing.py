@@ -44,6 +44,7 @@ def test_no_request_is_a_server_error():
         team.open_pull_request()
         names, found = real_names(team), {"requests": 0}
         operations = [one.ok() for one in schemathesis.openapi.from_url(f"{quad.url}/api/schema").get_all_operations()]
+        operations.sort(key=lambda operation: operation.method == "delete")  # Or the real names would be gone.
         for operation in operations:
             fuzz(team, operation, schemathesis.GenerationMode.POSITIVE, names, found)
             if operation.body:
