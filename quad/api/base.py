@@ -3,6 +3,7 @@ from typing import Any, cast
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig
 from rest_framework.generics import GenericAPIView
+from rest_framework.parsers import JSONParser
 from rest_framework.request import Request
 from rest_framework.serializers import Serializer
 
@@ -22,7 +23,8 @@ class ApiView(GenericAPIView[Any]):
             self.member.require(self.need)
         # The JSON parser reads the stream directly, past Django's own check.
         length = request.headers.get("Content-Length", "")
-        if length.isdecimal() and int(length) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
+        is_json = JSONParser in self.parser_classes
+        if is_json and length.isdecimal() and int(length) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
             raise RequestDataTooBig
 
     def read(self, serializer_class: type[Serializer[Any]], **options: Any) -> dict[str, Any]:
