@@ -6,6 +6,7 @@ PARTS = (
     "editor",
     "editor.actions",
     "loop",
+    "mcp",
     "memory",
     "pipelines",
     "pipelines.gates",

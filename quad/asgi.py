@@ -2,7 +2,9 @@ import os
 from typing import Any
 
 import django
+from django.conf import settings
 from django.core.handlers.asgi import ASGIHandler
+from django.utils.module_loading import import_string
 
 
 class OneThreadHandler(ASGIHandler):
@@ -21,4 +23,9 @@ class OneThreadHandler(ASGIHandler):
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "quad.settings")
 django.setup(set_prefix=False)
-application = OneThreadHandler()
+_django = OneThreadHandler()
+
+
+async def application(scope: dict[str, Any], receive: Any, send: Any) -> None:
+    mounted = settings.ASGI_MOUNTS.get(scope["path"].rstrip("/")) if scope["type"] == "http" else None
+    await (import_string(mounted) if mounted else _django)(scope, receive, send)

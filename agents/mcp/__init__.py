@@ -1,0 +1,1 @@
+"""The MCP server: QUAD's tools for other coding agents. Only `server` imports the SDK."""
