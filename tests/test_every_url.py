@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
+from urllib.parse import unquote
 
 import pytest
 from django.contrib import admin
@@ -16,7 +17,7 @@ from django.contrib.messages import ERROR, get_messages
 from django.core.management import call_command
 from django.db import transaction
 from django.test import Client
-from django.urls import get_resolver, reverse
+from django.urls import get_resolver, resolve, reverse
 from django.utils.html import strip_tags
 
 from agents.chat.models import ChatMessage
@@ -25,7 +26,7 @@ from agents.gateway.billing.spending import set_monthly_budget
 from agents.gateway.models import Operation, RoutingRule
 from gitops.models import Change
 from quad.accounts.links import create_invitation
-from quad.models import AccessLink, Job
+from quad.models import AccessLink, Job, Role
 from quality.lessons.models import Lesson
 from quality.suites.models import SuiteRun
 from tests import url_roles
@@ -175,6 +176,19 @@ def outcome_of(answer):
     return f"{answer.status_code}: {' '.join(strip_tags(answer.text).split())[-200:]}"
 
 
+def refused_offers(answer, member):
+    """The links and buttons on a page that would answer this member with 403."""
+    if answer.streaming or "html" not in answer.get("Content-Type", ""):
+        return
+    for attribute, url in set(
+        re.findall(r'\s(href|action|formaction|hx-get|hx-post)="(/(?:o|admin)/[^"?#]*)', answer.text)
+    ):
+        name = resolve(unquote(url)).view_name
+        need = Role.ADMIN if name.startswith("admin:") else NEEDS[name]
+        if not member.has_role(POSTING_NEEDS.get(name, need) if attribute == "hx-post" else need):
+            yield name
+
+
 def test_every_page_has_a_role():
     assert {name for _, name in PAGES} == set(NEEDS) >= set(REQUESTS)
 
@@ -222,6 +236,7 @@ def test_each_role_gets_its_pages_and_no_more(things, scene, installed_monaco, r
                 need = POSTING_NEEDS.get(name, NEEDS[name]) if method == "POST" else NEEDS[name]
                 if (outcome := outcome_of(answer)) != ("served" if member.has_role(need) else "forbidden"):
                     faults.append(f"{method} {name}: {outcome}")
+                faults += [f"{name} offers {offer}" for offer in refused_offers(answer, member)]
         client.cookies.pop("messages", None)
     assert not faults, "\n".join(["See REQUESTS in tests/url_roles/__init__.py.", *faults])
 

@@ -51,9 +51,9 @@ def test_a_maintainer_saves_the_recipe_that_the_agent_found(site, model, reposit
     page.get_by_role("button", name="Check set-up").click()
     page.get_by_role("button", name="Let the agent work it out").click(timeout=PATIENCE)
 
-    expect(page.get_by_role("button", name="Save this recipe")).to_be_visible(timeout=PATIENCE)
+    expect(page.get_by_role("button", name="Save this set-up")).to_be_visible(timeout=PATIENCE)
     assert not list(faults_of(page, "agent-recipe", axe))
-    page.get_by_role("button", name="Save this recipe").click()
+    page.get_by_role("button", name="Save this set-up").click()
 
     expect(page.get_by_role("button", name="Let the agent work it out")).to_be_hidden(timeout=PATIENCE)
     assert repository.suite_settings.get().setup_command == "true"

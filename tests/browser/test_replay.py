@@ -28,7 +28,7 @@ def test_a_lead_replays_two_models_and_routes_by_the_result(site, connect, tmp_p
     expect(page.get_by_role("alert").get_by_text("The cap has")).to_be_visible(timeout=PATIENCE)
     assert not list(faults_of(page, "replay-stopped", axe))
     page.get_by_label("Cap, in US dollars").fill("2")
-    page.get_by_role("button", name="Resume").click()
+    page.get_by_role("button", name="Continue").click()
     page.get_by_role("button", name="Use this routing").click(timeout=PATIENCE)
 
     expect(page.get_by_text("This is your routing")).to_be_visible()

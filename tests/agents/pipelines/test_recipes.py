@@ -33,15 +33,15 @@ def test_the_agent_finds_a_recipe_and_a_maintainer_saves_it(repository, model, m
 
     assert ". :nekot" in last_results(model.calls[1])
     assert not repository.suite_settings.exists()
-    assert "Save this recipe" in client.get(page).text
+    assert "Save this set-up" in client.get(page).text
     client.post(reverse("agents:save_recipe", args=["acme", "shop", job.pk]))
     assert repository.suite_settings.get().test_command == WORKS["test_command"]
-    assert "Save this recipe" not in client.get(page).text
+    assert "Save this set-up" not in client.get(page).text
 
 
 def test_a_recipe_that_the_model_only_claims_to_work_is_not_offered(repository, model, maintainer):
     model.reply("set_up", calls(("try_recipe", WORKS | {"test_command": "false {report}"}), done("It works.")))
-    assert "found no recipe" in finish(start_recipe_search(repository=repository, actor=maintainer)).error["message"]
+    assert "found no set-up" in finish(start_recipe_search(repository=repository, actor=maintainer)).error["message"]
 
 
 def test_a_recipes_output_shows_no_never_send_fixture(connect, model, maintainer):

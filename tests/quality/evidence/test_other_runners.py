@@ -79,10 +79,11 @@ def test_django_on_postgresql_with_its_own_runner(connect):
 
 DEBIAN_JARS = Path("/usr/share/maven-repo")
 PLUGINS = ("maven-compiler-plugin", "maven-resources-plugin", "maven-surefire-plugin")
+# Debian's Surefire waits ten seconds for each JVM that it forks.
 POM = """<project><modelVersion>4.0.0</modelVersion>
 <groupId>shop</groupId><artifactId>shop</artifactId><version>1</version>
 <properties><maven.compiler.source>8</maven.compiler.source>
-<maven.compiler.target>8</maven.compiler.target></properties>
+<maven.compiler.target>8</maven.compiler.target><forkCount>0</forkCount></properties>
 <dependencies>
 <dependency><groupId>junit</groupId><artifactId>junit</artifactId><version>4.x</version></dependency>
 </dependencies>
