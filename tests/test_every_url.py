@@ -44,6 +44,7 @@ CLOSED_TO_ADMINS = """
     gitops/repository/add/ agents/budget/add/ agents/creditentry/add/
 """
 VIEWERS_MAY_POST = {"api/search", "api/context"}
+FORM_WITH_NO_BUTTON = re.compile(r"<form(?:(?!<button|</form>).)*</form>", re.DOTALL)
 AREAS = [import_module(f"tests.url_roles.{found.name}") for found in pkgutil.iter_modules(url_roles.__path__)]
 NEEDS = {name: role for area in AREAS for role, names in area.MIN_ROLE.items() for name in names.split()}
 POSTING_NEEDS, REQUESTS = {}, {}
@@ -180,9 +181,8 @@ def refused_offers(answer, member):
     """The links and buttons on a page that would answer this member with 403."""
     if answer.streaming or "html" not in answer.get("Content-Type", ""):
         return
-    for attribute, url in set(
-        re.findall(r'\s(href|action|formaction|hx-get|hx-post)="(/(?:o|admin)/[^"?#]*)', answer.text)
-    ):
+    html = FORM_WITH_NO_BUTTON.sub("", answer.text)
+    for attribute, url in set(re.findall(r'\s(href|action|formaction|hx-get|hx-post)="(/(?:o|admin)/[^"?#]*)', html)):
         name = resolve(unquote(url)).view_name
         need = Role.ADMIN if name.startswith("admin:") else NEEDS[name]
         if not member.has_role(POSTING_NEEDS.get(name, need) if attribute == "hx-post" else need):
