@@ -78,6 +78,7 @@ class ModelTable(_Table):
     output_usd_per_mtok: Dollars | None = None
     context_tokens: Whole | None = Field(None, gt=0, le=10**8)
     tool_calls: bool | None = None
+    images: bool | None = None
 
 
 class ProviderTable(_Table):
