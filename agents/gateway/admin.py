@@ -1,7 +1,7 @@
 from datetime import timedelta
 from typing import Any
 
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db.models import ForeignKey, Q, QuerySet
 from django.forms import ModelForm
 from django.http import HttpRequest, HttpResponse
@@ -11,10 +11,14 @@ from unfold.admin import StackedInline
 from unfold.decorators import action, display
 
 from agents.gateway.activities import Activity
+from agents.gateway.billing.models import Budget
 from agents.gateway.catalog import retirement_notice
+from agents.gateway.dependents import effects_of_deleting
 from agents.gateway.forms import ModelPolicyForm, ProviderForm, ProviderModelForm, ProviderModelFormSet, RoutingRuleForm
+from agents.gateway.kinds import TRAITS
 from agents.gateway.models import ModelPolicy, Provider, ProviderModel, RoutingRule
 from agents.gateway.providers import presets, save_models, start_connection_test
+from agents.gateway.routing import models_of
 from quad.admin.scope import OrganizationAdmin, ScopedToOrganization, administered
 from quad.models import Job, Membership, Role
 from quad.web.pages import signed_in_user
@@ -42,6 +46,8 @@ def _health(provider: Provider, test: Job | None) -> dict[str, str] | None:
             return notice("success", f"The test at {when} passed: {test.result['model']} answered in {seconds:.1f} s.")
     if provider.last_problem:
         return notice("error", f"The last call failed: {provider} {provider.last_problem}.")
+    if not provider.has_answered:
+        return notice("warning", "It has not answered with these settings yet. Press Save and test.")
     return None
 
 
@@ -67,6 +73,7 @@ class ModelInline(ScopedToOrganization, StackedInline):
                     "takes_temperature",
                     "can_reason",
                     "tool_calls",
+                    "images",
                 ],
             },
         ),
@@ -94,6 +101,27 @@ class ProviderAdmin(OrganizationAdmin):
             [] if signed_in_user(request).is_superuser else ["is_local"]
         )
 
+    def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
+        (_, access), *others = self.fieldsets
+        can_do_without_key = obj and not TRAITS[obj.kind].hosted_url and Provider.objects.get(pk=obj.pk).api_key
+        return [(None, {"fields": [*access["fields"], *["remove_key"] * bool(can_do_without_key)]}), *others]
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        deleted, *rest = super().get_deleted_objects(objs, request)
+        return [*deleted, *effects_of_deleting(list(objs))], *rest
+
+    def save_model(self, request: HttpRequest, obj: Any, form: ModelForm[Any], change: bool) -> None:
+        was_local = change and Provider.objects.filter(pk=obj.pk, is_local=True).exists()
+        super().save_model(request, obj, form, change)
+        if was_local and not obj.is_local and "is_local" not in form.changed_data:
+            text = f"At its new address, {obj} no longer counts as local. Only the operator can mark it so again."
+            self.message_user(request, text, messages.WARNING)
+        if "is_enabled" in form.changed_data and change and not obj.is_enabled:
+            uses = RoutingRule.objects.filter(model__provider=obj)
+            if names := ", ".join(rule.get_activity_display() for rule in uses):
+                text = f"While {obj} is switched off, the routing rules for these have no effect: {names}."
+                self.message_user(request, text, messages.WARNING)
+
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **options: Any) -> Any:
         form = super().get_form(request, obj, change, **options)  # A new class for each request.
         form.by_operator = signed_in_user(request).is_superuser
@@ -103,6 +131,8 @@ class ProviderAdmin(OrganizationAdmin):
         super().save_related(request, form, formsets, change)
         if not ProviderModel.objects.filter(provider=form.instance).exists():
             save_models(form.instance, presets(form.instance.kind))
+            if change:
+                self.message_user(request, f"{form.instance} had no model left, so it got its usual ones again.")
 
     @action(description="Save and test")
     def test(self, request: HttpRequest, provider: Provider) -> None:
@@ -128,13 +158,15 @@ class ProviderAdmin(OrganizationAdmin):
             context["retirement_notices"] = _retirement_notices(provider)
         return super().render_change_form(request, context, **options)
 
-    @display(label={"Ready": "success", "Failing": "danger", "Check its models": "warning"})
+    @display(label={"Ready": "success", "Failing": "danger", "Check its models": "warning", "Not tested": "warning"})
     def status(self, provider: Provider) -> str:
         if not provider.is_enabled:
             return "Disabled"
         if provider.last_problem:
             return "Failing"
-        return "Check its models" if _retirement_notices(provider) else "Ready"
+        if _retirement_notices(provider) or not any(model.tiers for model in provider.offered_models.all()):
+            return "Check its models"
+        return "Ready" if provider.has_answered else "Not tested"
 
     @display(description="organization")
     def owner(self, provider: Provider) -> str:
@@ -151,6 +183,8 @@ class ChoosesModels(OrganizationAdmin):
     def formfield_for_foreignkey(self, db_field: ForeignKey, request: HttpRequest, **options: Any) -> Any:
         if db_field.related_model is ProviderModel:
             usable = Q(provider__organization__in=administered(request))
+            # What is chosen already stays on offer, or saving the page would clear it.
+            usable |= Q(pk__in=Budget.objects.filter(organization__in=administered(request)).values("free_model"))
             if administered(request).exclude(providers__is_enabled=True).exists():
                 usable |= Q(provider__organization=None)
             options["queryset"] = ProviderModel.objects.filter(usable).select_related("provider")
@@ -159,11 +193,15 @@ class ChoosesModels(OrganizationAdmin):
 
 @admin.register(RoutingRule)
 class RoutingRuleAdmin(ChoosesModels):
-    purpose = "A rule has one model tried first for an activity, unless a person chose a tier."
+    purpose = "A rule sends one activity, such as chat, to a model of your choice, unless a person chose a tier."
     form = RoutingRuleForm
     fields = ["organization", "activity", "model"]
-    list_display = ["activity", "model", "organization"]
+    list_display = ["activity", "model", "status", "organization"]
     list_select_related = ["organization", "model__provider"]
+
+    @display(label={"In use": "success", "Its provider is not in use": "warning"})
+    def status(self, rule: RoutingRule) -> str:
+        return "In use" if rule.model in models_of(rule.organization) else "Its provider is not in use"
 
 
 @admin.register(ModelPolicy)

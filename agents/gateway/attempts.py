@@ -61,6 +61,7 @@ class Call:
             step=self.step,
             attempt=self.job.row.attempt,
             member=self.member,
+            user_id=self.member.user_id if self.member else None,
             ticket=self.run.ticket,
             activity=self.activity,
             tier=self.tier,

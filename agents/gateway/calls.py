@@ -4,35 +4,34 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from django.conf import settings
+from django.urls import reverse
 
-from agents.gateway import circuit_breaker
 from agents.gateway.activities import PROFILES, Activity, Tier
-from agents.gateway.attempts import Call, StreamRelay, attempt, report
+from agents.gateway.attempts import Call, StreamRelay, report
 from agents.gateway.billing.prices import dollars
 from agents.gateway.billing.reservations import settle_abandoned
 from agents.gateway.billing.subtotals import total
 from agents.gateway.classifier import classify
-from agents.gateway.failures import CallFailed, Problem
-from agents.gateway.fallback import all_failed, first_reply
-from agents.gateway.models import Operation, Provider, ProviderModel, Run, Transcript
+from agents.gateway.fallback import first_reply
+from agents.gateway.models import Operation, Run, Transcript
 from agents.gateway.outgoing import OutgoingPrompt
 from agents.gateway.privacy import known_secrets
-from agents.gateway.prompt import Message, Part, Prompt
+from agents.gateway.prompt import Prompt
 from agents.gateway.recordings import recorded_reply
 from agents.gateway.replies import Reply, discard, reuse_cached, store_reply, stored_reply
 from agents.gateway.routing import Candidate, Route, permit, plan_route
 from agents.gateway.thinking import ran_out_while_thinking
-from agents.gateway.tool_calls import ToolSpec
 from gitops.git.trees import Tree
 from gitops.models import Repository
 from indexing.languages.tokens import count_tokens
 from quad.core.errors import Conflict
+from quad.core.links import Link
 from quad.jobs.running import RunningJob
-from quad.models import Membership
+from quad.models import Role
 from quad.security.masking import mask
 from tickets.models import Ticket
 
-__all__ = ["Reply", "ask", "discard", "probe_provider", "run_for"]
+__all__ = ["Reply", "ask", "discard", "run_for"]
 
 
 def run_for(job: RunningJob, *, repository: Repository | None = None, ticket: Ticket | None = None) -> Run:
@@ -88,9 +87,12 @@ def ask(
         override=tier,
         escalate=escalate,
         only=run.model,
+        has_images=bool(outgoing.image_ids),
     )
-    route, outgoing = _confine(route, outgoing)
-    cache_key = outgoing.digest(job.organization.pk, activity, route.candidates[0].model.pk) if cache else ""
+    route, outgoing = _confine(route, outgoing, run.repository)
+    first = route.candidates[0].model
+    shows_images = bool(outgoing.image_ids) and first.sees_images
+    cache_key = outgoing.digest(job.organization.pk, activity, first.pk, shows_images) if cache else ""
     if cache_key and (reply := _from_cache(call, cache_key)):
         return _replayed(job, reply, stream)
 
@@ -99,50 +101,6 @@ def ask(
     _pause_if_costly(job, run, step)
     call = replace(call, tier=route.tier, cache_key=cache_key, top_tier_model=route.top_tier_model)
     return first_reply(replace(call, thinks_less=ran_out_while_thinking(run)), route, outgoing)
-
-
-def probe_provider(job: RunningJob, provider: Provider) -> Reply:
-    """The smallest real call to the cheapest model, and to each that may or may not have tool calling.
-
-    There is no fallback and no waiting.
-    """
-    models = list(provider.offered_models.order_by("output_usd_per_mtok", "id"))
-    models = [model for model in models if model.tiers] or models[:1]
-    if not models:
-        raise Conflict(f"{provider} has no model. Add one in the admin, under Providers.", code="no_provider")
-    try:
-        replies = [_probe(job, model) for model in models if model is models[0] or model.known_tool_calls is None]
-    except CallFailed as failure:
-        circuit_breaker.record_failure(provider, failure)
-        raise all_failed([(provider, failure)]) from None
-    circuit_breaker.record_success(provider)
-    return replies[0]
-
-
-def _probe(job: RunningJob, model: ProviderModel) -> Reply:
-    # The operator may test a provider without being a member.
-    member = Membership.objects.filter(organization=job.organization, user_id=job.row.started_by_id or 0).first()
-    activity, candidate = Activity.CONNECTION_TEST, Candidate(model, "A test of this provider alone")
-
-    def send(request: str, *tools: ToolSpec) -> Reply:
-        step = f"test-{job.row.attempt}-{model.pk}-{len(tools)}"
-        call = Call(job, run_for(job), step, member, activity, Tier.SIMPLE, PROFILES[activity].max_tokens)
-        prompt = Prompt((Message("user", (Part(request, "instructions"),)),), tools=tools)
-        return attempt(call, candidate, OutgoingPrompt.of(prompt, None))
-
-    if model.known_tool_calls is not None:
-        return send("Reply with the word OK.")
-    model.tool_calls = True
-    tool = ToolSpec("say", "Says a word.", {"type": "object", "properties": {"word": {"type": "string"}}})
-    try:
-        reply = send("Call the tool say with the word OK.", tool)
-    except CallFailed as failure:
-        if failure.problem not in (Problem.REFUSED, Problem.OVERLOADED):  # Servers answer 400 or 500 to tools.
-            raise
-        reply = send("Reply with the word OK.")
-    if not reply.is_cut_off:
-        ProviderModel.objects.filter(pk=model.pk).update(tool_calls=bool(reply.calls))
-    return reply
 
 
 def _replayed(job: RunningJob, reply: Reply, stream: bool) -> Reply:
@@ -179,9 +137,9 @@ def _from_cache(call: Call, cache_key: str) -> Reply | None:
     return reply
 
 
-def _confine(route: Route, outgoing: OutgoingPrompt) -> tuple[Route, OutgoingPrompt]:
+def _confine(route: Route, outgoing: OutgoingPrompt, repository: Repository | None) -> tuple[Route, OutgoingPrompt]:
     """Keep a prompt with local-only files to local providers or, with none, keep those files out of it."""
-    if not outgoing.local_only_paths:
+    if repository is None or not outgoing.local_only_paths:
         return route, outgoing
     local = [
         Candidate(candidate.model, f"{candidate.reason}; {outgoing.local_only_paths[0]} is for local providers only")
@@ -193,10 +151,12 @@ def _confine(route: Route, outgoing: OutgoingPrompt) -> tuple[Route, OutgoingPro
         return replace(route, candidates=local, permitted=permitted), outgoing
     outgoing = outgoing.without(lambda piece: piece.part.is_optional and bool(piece.local_only_paths), "local only")
     if outgoing.local_only_paths:
+        page = reverse("gitops:settings", args=[repository.organization.slug, repository.name])
         raise Conflict(
             f"This needs {outgoing.local_only_paths[0]}, which may go to local providers only, and there is none. "
             "Ask the operator to add one, or a maintainer to change the repository's path rules.",
             code="no_local_provider",
+            link=Link(text="Change the path rules", url=f"{page}#id_local_only", need=Role.MAINTAINER),
         )
     return route, outgoing
 

@@ -38,8 +38,10 @@ def record_failure(provider: Provider, failure: CallFailed) -> None:
 
 
 def record_success(provider: Provider) -> None:
-    if provider.last_problem:
-        Provider.objects.filter(**_unchanged(provider)).update(resting_until=None, asked_to_wait=False, last_problem="")
+    if provider.last_problem or not provider.has_answered:
+        Provider.objects.filter(**_unchanged(provider)).update(
+            resting_until=None, asked_to_wait=False, last_problem="", has_answered=True
+        )
 
 
 def waits_so_far(job: RunningJob, run: Run) -> int:

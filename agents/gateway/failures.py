@@ -24,22 +24,50 @@ class _Handling:
     rest_seconds: int = 0
     # How often a job waits and asks again, when no provider has answered.
     waits: int = 0
+    # The field of the provider's admin page that cures it, and the words of a link to that.
+    cure: tuple[str, str] | None = None
+
+
+_ADDRESS = ("base_url", "Check the base URL")
+_MODELS = ("", "Check the models")
 
 
 class Problem(Enum):
     RATE_LIMITED = _Handling("is limiting the rate of calls", "Try again later, or add a second provider.", 30, 5)
     OVERLOADED = _Handling("is overloaded or failing", "Try again later, or add a second provider.", 30, 5)
     BROKEN = _Handling("broke off its reply", "Try again.", 30, 2)
-    UNREACHABLE = _Handling("could not be reached", "Check its base URL, and that the server is running.", 30, 2)
-    TIMED_OUT = _Handling("did not answer in time", "Try again, or raise its time-out in the admin.", 60)
-    BAD_KEY = _Handling("refused the API key", "Enter a valid key in the admin, under Providers.", 300)
-    NO_MONEY = _Handling("says that the account is out of money", "Top it up, or raise its spend limit.", 300)
-    WRONG_ADDRESS = _Handling("did not answer as a model server", "Check its base URL and kind in the admin.", 60)
-    BARRED = _Handling("cannot be used", "An admin can correct it under Providers.")
-    UNKNOWN_MODEL = _Handling("does not know the model", "Check the model's name and the base URL in the admin.")
-    TOO_LONG = _Handling("found the prompt too long", "Ask for less at once, or add a model with a larger context.")
+    UNREACHABLE = _Handling(
+        "could not be reached", "Check its base URL, and that the server is running.", 30, 2, _ADDRESS
+    )
+    TIMED_OUT = _Handling(
+        "did not answer in time",
+        "Try again, or raise its time-out in the admin.",
+        60,
+        cure=("timeout_s", "Raise the time-out"),
+    )
+    BAD_KEY = _Handling(
+        "refused the API key",
+        "Enter a valid key in the admin, under Providers.",
+        300,
+        cure=("new_key", "Enter a new key"),
+    )
+    NO_MONEY = _Handling(
+        "says that the account is out of money", "Top it up, or raise its spend limit, on the provider's own site.", 300
+    )
+    WRONG_ADDRESS = _Handling(
+        "did not answer as a model server", "Check its base URL and kind in the admin.", 60, cure=_ADDRESS
+    )
+    BARRED = _Handling("cannot be used", "An admin can correct it under Providers.", cure=("", "Correct the provider"))
+    UNKNOWN_MODEL = _Handling(
+        "does not know the model", "Check the model's name and the base URL in the admin.", cure=_MODELS
+    )
+    TOO_LONG = _Handling(
+        "found the prompt too long", "Ask for less at once, or add a model with a larger context.", cure=_MODELS
+    )
     DECLINED = _Handling("declined on grounds of content", "Reword the request, or use another model.")
-    REFUSED = _Handling("refused the request", "Reword the request, or check the model's settings in the admin.")
+    REFUSED = _Handling(
+        "refused the request", "Reword the request, or check the model's settings in the admin.", cure=_MODELS
+    )
 
 
 class CallFailed(Exception):

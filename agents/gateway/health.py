@@ -45,10 +45,10 @@ def _check(provider: Provider) -> Finding:
     if answer.status_code == 401 or "API_KEY_INVALID" in answer.text:
         return Finding(Health.PROBLEM, f"{name} refuses its key", f"Enter a new key {in_the_admin}.")
     if answer.status_code == 403:  # A key may be allowed to chat, and not to list models.
-        return Finding(Health.WARNING, f"{name} lets its key list no models", f"Press Test {in_the_admin}.")
+        return Finding(Health.WARNING, f"{name} lets its key list no models", f"Press Save and test {in_the_admin}.")
     if provider.rest_seconds:
-        text = f"{name} is resting after a failure: {provider.last_problem}"
-        return Finding(Health.WARNING, text, f"Press Test {in_the_admin}, to see whether that has passed.")
+        text = f"{name} is tried last for now, after a failure: {provider.last_problem}"
+        return Finding(Health.WARNING, text, f"Press Save and test {in_the_admin}, to see whether that has passed.")
     return Finding(Health.OK, f"{name} answers")
 
 

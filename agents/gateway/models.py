@@ -13,7 +13,7 @@ from agents.gateway.catalog import entry_for
 from agents.gateway.kinds import TRAITS, Kind
 from gitops.models import Repository
 from quad.encryption import SecretField
-from quad.models import Job, Membership, Organization, Role
+from quad.models import Job, Membership, Organization, Role, User
 from tickets.models import Ticket
 
 # Twelve places hold any whole number of tokens exactly, at a price per million that has six.
@@ -58,6 +58,8 @@ class Provider(models.Model):
     # The provider named that time itself, with Retry-After.
     asked_to_wait = models.BooleanField(default=False, editable=False)
     last_problem = models.TextField(blank=True, editable=False)
+    # A call has succeeded at this address with this key.
+    has_answered = models.BooleanField(default=False, editable=False)
 
     class Meta:
         ordering = ["priority", "id"]
@@ -114,6 +116,12 @@ class ProviderModel(models.Model):
         blank=True,
         help_text="If unknown, the price list or the connection test says. Without them, it writes its calls as JSON.",
     )
+    images = models.BooleanField(
+        "sees images",
+        null=True,
+        blank=True,
+        help_text="If unknown, the price list or the connection test says. Tickets with images prefer such a model.",
+    )
 
     class Meta:
         verbose_name = "model"
@@ -135,6 +143,19 @@ class ProviderModel(models.Model):
     @property
     def has_tool_calls(self) -> bool:
         return bool(self.known_tool_calls)
+
+    @property
+    def known_images(self) -> bool | None:
+        entry = entry_for(self.provider.kind, self.name)
+        listed = bool(entry.get("supports_vision")) if entry else None
+        # litellm drops the images of a DeepSeek model unless its own map says that the model sees them.
+        if self.provider.kind == Kind.DEEPSEEK and not listed:
+            return False
+        return listed if self.images is None else self.images
+
+    @property
+    def sees_images(self) -> bool:
+        return bool(self.known_images)
 
     def rates(self, input_tokens: int) -> Rates:
         """A missing cache price is the input price. Long prompts raise the cache prices as they do that one."""
@@ -240,6 +261,8 @@ class Operation(models.Model):
     step = models.TextField(blank=True)
     attempt = models.PositiveIntegerField(default=0)
     member = models.ForeignKey(Membership, models.SET_NULL, null=True, related_name="operations")
+    # The member's account, which keeps their name here after they have left the organization.
+    user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+", db_index=False)
     ticket = models.ForeignKey(Ticket, models.SET_NULL, null=True, related_name="operations")
 
     activity = models.CharField(max_length=20, choices=Activity)
@@ -277,6 +300,7 @@ class Operation(models.Model):
             models.Index(fields=["organization", "-id"], name="operation_log"),
             models.Index(fields=["organization", "created_at"], include=["member", "cost_usd"], name="operation_costs"),
             models.Index(fields=["organization"], condition=models.Q(state="running"), name="running_operations"),
+            models.Index(fields=["user", "organization"], name="operations_of_user"),
         ]
 
     def __str__(self) -> str:
@@ -290,7 +314,8 @@ class Transcript(models.Model):
     """An operation's text, with secrets masked. It is kept apart so that operations stay quick to sum."""
 
     operation = models.OneToOneField(Operation, models.CASCADE, primary_key=True, related_name="transcript")
-    # As sent, in order: {"role", "source", "path", "start_line", "end_line", "tokens", "text"}.
+    # As sent, in order: {"role", "source", "path", "start_line", "end_line", "tokens", "text"}, and for an image
+    # its attachment's id, as "image".
     parts = models.JSONField(default=list)
     # What was not sent: {"source", "path", "reason"}.
     left_out = models.JSONField(default=list)

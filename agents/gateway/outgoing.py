@@ -2,10 +2,11 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from agents.gateway.images import EncodedImage
 from agents.gateway.privacy import is_never_sent, local_only_paths
 from agents.gateway.prompt import Message, Part, Prompt
 from agents.gateway.tool_calls import describe_tools
@@ -20,6 +21,7 @@ SEPARATOR = "\n\n"
 # Allowances for what a provider wraps around each part, and around the whole conversation.
 _FRAMING_PER_PART = 12
 _FRAMING = 64
+_NOT_SHOWN = " You cannot see it. Do not guess what it shows: go by the text, and say so if that is not enough."
 
 
 def token_upper_bound(text: str, counted: int) -> int:
@@ -38,6 +40,7 @@ class Piece:
     tokens: int
     token_upper_bound: int
     local_only_paths: list[str]
+    image: EncodedImage | None = None
 
     @property
     def is_text(self) -> bool:
@@ -88,6 +91,30 @@ class OutgoingPrompt:
     def local_only_paths(self) -> list[str]:
         return [path for piece in self.pieces for path in piece.local_only_paths]
 
+    @property
+    def image_ids(self) -> list[str]:
+        return [piece.part.image for piece in self.pieces if piece.part.image]
+
+    def with_images(self, images: Mapping[str, EncodedImage], model_name: str) -> "OutgoingPrompt":
+        """For one model, which is told of each image that is not among these."""
+
+        def completed(piece: Piece) -> Piece:
+            if image := images.get(piece.part.image):
+                part, tokens, bound = piece.part, image.likely_tokens, image.token_upper_bound(model_name)
+            else:
+                part = replace(piece.part, text=piece.part.text + _NOT_SHOWN)
+                tokens, bound = count_tokens(_NOT_SHOWN), len(_NOT_SHOWN)
+            return Piece(
+                piece.message,
+                part,
+                piece.tokens + tokens,
+                piece.token_upper_bound + bound,
+                piece.local_only_paths,
+                image,
+            )
+
+        return replace(self, pieces=tuple(completed(one) if one.part.image else one for one in self.pieces))
+
     def without(self, is_unwanted: Callable[[Piece], bool], reason: str) -> "OutgoingPrompt":
         omissions = tuple(_omission(piece.part, reason) for piece in self.pieces if is_unwanted(piece))
         kept = tuple(piece for piece in self.pieces if not is_unwanted(piece))
@@ -103,7 +130,7 @@ class OutgoingPrompt:
         return self.without(lambda piece: id(piece) in dropped, "too long for the model")
 
     def digest(self, *context: object) -> str:
-        texts = [(piece.message, piece.part.text) for piece in self.pieces]
+        texts = [(piece.message, piece.part.text + piece.part.image) for piece in self.pieces]
         return hashlib.sha256(json.dumps([context, texts]).encode()).hexdigest()
 
     def as_transcript(self) -> dict[str, Any]:
@@ -116,6 +143,7 @@ class OutgoingPrompt:
                 "end_line": piece.part.end_line,
                 "tokens": piece.tokens,
                 "text": piece.part.text,
+                **({"image": piece.part.image} if piece.image and piece.part.path else {}),
             }
             for piece in self.pieces
         ]

@@ -21,6 +21,8 @@ class Part:
     is_stable: bool = False
     # May be left out, last one first, when the prompt does not fit.
     is_optional: bool = False
+    # The id of an attached image, which the text names. A model that can see gets the image before the text.
+    image: str = ""
 
     @property
     def quoted_path(self) -> str:

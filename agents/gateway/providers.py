@@ -16,7 +16,7 @@ from agents.gateway.kinds import TRAITS, Kind
 from agents.gateway.models import Provider, ProviderModel
 from agents.gateway.routing import models_of
 from agents.gateway.tasks import connection_test
-from quad.core.errors import Forbidden, InvalidInput, NotFound
+from quad.core.errors import Forbidden, InvalidInput, NotFound, QuadError
 from quad.encryption import Secret
 from quad.jobs.services import start_job
 from quad.models import Job, Membership, Organization
@@ -35,6 +35,7 @@ class ModelSpec:
     output_usd_per_mtok: Decimal | float | None = None
     context_tokens: int | None = None
     tool_calls: bool | None = None
+    images: bool | None = None
 
 
 def has_provider(organization: Organization) -> bool:
@@ -90,10 +91,12 @@ def set_access(provider: Provider, *, kind: str, base_url: str, api_key: str | N
     if not provider.kind or (kind, base_url or hosted_url) != (provider.kind, provider.address):
         _check_address(kind, base_url, by_operator=by_operator)
         provider.api_key, provider.is_local, provider.operator_approved = Secret(), False, by_operator
+        provider.has_answered = False
     provider.kind, provider.base_url = kind, base_url
     if api_key is not None:
         if not all("!" <= character <= "~" for character in api_key.strip()):
             raise InvalidInput("The API key has a space or an unusual character in it. Copy it again.", field="api_key")
+        provider.has_answered &= _is_stored(provider, api_key.strip())
         provider.api_key = Secret.of(api_key.strip())
     if hosted_url and not provider.api_key:
         raise InvalidInput(
@@ -103,7 +106,15 @@ def set_access(provider: Provider, *, kind: str, base_url: str, api_key: str | N
         )
     if provider.priority is None:
         provider.priority = TRAITS[kind].priority
+    provider.has_answered &= not provider.last_problem  # The problem is forgotten, but nothing shows that it is cured.
     provider.resting_until, provider.asked_to_wait, provider.last_problem = None, False, ""
+
+
+def _is_stored(provider: Provider, api_key: str) -> bool:
+    try:
+        return provider.api_key.reveal() == api_key
+    except QuadError:  # It was encrypted with a key that is lost.
+        return False
 
 
 def _check_address(kind: str, base_url: str, *, by_operator: bool) -> None:

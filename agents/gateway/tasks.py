@@ -6,8 +6,8 @@ from django.utils import timezone
 
 from agents.gateway.billing.reservations import settle_abandoned
 from agents.gateway.billing.subtotals import store_subtotal
-from agents.gateway.calls import probe_provider
 from agents.gateway.models import Operation, Provider, Run, StoredReply, Transcript
+from agents.gateway.probes import probe_provider
 from quad.core.errors import NotFound
 from quad.jobs.models import UNFINISHED, Queue
 from quad.jobs.registry import every, job_kind

@@ -49,10 +49,12 @@ class _Layout:
         self.unanswered: list[str] = []  # The ids of the last reply's calls. Results follow in the same order.
 
     def _blocks(self, pieces: list[Piece]) -> list[Json]:
-        return [
-            {"type": "text", "text": piece.part.text} | (self.mark if id(piece) in self.marked else {})
-            for piece in pieces
-        ]
+        blocks: list[Json] = []
+        for piece in pieces:
+            if piece.image:
+                blocks.append({"type": "image_url", "image_url": {"url": piece.image.data_url}})
+            blocks.append({"type": "text", "text": piece.part.text} | (self.mark if id(piece) in self.marked else {}))
+        return blocks
 
     def _reply(self, number: int, message: Message, blocks: list[Json]) -> Json:
         """Thinking and the calls' ids carry signatures, which only the model that made them accepts."""
@@ -100,8 +102,8 @@ def messages_for(outgoing: OutgoingPrompt, model: ProviderModel) -> list[Json]:
             messages.append(message)
     for message in messages:
         blocks = message["content"]
-        if blocks and (layout.mark is _CACHE_CONTROL or any(len(block) > 2 for block in blocks)):
-            for block in blocks[:-1]:
+        if blocks and (layout.mark is _CACHE_CONTROL or any(block.keys() != {"type", "text"} for block in blocks)):
+            for block in [block for block in blocks if "text" in block][:-1]:
                 block["text"] += SEPARATOR
         else:
             message["content"] = SEPARATOR.join(block["text"] for block in blocks) or None

@@ -72,7 +72,7 @@ class Conversation:
 
     @cached_property
     def workspace(self) -> Workspace:
-        return Workspace(self.ctx, self.start, self.opening.is_local, self.opening.notes)
+        return Workspace(self.ctx, self.start, self.opening.is_local, self.opening.notes, self.opening.attachments)
 
     @cached_property
     def history(self) -> History:

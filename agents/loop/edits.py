@@ -11,6 +11,7 @@ from gitops.git.commands import PathRefused
 from gitops.git.trees import Tree
 from gitops.mirrors.secrets import secrets_of_files
 from quad.security.masking import adds_placeholder, has_placeholder, restore
+from quality.shell.written_files import ATTACHMENTS
 
 
 def _text_of(data: bytes | None) -> str:
@@ -55,6 +56,8 @@ def require_allowed(ctx: RunContext, before: Tree, after: Tree) -> None:
     differences = before.differences(after, find_renames=True)
     _require_still_restricted(ctx, {one.path: one.old_path for one in differences if one.path != one.old_path})
     for path, old_path, _, _ in differences:
+        if path.startswith(f"{ATTACHMENTS}/") and path not in before:
+            raise EditRefused(f"{ATTACHMENTS}/ holds the ticket's attachments, and cannot be part of the change.")
         old = f"{old_path}\n{_text_of(before[old_path])}" if old_path in before else ""
         require_no_new_placeholder(path, old, f"{path}\n{_text_of(after.get(path))}")
     ctx.require_acceptable(before, after)

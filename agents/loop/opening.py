@@ -7,6 +7,7 @@ from agents.gateway.activities import Activity, Tier
 from agents.gateway.models import ProviderModel
 from agents.gateway.prompt import Message, Part, Prompt
 from agents.gateway.routing import plan_route
+from agents.loop.attachments import Attached, attachments_for
 from agents.loop.journal import Result, once, part_from
 from agents.loop.trimming import all_with_logs_trimmed
 from agents.runs.context import RunContext
@@ -16,6 +17,7 @@ from quad.core.errors import Conflict
 from quality.shell.shell import has_shell
 
 MAX_SHARE_OF_CONTEXT = 0.45
+WITH_ATTACHMENTS = (Activity.IMPLEMENT, Activity.FIX, Activity.CHAT)
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Opening:
     notes: dict[str, str]
     has_shell: bool
     is_local: bool
+    attachments: dict[str, str]
 
 
 def _first_model(ctx: RunContext, activity: Activity, tier: Tier | None) -> ProviderModel | None:
@@ -79,9 +82,16 @@ def _settle(ctx: RunContext, prompt: Prompt, tree: Tree, model: ProviderModel | 
 def open_conversation(
     ctx: RunContext, step: str, activity: Activity, brief: Callable[[], Prompt], tree: Tree, tier: Tier | None
 ) -> Opening:
-    stored = once(ctx, step, lambda: _settle(ctx, brief(), tree, _first_model(ctx, activity, tier)))
+    def settle() -> Result:
+        attached = attachments_for(ctx, has_work_tree=True) if activity in WITH_ATTACHMENTS else Attached()
+        # The model is the usual one, so that an image never takes work on local-only files to a hosted provider.
+        result = _settle(ctx, attached.added_to(brief()), tree, _first_model(ctx, activity, tier))
+        return replace(result, data=result.data | {"attachments": attached.ids})
+
+    stored = once(ctx, step, settle)
     base = ctx.base
     ctx.pin("work", [base.branch, base.commit, base.parent and str(base.parent.pk)])
     messages = tuple(Message(role, tuple(map(part_from, parts))) for role, parts in stored.data["messages"])
     prompt = Prompt(messages, stored.data["baseline_tokens"])
-    return Opening(prompt, dict(stored.notes), stored.data["has_shell"], stored.data["is_local"])
+    attachments = stored.data.get("attachments", {})
+    return Opening(prompt, dict(stored.notes), stored.data["has_shell"], stored.data["is_local"], attachments)

@@ -5,6 +5,7 @@ from typing import Any
 from agents.context.parts import context_parts, request_of, ticket_part
 from agents.gateway.activities import Activity
 from agents.gateway.billing.spending import spent_on_run
+from agents.loop.attachments import attachments_for
 from agents.loop.outputs import sent_for
 from agents.pipelines.gates.pauses import gates_before_code, offer_split, wait_for_context, wait_for_size
 from agents.pipelines.plan_replies import read_plan
@@ -20,7 +21,7 @@ from quality.gates.size import Choice, read_size
 from quality.gates.sources import SentSources
 from quality.review.bases import base_for
 from tickets.api import TicketSerializer
-from tickets.models import Ticket
+from tickets.models import Status, Ticket
 from tickets.services import update_ticket
 
 MAP_TOKENS = 1500
@@ -42,7 +43,8 @@ def _plan(ctx: RunContext, ticket: Ticket, *, create_subtasks: bool, estimate: b
     # An earlier analysis is left out of the prompt, so that asking again about the same ticket costs nothing.
     has_own_files = ticket.history.filter(field="suggested_files").exclude(author=None).exists() or ticket.parent
     files = ticket.suggested_files if has_own_files or not ticket.complexity else []
-    task = [ticket_part(ticket, plan=list(ticket.subtasks.filter(is_proposal=False)), files=files)]
+    steps = list(ticket.subtasks.filter(is_proposal=False).exclude(status=Status.CANCELLED))
+    task = [ticket_part(ticket, plan=steps, files=files), *attachments_for(ctx, has_work_tree=False).parts]
     instructions = render_prompt("analyze", policy=policy_for(ticket.organization_id))
     prompt = context_parts(ctx, ctx.base.tree(), instructions, task, named=files, map_tokens=MAP_TOKENS)
     plan, reply = ask_for_object(ctx, Activity.ANALYZE, prompt, read_plan, cache=True)

@@ -26,7 +26,7 @@ from quality.gates.checks import GateInput
 from quality.gates.size import Choice
 from quality.review.bases import base_for, pending_changes, tickets_covered_by, unmerged_approvals
 from quality.review.drafts import Draft
-from tickets.models import Status, Ticket
+from tickets.models import CLOSED, Status, Ticket
 from tickets.services import family_of, start_work
 
 MAX_EARLIER_FILES = 8
@@ -49,7 +49,7 @@ def implement_all(job: RunningJob, ticket: Ticket) -> Change:
     accept_split(ctx, ticket)
     wait_for_context(ctx, ticket)
     if "to write" not in ctx.run.pins:  # Pinned like the base, since reviews go on while a job is paused.
-        ctx.pin("covers", [subtask.pk for subtask in ticket.subtasks.all()])
+        ctx.pin("covers", [subtask.pk for subtask in ticket.subtasks.exclude(status=Status.CANCELLED)])
         ctx.pin("kept", [str(change.pk) for change in written])
         ctx.pin("to write", [subtask.pk for subtask in _unwritten(ticket, written)])
 
@@ -69,7 +69,7 @@ def implement_all(job: RunningJob, ticket: Ticket) -> Change:
             ctx = _stop_at(ctx, subtask, "at a person's request", left=subtasks[number - (step is None) :])
             break
         if subtasks[number:] and _has_drifted(ctx, subtask, draft):
-            ctx = _stop_at(ctx, subtask, "at significant drift", left=subtasks[number:])
+            ctx = _stop_at(ctx, subtask, "at a major departure from the plan", left=subtasks[number:])
             break
     if draft.tree == ctx.base.tree():
         raise Conflict("No subtask has anything left to write. Add one, or open the pull request.", code="no_change")
@@ -102,14 +102,14 @@ def _stop_at(ctx: RunContext, subtask: Ticket, why: str, left: list[Ticket]) -> 
 def _begin(job: RunningJob, ticket: Ticket, choose_base: Callable[[], Base]) -> RunContext:
     ctx = RunContext.begin(job, ticket.repository, request_of(ticket), ticket=ticket, choose_base=choose_base)
     if "covers" not in ctx.run.pins:
-        ctx.pin("covers", [subtask.pk for subtask in ticket.subtasks.all()])
+        ctx.pin("covers", [subtask.pk for subtask in ticket.subtasks.exclude(status=Status.CANCELLED)])
     return ctx
 
 
 def _unwritten(ticket: Ticket, written: list[Change]) -> list[Ticket]:
     approved = [approval.change for approval in unmerged_approvals(family_of(ticket))]
     covered = {pk for change in (*approved, *written) for pk in tickets_covered_by(change)}
-    return list(ticket.subtasks.exclude(status=Status.DONE).exclude(pk__in=covered))
+    return list(ticket.subtasks.exclude(status__in=CLOSED).exclude(pk__in=covered))
 
 
 def _write_subtask(ctx: RunContext, subtask: Ticket, conversation: Conversation) -> Draft | None:
@@ -132,7 +132,8 @@ def _conversation(ctx: RunContext, ticket: Ticket, so_far: Draft) -> Conversatio
 
 
 def _brief(ctx: RunContext, ticket: Ticket, so_far: Draft) -> Prompt:
-    tree, plan = so_far.tree, family_of(ticket)[1:]
+    tree = so_far.tree
+    plan = [step for step in family_of(ticket)[1:] if step.status != Status.CANCELLED or step == ticket]
     named = [path for source in ([ticket] if ticket.parent else [ticket, *plan]) for path in source.suggested_files]
     # What earlier subtasks wrote is what this one builds on.
     named += _written_since_the_branch_began(ctx, tree)

@@ -17,7 +17,7 @@ class OperationSerializer(serializers.ModelSerializer[Operation]):
     operation_type = serializers.CharField(source="activity")
     provider = serializers.CharField(source="provider_name")
     model = serializers.CharField(source="model_name")
-    member = serializers.EmailField(source="member.user.email", allow_null=True)
+    member = serializers.EmailField(source="user.email", allow_null=True)
     ticket = serializers.CharField(source="ticket.key", allow_null=True)
     cost_usd = serializers.FloatField()
     url = serializers.CharField(source="get_absolute_url")

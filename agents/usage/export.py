@@ -20,7 +20,7 @@ BYTE_ORDER_MARK = "\ufeff"  # Without it, Excel does not read the file as UTF-8.
 _RENAMED = {
     "id": "id",
     "time": "created_at",
-    "member": "member__user__email",
+    "member": "user__email",
     "ticket": "ticket__key",
     "operation_type": "activity",
     "provider": "provider_name",

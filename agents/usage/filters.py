@@ -5,14 +5,14 @@ from typing import Any
 
 from django import forms
 from django.core.validators import MaxValueValidator, MinValueValidator
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 from django_filters import CharFilter, ChoiceFilter, DateFilter, FilterSet
 
 from agents.gateway.activities import Activity, Tier
 from agents.gateway.models import Operation
 from quad.core.errors import InvalidInput
-from quad.models import Organization
+from quad.models import Organization, User
 
 Operations = QuerySet[Operation]
 
@@ -21,6 +21,12 @@ _PLAUSIBLE = [MinValueValidator(date(2000, 1, 1)), MaxValueValidator(date(2999, 
 
 def start_of(day: date) -> datetime:
     return datetime.combine(day, time.min, timezone.get_current_timezone())
+
+
+def people_of(organization: Organization) -> QuerySet[User]:
+    """Its members, and those who used a model before they left. Each has `is_member`."""
+    people = User.objects.annotate(is_member=Exists(organization.memberships.filter(user=OuterRef("pk"))))
+    return people.filter(Q(is_member=True) | Exists(organization.operations.filter(user=OuterRef("pk"))))
 
 
 def _day(label: str, method: str) -> DateFilter:
@@ -40,9 +46,9 @@ class OperationFilter(FilterSet):
     ticket = CharFilter(label="Ticket", method="_ticket", max_length=40)
 
     def __init__(self, organization: Organization, data: Any) -> None:
-        super().__init__(data, organization.operations.select_related("member__user", "ticket"))
+        super().__init__(data, organization.operations.select_related("user", "ticket"))
         self.organization = organization
-        self.members = {member.user.email: member for member in organization.memberships.select_related("user")}
+        self.members = {user.email: user for user in people_of(organization)}
         self.filters["member"].extra["choices"] = sorted((email, str(one)) for email, one in self.members.items())
 
     def _since(self, operations: Operations, _: str, day: date) -> Operations:
@@ -52,7 +58,7 @@ class OperationFilter(FilterSet):
         return operations.filter(created_at__lt=start_of(day + timedelta(days=1)))
 
     def _member(self, operations: Operations, _: str, email: str) -> Operations:
-        return operations.filter(member=self.members[email])
+        return operations.filter(user=self.members[email])
 
     def _ticket(self, operations: Operations, _: str, key: str) -> Operations:
         family = self.organization.tickets.filter(Q(key=key.upper()) | Q(parent__key=key.upper()))

@@ -13,7 +13,7 @@ from django.db.models.functions import Coalesce, TruncDate
 from agents.gateway.activities import Activity
 from agents.gateway.billing.prices import ZERO
 from agents.gateway.models import Operation
-from agents.usage.filters import start_of
+from agents.usage.filters import people_of, start_of
 from agents.usage.savings import Saving
 from gitops.models import PullRequest
 from quad.models import Organization
@@ -70,10 +70,12 @@ def _ranked(shares: Iterable[Share], spent_usd: Decimal) -> list[Share]:
 
 
 def _by_member(organization: Organization, operations: QuerySet[Operation]) -> Iterable[Share]:
-    members = {member.pk: member for member in organization.memberships.select_related("user")}
-    for member_id, usd in operations.values_list("member").annotate(Sum("cost_usd")):
-        member = members.get(member_id)
-        yield Share(str(member), usd, member.user.email) if member else Share("No current member", usd)
+    people: dict[int, Any] = {user.pk: user for user in people_of(organization)}
+    for user_id, usd in operations.values_list("user").annotate(Sum("cost_usd")):
+        if user := people.get(user_id):
+            yield Share(str(user) if user.is_member else f"{user} (former member)", usd, user.email)
+        else:
+            yield Share("No member", usd)
 
 
 def _by_ticket(organization: Organization, operations: QuerySet[Operation]) -> Iterable[Share]:

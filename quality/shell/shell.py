@@ -2,9 +2,10 @@
 
 import re
 import shlex
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from django.conf import settings
 
@@ -19,7 +20,14 @@ from quality.runners.suite import Suite
 from quality.sandbox import Command, Outcome, Sandbox, SandboxUnavailable, files, find_bubblewrap, is_sandboxed
 from quality.sandbox.sandbox import Listener, sandbox_from_setup
 from quality.shell.variables import dotenv_defaults, harmless_variables
-from quality.shell.written_files import Snapshot, rewritten_files, snapshot, with_written_files, write_files
+from quality.shell.written_files import (
+    ATTACHMENTS,
+    Snapshot,
+    rewritten_files,
+    snapshot,
+    with_written_files,
+    write_files,
+)
 from quality.suites.services import suites_of
 from quality.suites.suite_runner import SuiteRunner
 
@@ -80,11 +88,19 @@ class _Place:
 
 class Shell:
     def __init__(
-        self, job: RunningJob, base: Base, start: Tree, is_hidden: Callable[[str], bool], *, hides_local_only: bool
+        self,
+        job: RunningJob,
+        base: Base,
+        start: Tree,
+        is_hidden: Callable[[str], bool],
+        *,
+        hides_local_only: bool,
+        attachments: Callable[[], Iterable[tuple[str, bytes]]] = tuple,
     ) -> None:
         """`start` is what git has as HEAD. The files that `is_hidden` names are neither on disk nor in git."""
         self.job, self.base, self.start, self.is_hidden = job, base, start, is_hidden
         self.hides_local_only = hides_local_only  # From the install too, which may copy files into the environment.
+        self.attachments = attachments  # Each with its path, which is in ATTACHMENTS.
         self.suites = suites_of(base.repository, base.tree()) or [NO_SUITE]
         self._places: dict[Suite, _Place] = {}
         self._failed: set[str] = set()
@@ -149,6 +165,13 @@ class Shell:
             names = f"{', '.join(paths[:5])}{', …' * (len(paths) > 5)}"
             remarks.append(f"The build rewrote {names}. To make that part of the change, `touch` them")
 
+    def _write_attachments(self, work: Path) -> None:
+        """Again, if a command such as `git clean` has removed them."""
+        if not (work / ATTACHMENTS).exists():
+            for path, content in self.attachments():
+                files.write(work / path, content)
+                files.write(work / ATTACHMENTS / ".gitignore", b"*\n")
+
     def _read_back(self, place: _Place, before: Snapshot, remarks: list[str]) -> None:
         work = place.sandbox.work
         place.tree, refused = with_written_files(
@@ -176,6 +199,7 @@ class Shell:
         # Until its first build, an environment may hold a copy of the project from a later commit.
         if place.built != tree and (not is_reading or (self.base.is_past and place.built is None)):
             self._build(place, remarks)
+        self._write_attachments(place.sandbox.work)
         for name, text in {**notes, "command": script}.items():
             files.write(self._tmp / "quad" / name, text.encode())
         command = replace(

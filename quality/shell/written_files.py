@@ -15,13 +15,15 @@ from quality.runners.suite import is_among
 from quality.sandbox import files
 
 MAX_FILE_BYTES = 20 * 1024 * 1024
+ATTACHMENTS = ".quad-attachments"  # A ticket's files, which are in the work tree but never in the change.
 
 Snapshot = dict[str, tuple[int, ...]]
 
 _CACHES = (
     "__pycache__/ *.py[co] *.egg-info/ .eggs/ .*_cache/ .cache/ .hypothesis/ .tox/ .nox/ .coverage .coverage.* "
     "htmlcov/ node_modules/ .pnpm-store/ .eslintcache *.tsbuildinfo .nyc_output/ .turbo/ .vite/ .gradle/ .bundle/ "
-    "*.class .rspec_status .phpunit.result.cache *.orig *.rej nohup.out"
+    "*.class .rspec_status .phpunit.result.cache *.orig *.rej nohup.out "
+    f"{ATTACHMENTS}/"
 )
 _CACHE_MARKS = {"pyvenv.cfg", "CACHEDIR.TAG"}
 

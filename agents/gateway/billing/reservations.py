@@ -1,5 +1,7 @@
 """Reserve, call, settle. A running operation is its own reservation."""
 
+from typing import Any
+
 from django.db import transaction
 from django.db.models import F, QuerySet
 
@@ -37,9 +39,10 @@ def _refusal(limits: list[Limit], rates: Rates, input_tokens: int, output_tokens
     held = f", with {dollars(limit.held_usd)} held for calls in progress" if limit.held_usd else ""
     message = (
         f"{limit.name} has {dollars(max(ZERO, limit.unspent_usd))} left of {dollars(limit.usd)}{held}, and the next "
-        f"call could cost {dollars(needed)}. {limit.remedy}. Then resume this job: its work so far is kept."
+        f"call could cost {dollars(needed)}. {limit.remedy}. Then press Try again: the work so far is kept."
     )
-    return OverBudget(message) if is_spent else BudgetReserved(message)
+    cure: dict[str, Any] = {"link": limit.link} if limit.link else {}
+    return (OverBudget if is_spent else BudgetReserved)(message, **cure)
 
 
 @transaction.atomic
@@ -47,7 +50,7 @@ def settle(operation: Operation) -> None:
     """Store the operation's outcome and cost, which frees the rest of its reservation."""
     budget = lock_budget(operation.organization_id)
     # Its ticket, member or run may have been deleted during the call.
-    operation.refresh_from_db(fields=["ticket", "member", "run"])
+    operation.refresh_from_db(fields=["ticket", "member", "user", "run"])
     operation.save()
     if operation.uses_credits:
         charge(operation)

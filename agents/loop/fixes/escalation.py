@@ -16,7 +16,7 @@ def _account_of(attempt: Attempt, before: Attempt | None) -> str:
     lines = [f"- **{attempt}.** {one_line(attempt.explanation)[:500]}", f"  - Result: {attempt.summary}"]
     if before:
         fixed, broken = set(before.failing) - set(attempt.failing), set(attempt.failing) - set(before.failing)
-        lines[-1] += f"; {len(fixed)} mended, {len(broken)} newly failing"
+        lines[-1] += f"; {len(fixed)} fixed, {len(broken)} newly failing"
     if cause := Diagnosis.model_validate(attempt.diagnosis or {}).root_cause:
         lines.append(f"  - Diagnosis: {cause}")
     return "\n".join(lines)
@@ -39,7 +39,7 @@ def _report(loop: FixLoop, best: TestedAttempt) -> str:
             "\n**Next steps**\n",
             f"1. Open the change, and read the failures in its evidence.{start}",
             "2. Press **Fix** with a hint, or edit the code first. If a test is wrong, say so in the hint.",
-            "3. If the cause lies outside the change, mend that and press **Validate**.",
+            "3. If the cause lies outside the change, put that right and press **Run tests**.",
         ]
     )
 

@@ -45,6 +45,8 @@ def _listing(work: Workspace, folder: str) -> Result:
 def READ(work: Workspace, /, path: str, start: int = 1, end: int | None = None, **_: Any) -> Result:
     note = work.notes.get(path.removeprefix(f"{NOTES}/")) if path.startswith(NOTES) else None
     path, first = _tidy(path) if note is None else path, max(start, 1)
+    if path in work.attachments and (note := work.attached_text(path)) is None:
+        return Result.error(f"{path} is not text, or has been deleted.")
     if note is None and path not in work.tree:
         return _listing(work, path)
     if note is None and work.is_hidden(path):
@@ -59,12 +61,25 @@ def READ(work: Workspace, /, path: str, start: int = 1, end: int | None = None, 
     if last < first:
         return Result.saying(f"Line {first} of {path} begins:\n{work.masked(lines[first - 1])[:2000]}")
     text = work.masked(code_part(path, lines, first, last).text)
+    if path in work.attachments:
+        return Result((Part(text, "attachment", path, first, last),))
     return Result((Part(text, "code", path, first, last) if note is None else Part(text, "output"),))
+
+
+def _grep_attachment(path: str, text: str, pattern: str) -> Result:
+    """Plain text, since Python's own patterns have no time limit."""
+    wanted = [words for words in pattern.lower().replace("\\", "").split("|") if words]
+    rows = (row for row in enumerate(split_lines(text), 1) if any(words in row[1].lower() for words in wanted))
+    shown = [f"  {number}: {line.strip()[:160]}" for number, line in islice(rows, MAX_MATCHES)]
+    heading = f"The first matches in {path}. In an attachment, a pattern is plain text, with | between alternatives."
+    return Result((Part("\n".join([heading, *(shown or ["  None."])]), "attachment", path),))
 
 
 @Tool.of("grep", "Finds the lines that match a regular expression.", fields("pattern", pattern=TEXT, path=TEXT))
 def GREP(work: Workspace, /, pattern: str, path: str = "", **_: Any) -> Result:
     tree, pattern = work.tree, one_line(pattern)[:500]
+    if (attached := work.attached_text(_tidy(path))) is not None:
+        return _grep_attachment(_tidy(path), attached, pattern)
     for syntax in ("--perl-regexp", "--fixed-strings"):
         arguments = ["grep", "-z", "-n", "-I", syntax, "-e", pattern, tree.sha, "--", *filter(None, [_tidy(path)])]
         if (found := run_git(tree.folder, *arguments, timeout=GREP_SECONDS, check=False)).returncode <= 1:

@@ -10,6 +10,7 @@ from agents.gateway.providers import ModelSpec, save_provider
 from quad.models import AuditEntry
 from tests.support.factories import MembershipFactory
 from tests.support.jobs import run_jobs
+from tests.support.providers.asking import asking
 
 KEY = "an-anthropic-key-0123456789"
 
@@ -83,6 +84,52 @@ def test_prices_can_be_edited_and_a_renamed_model_gets_its_own(admin, provider):
 def test_new_address_needs_the_key_again(operator, provider, fleet):
     form = as_shown(operator, provider) | {"base_url": fleet.server().root}
     assert "enter it again" in errors(operator.post(url("provider", "change", provider.pk), form))
+
+
+def test_a_provider_is_ready_only_once_it_has_answered_with_its_key_at_its_address(operator, fleet, teammate):
+    old, new = fleet.add(), fleet.server()
+    page = url("provider", "change", old.provider.pk)
+
+    def is_ready():
+        return "Not tested" not in operator.get(url("provider", "changelist")).text
+
+    assert not is_ready()
+    assert asking(teammate).reply
+    operator.post(page, as_shown(operator, old.provider) | {"priority": 3})
+    assert is_ready()
+
+    moved = as_shown(operator, old.provider) | {"base_url": new.url}
+    refusal = operator.post(page, moved)
+    assert "enter it again" in errors(refusal)
+    assert 'name="remove_key"' in refusal.text
+    assert (Provider.objects.get().base_url, bool(Provider.objects.get().api_key)) == (old.url, True)
+
+    operator.post(page, moved | {"remove_key": "on"})
+    assert not is_ready()
+    assert asking(teammate).reply
+    assert "key-for-" not in str(new.calls[0].headers)
+    assert is_ready()
+
+
+def test_what_uses_a_model_is_named_before_it_goes(admin, acme, provider):
+    save_provider(acme, name="main", kind="anthropic", models=[ModelSpec("gift", [], 0, 0)], by_operator=False)
+    gift, page = provider.offered_models.last(), url("provider", "change", provider.pk)
+    RoutingRule.objects.create(organization=acme, activity="chat", model=gift)
+    Budget.objects.create(organization=acme, free_model=gift)
+    form = as_shown(admin, provider)
+
+    refusal = admin.post(page, form | {"offered_models-3-DELETE": "on"}).text
+    for words in ("gift was not deleted", "routing rule for Chat</a>", "as its free model</a>"):
+        assert words in refusal
+    assert "must stay free" in errors(admin.post(page, form | {"offered_models-3-input_usd_per_mtok": "1"}))
+    assert admin.post(page, form | {"offered_models-0-DELETE": "on"}).status_code == 302
+
+    listed = admin.get(url("provider", "delete", provider.pk)).text
+    for words in ("Chat: gift at main", "as its free model", "stored API key", "then has no provider"):
+        assert words in listed
+    switched_off = admin.post(page, as_shown(admin, provider) | {"is_enabled": ""}, follow=True).text
+    assert "routing rules for these have no effect: Chat" in switched_off
+    assert "Its provider is not in use" in admin.get(url("routingrule", "changelist")).text
 
 
 def test_only_the_operator_adds_private_local_or_shared_providers(admin, operator, acme, fleet):

@@ -31,7 +31,7 @@ def test_failing_provider_is_passed_over_and_rested(pair, teammate, status):
     assert [reply.text for reply in replies] == ["From the second"] * 2
     assert (len(first.calls), len(second.calls), Operation.objects.count()) == (1, 2, 3)
     assert "; first " in replies[0].operation.routing_reason
-    assert replies[1].operation.routing_reason.endswith("first is resting")
+    assert replies[1].operation.routing_reason.endswith("first failed a moment ago")
 
 
 def test_rested_provider_goes_first_again(pair, teammate):

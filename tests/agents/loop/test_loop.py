@@ -87,7 +87,7 @@ def test_three_failed_fixes_climb_the_tiers_and_escalate_the_best(implement, mod
     assert second.startswith(first)
     assert third.startswith(second)
     report = ticket.comments.get().body
-    for words in ("limit of 3", "1 mended, 0 newly failing", "fix 1, with 1 of 2 passing", "test_fifty", "Next steps"):
+    for words in ("limit of 3", "1 fixed, 0 newly failing", "fix 1, with 1 of 2 passing", "test_fifty", "Next steps"):
         assert words in report
     assert Notification.objects.get(text__contains="needs you").member == maintainer
     assert Lesson.objects.get().origin == "escalation"

@@ -107,3 +107,11 @@ def test_a_stored_token_does_not_follow_a_repository_to_another_address(configur
     assert Repository.objects.get().token
     configure(FILE.replace("shop/remote.git", "shop/clone"))
     assert not Repository.objects.get().token
+
+
+def test_a_key_that_does_not_follow_its_provider_is_named(configure, capsys):
+    configure(FILE.replace("context_tokens", "images = true\ncontext_tokens"))
+    configure(FILE.replace(":1/v1", ":1/v2").replace('api_key_env = "LOCAL_KEY"', ""))
+    assert not Provider.objects.get().api_key
+    assert Provider.objects.get().offered_models.get().sees_images
+    assert "The provider local has a new address" in capsys.readouterr().err

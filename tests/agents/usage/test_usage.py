@@ -39,7 +39,7 @@ def test_every_breakdown_adds_up_and_subtasks_count_for_their_ticket(acme, spend
     shares = {name: [(one.label, one.usd) for one in listed] for name, listed in report.breakdowns.items()}
     assert {sum(usd for _, usd in listed) for listed in shares.values()} == {report.spent_usd} == {4}
     assert shares["ticket"] == [("SHOP-1 Fifty ships free", 3), ("No ticket", 1)]
-    assert shares["member"] == [("No current member", 3), ("Teammate", 1)]
+    assert shares["member"] == [("No member", 3), ("Teammate", 1)]
     assert (shares["model"][0], shares["model"][-1]) == (("coder", 3), ("All others", Decimal("0.3")))
     assert shares["activity"][0] == ("Fix", 2)
 
