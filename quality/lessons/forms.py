@@ -37,10 +37,14 @@ class LessonForm(WordingForm):
         super().__init__(*args, **kwargs)
         labels: dict[Scope, str] = {None: f"All of {organization.name}"}
         labels |= {project: f"The project {project.key}" for project in organization.projects.all()}
-        labels |= {repository: f"The repository {repository.name}" for repository in organization.repositories.all()}
+        labels |= {
+            repository: f"The repository {repository.name}"
+            for repository in organization.repositories.all()
+            if not repository.is_archived or scope_key(repository) == self.initial.get("scope")
+        }
         self._scopes = {scope_key(scope): scope for scope in labels}
         self.fields["scope"] = forms.ChoiceField(
-            label="Holds for",
+            label="Applies to",
             choices=[(scope_key(scope), label) for scope, label in labels.items()],
             required=False,
             disabled=is_scope_fixed,

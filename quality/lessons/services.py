@@ -21,7 +21,8 @@ from quad.models import Membership, Organization, Project, Role
 from quad.security.masking import mask
 from quality.lessons.metrics.models import Attempt
 from quality.lessons.models import FAILURES, MAX_FIELD_LENGTH, Lesson, Occurrence, Origin, Use, Worded
-from quality.lessons.selectors import Scope, Standing, lessons_in_scope, ranked
+from quality.lessons.selectors import Scope, Standing, lessons_in_scope
+from quality.lessons.similarity import Telling, is_same_lesson
 
 OCCURRENCES_OF_A_PATTERN = 3
 _WORDED_FIELDS = ("problem", "cause", "fix", "origin", "derived_from", "project", "repository")
@@ -59,12 +60,17 @@ def _reword(lesson: Lesson, **fields: Any) -> None:
     lesson.save(update_fields=[*fields, "vector", "vector_model"])
 
 
+def _telling(worded: Worded) -> Telling:
+    """An unsolved failure has no fix, only what was tried in vain."""
+    return Telling(worded.problem, worded.cause, "" if worded.origin == Origin.ESCALATION else worded.fix)
+
+
 def _twin_of(organization: Organization, occurrence: Occurrence) -> Lesson | None:
     """A failure may match a retired lesson, and so stay retired. A person who writes it again means it."""
     lessons = lessons_in_scope(organization, occurrence.scope)
     if occurrence.origin not in FAILURES:
         lessons = lessons.exclude(standing=Standing.RETIRED)
-    return next((lesson for lesson, likeness in ranked(lessons, occurrence.text) if likeness.is_same_lesson), None)
+    return next((lesson for lesson in lessons if is_same_lesson(_telling(lesson), _telling(occurrence))), None)
 
 
 def _merge(occurrence: Occurrence, lesson: Lesson) -> None:
@@ -116,8 +122,7 @@ def learn_from_attempt(
     occurrence = Occurrence(**wording.as_fields(), **source, origin=origin, derived_from=sorted(seen))
     if _learn(job.organization, occurrence, job.writing):
         lesson = occurrence.lesson
-        again = f"This problem is a known {lesson.standing}" if lesson.standing != Standing.RETIRED else "Seen before"
-        news = again if occurrence.is_repeat else "Learned a lesson"
+        news = "This problem has come up before" if occurrence.is_repeat else "Learned a lesson"
         job.report(f"{news}: {Truncator(lesson.problem).chars(160)}", url=lesson.get_absolute_url())
 
 
@@ -147,7 +152,7 @@ def edit_lesson(*, lesson: Lesson, wording: Wording, scope: Scope, actor: Member
     actor.require(Role.MAINTAINER)
     if lesson.derived_from and scope != lesson.scope:
         raise InvalidInput(
-            "This lesson was written from one repository's files, whose path rules hold only there. "
+            "This lesson was written from one repository's files, whose path rules apply only there. "
             "Add a note to say the same elsewhere.",
             field="scope",
         )
@@ -162,7 +167,7 @@ def set_standing(*, lesson: Lesson, standing: str, actor: Membership) -> None:
     """Promote, demote, retire or restore it."""
     actor.require(Role.MAINTAINER)
     if standing not in Standing.values:
-        raise InvalidInput(f"A lesson's standing is one of {', '.join(Standing.values)}.")
+        raise InvalidInput(f"Choose one of {', '.join(Standing.values)}.")
     lesson.standing = standing
     if standing == Standing.PATTERN:
         lesson.promoted_at = lesson.promoted_at or timezone.now()
@@ -176,7 +181,7 @@ def split_off(*, occurrence: Occurrence, actor: Membership) -> Lesson:
     actor.require(Role.MAINTAINER)
     merged = occurrence.lesson
     if not occurrence.is_repeat:
-        raise Conflict("This is where the lesson began. Split the other occurrences off instead.")
+        raise Conflict("This is where the lesson began. Make one of the later entries a separate lesson instead.")
     _begin_lesson(actor.organization, occurrence)
     if not merged.is_edited and merged.text == occurrence.text:
         _reword(merged, **_words_of(merged.occurrences.get(is_repeat=False)))

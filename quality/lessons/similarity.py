@@ -1,10 +1,11 @@
-"""How alike two texts are, by their keywords and, where there is one, by the cosine of their vectors."""
+"""How alike two texts are, by their keywords and any vectors, and whether two lessons are one."""
 
 import functools
 import math
+import re
 from dataclasses import dataclass
 
-from indexing.retrieval.terms import terms_of
+from indexing.retrieval.terms import stem, terms_of
 
 # Words that any two reports of a failure share.
 _FILLER = """
@@ -40,13 +41,44 @@ class Similarity:
         return self.overlap + self.meaning
 
     @property
-    def is_same_lesson(self) -> bool:
-        """Strict, since a wrong merge hides a lesson and a missed one only leaves two."""
-        # Two short notes overlap by much as soon as they share one word.
-        by_keywords = self.overlap >= (0.4 if self.shared >= 3 else 0.7)
-        return by_keywords or (self.meaning >= 0.6 and self.overlap >= 0.25 and self.shared >= 3)
-
-    @property
     def is_relevant(self) -> bool:
         """Generous, since the token budget keeps only the best."""
         return (self.shared >= 2 and self.overlap >= 0.08) or self.overlap >= 0.2 or self.meaning >= 0.35
+
+
+@dataclass(frozen=True)
+class Telling:
+    """One account of a problem. Its cause and its fix may be empty."""
+
+    problem: str
+    cause: str = ""
+    fix: str = ""
+
+
+def _words(text: str) -> list[str]:
+    """All that can change the meaning, such as "not", a number or the order."""
+    return [stem(word) for word in re.findall(r"\w+", text.casefold()) if word not in ("a", "an", "the")]
+
+
+def _overlap(one: str, other: str, apart_from: frozenset[str] = frozenset()) -> float:
+    if _words(one) == _words(other):
+        return 1
+    return Similarity.between(keywords_of(one) - apart_from, keywords_of(other) - apart_from).overlap
+
+
+def is_same_lesson(one: Telling, other: Telling) -> bool:
+    """Strict, since a wrong merge hides a lesson and a missed one only leaves two.
+
+    Two problems with one subject share many words, and have close vectors. So the causes must agree in more than the
+    subject, and the fixes in more than either.
+    """
+    subject = keywords_of(one.problem) & keywords_of(other.problem)
+    said_before = subject | (keywords_of(one.cause) & keywords_of(other.cause))
+    causes = [_overlap(one.cause, other.cause, subject)] if one.cause and other.cause else []
+    fixes = [_overlap(one.fix, other.fix, said_before)] if one.fix and other.fix else []
+    match causes + fixes:
+        case [cause, fix]:
+            return min(cause, fix) >= 0.4
+        case [either]:
+            return either >= 0.6 and _overlap(one.problem, other.problem) >= 0.9
+    return _words(one.problem) == _words(other.problem)

@@ -44,7 +44,7 @@ def add(request: HttpRequest, member: Membership) -> HttpResponse:
         with errors_shown_on(form):
             occurrence = add_note(wording=form.wording, scope=form.scope, actor=member)
             if occurrence.is_repeat:
-                messages.info(request, "This lesson says much the same, so your note was added to it.")
+                messages.info(request, "This lesson already says the same, so your note is listed under it.")
             return redirect(occurrence.lesson)
     return render(request, "quality/lesson_form.html", {"form": form})
 

@@ -21,13 +21,13 @@ def _number(value: float | None, digits: int = 0, unit: str = "") -> str:
 def figures_of(month: Month) -> dict[str, str]:
     return {
         "Tickets done": str(month.tickets_done),
-        "First-try pass": _number(month.first_try_percent, unit="%"),
+        "Passed first try": _number(month.first_try_percent, unit="%"),
         "Time per ticket": in_words(month.median_ticket_seconds),
-        "Fix time": in_words(month.median_fix_seconds),
+        "Time to fix": in_words(month.median_fix_seconds),
         "Attempts": _number(month.mean_attempts, 1),
-        "Escalated": str(month.escalations),
+        "Not fixed": str(month.escalations),
         "Repeats": str(month.repeated_problems),
-        "Lessons": str(month.new_lessons),
-        "Patterns": str(month.new_patterns),
+        "New lessons": str(month.new_lessons),
+        "New patterns": str(month.new_patterns),
         "Coverage": _number(month.coverage_percent, unit="%"),
     }

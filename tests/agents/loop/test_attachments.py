@@ -1,12 +1,14 @@
 import base64
 import json
 
+import pytest
+
 from agents.gateway.models import ProviderModel
 from agents.loop.models import Step
 from gitops.models import Change, Repository
 from quad.models import Job
 from tests.support.images import png
-from tests.support.jobs import steps_of
+from tests.support.jobs import run_jobs, steps_of
 from tests.support.replies import (
     ANALYZE,
     FIX_SHIPPING,
@@ -20,12 +22,18 @@ from tests.support.replies import (
     last_results,
     run,
 )
-from tickets.services import attach_file, create_ticket
+from tickets.services import attach_file, create_subtask
 
 TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
 NOISE = "".join(f"INFO request {number} took {number % 7} ms\n" for number in range(3000))
 LOG = f"{NOISE}ERROR the cart was charged shipping, with {TOKEN}\n{NOISE}"
 ENCODED = base64.b64encode(png()).decode()
+
+
+@pytest.fixture
+def repository(connect, remote):
+    """With no tests, which would only take time."""
+    return connect(remote)
 
 
 def attach(ticket, **files):
@@ -73,6 +81,7 @@ def test_a_resumed_job_sends_the_same_opening_whatever_was_attached_meanwhile(ap
     attach(ticket, later_png=png(colour="red"))
 
     api.post(f"/api/jobs/{job_id}/resume")
+    run_jobs()
 
     first, _, resumed = (call.body["messages"] for call in model.calls_to("implement"))
     assert resumed[: len(first)] == first
@@ -82,7 +91,7 @@ def test_a_resumed_job_sends_the_same_opening_whatever_was_attached_meanwhile(ap
 
 def test_an_analysis_of_a_subtask_gets_its_own_files_and_its_parents(api, model, ticket, teammate):
     ProviderModel.objects.update(images=True)
-    subtask = create_ticket(repository=ticket.repository, actor=teammate, title="Fix the check", parent=ticket)
+    subtask = create_subtask(parent=ticket, actor=teammate, title="Fix the check")
     attach(ticket, cart_png=png(), crash_log="The parent's log\n")
     attach(subtask, crash_log="The subtask's log\n")
     model.reply("analyze", analysis())

@@ -1,5 +1,6 @@
-"""Scores merging and recall on cases.yaml: `python -m tests.quality.lessons.measure [MODEL FOLDER]`."""
+"""Scores merging and recall on cases.yaml and pairs.yaml: `python -m tests.quality.lessons.measure [MODEL FOLDER]`."""
 
+import re
 import sys
 from itertools import combinations
 from pathlib import Path
@@ -7,9 +8,24 @@ from pathlib import Path
 import yaml
 
 from indexing.store.embedding import Embedder
-from quality.lessons.similarity import Similarity, keywords_of
+from quality.lessons.similarity import Similarity, Telling, is_same_lesson, keywords_of
 
-CASES = yaml.safe_load((Path(__file__).parent / "cases.yaml").read_text(encoding="utf-8"))
+CASES, PAIRS = (
+    yaml.safe_load((Path(__file__).parent / name).read_text(encoding="utf-8")) for name in ("cases.yaml", "pairs.yaml")
+)
+
+
+def is_merged(one, other):
+    """The three fields are separated by bars, or are three sentences."""
+    return is_same_lesson(*(Telling(*re.split(r" ?\| ?|(?<=\.) ", text, maxsplit=2)) for text in (one, other)))
+
+
+def measure_pairs():
+    return {
+        f"{part}, {kind}": (sum(is_merged(*pair) for pair in pairs), len(pairs))
+        for part, kinds in PAIRS.items()
+        for kind, pairs in kinds.items()
+    }
 
 
 def measure(meaning=lambda one, other: 0):
@@ -19,7 +35,7 @@ def measure(meaning=lambda one, other: 0):
         return Similarity.between(keywords_of(one), keywords_of(other), meaning(one, other))
 
     told = [(case, telling) for case in CASES for telling in case["tellings"]]
-    merges = [(a is b, likeness(one, other).is_same_lesson) for (a, one), (b, other) in combinations(told, 2)]
+    merges = [(a is b, is_merged(one, other)) for (a, one), (b, other) in combinations(told, 2)]
     recalls = [
         (asking is case, likeness(asking["ticket"], telling).is_relevant)
         for asking in CASES
@@ -36,6 +52,7 @@ def measure(meaning=lambda one, other: 0):
 
 
 if __name__ == "__main__":
+    print("pairs merged:", measure_pairs())
     print("keywords:", measure())
     for folder in map(Path, sys.argv[1:]):
         texts = [text for case in CASES for text in (*case["tellings"], case["ticket"])]

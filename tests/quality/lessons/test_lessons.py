@@ -21,7 +21,7 @@ from quality.lessons.services import (
     split_off,
     with_records,
 )
-from tests.quality.lessons.measure import measure
+from tests.quality.lessons.measure import measure, measure_pairs
 from tests.support.factories import ProjectFactory, RepositoryFactory
 
 ROUNDING = Wording("Half a cent is rounded down.", "round() goes to the even number.", "Round money in integer cents.")
@@ -144,6 +144,15 @@ def test_keywords_alone_find_most_lessons_and_merge_no_strangers():
     assert scores["same problem merged"] >= 0.5
     assert scores["relevant lessons found"] >= 0.6
     assert scores["unrelated lessons found"] <= 0.1
+
+
+def test_problems_that_only_share_a_subject_stay_apart(fail, repository, teammate):
+    fail(Wording("Webhook signature is not checked", "The webhook handler trusts each event.", "Verify the signature."))
+    fail(Wording("Webhook retries create duplicates", "The webhook handler repeats each event.", "Store the event id."))
+    for problem in ("The cookie is sent over HTTP", "The cookie is not sent over HTTP", "Cookie is sent over HTTP."):
+        add_note(wording=Wording(problem), scope=repository, actor=teammate)
+    assert [lesson.times_seen for lesson in with_records(Lesson.objects.all())] == [1, 1, 2, 1]
+    assert measure_pairs()["tuning, different"][0] == 0
 
 
 def test_a_job_uses_a_lesson_once(fail, job):

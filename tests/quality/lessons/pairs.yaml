@@ -1,0 +1,110 @@
+# Model-labelled. Each lesson is "problem | cause | what to do"; a person's note may have only some of these.
+# The pairs under `different` share a subject and many words on purpose. The thresholds were chosen on `tuning` alone.
+
+tuning:
+  different:
+    - - webhook signature is not checked
+      - webhook retries create duplicates
+    - - The payment webhook signature is not checked | The payment webhook handler trusts every incoming event | Verify the signature in the webhook handler before processing the event
+      - Payment webhook retries create duplicates | The payment webhook handler processes every incoming event again | Store the event id in the webhook handler before processing the event
+    - - Stripe webhook handler accepts forged events | | Verify the Stripe webhook signature
+      - Stripe webhook handler times out on large events | | Queue the Stripe webhook and answer at once
+    - - The order export CSV is missing its header row
+      - The order export CSV is missing its last row
+    - - Session cookie is sent over HTTP
+      - Session cookie is not sent over HTTP
+    - - Password reset link expires too early | The token lifetime is set in seconds, not minutes | Set the token lifetime with a timedelta
+      - Password reset link can be used twice | The token is not deleted after the reset | Delete the token in the same transaction
+    - - "test_checkout_total: assert 105 == 100 | Shipping is added to the checkout total twice | Add shipping only in Cart.total"
+      - "test_checkout_total: assert 99 == 100 | The checkout total is truncated by int() | Round the total to whole cents"
+    - - The user cache returns stale profiles | The user cache is not cleared when a profile is saved | Clear the user cache on save
+      - The user cache returns another tenant's profiles | The user cache key has no tenant id | Put the tenant id in the user cache key
+    - - The upload endpoint answers 413 for large files
+      - The upload endpoint answers 504 for large files
+    - - Database migration locks the orders table | The migration adds an index on the orders table without CONCURRENTLY | Add the index concurrently in the migration
+      - Database migration fails on the orders table | The migration adds a NOT NULL column to the orders table with no default | Add the column with a default in the migration
+    - - Celery task runs before the row exists | The task is queued inside the transaction | Queue the task with on_commit
+      - Celery task runs twice for one row | The task is redelivered after the visibility timeout | Make the task idempotent
+    - - Search results page skips items | Search results are paginated with no stable order | Order the search results by id too
+      - Search results page is slow | Search results are paginated with a full count | Leave the count out of the search results
+    - - Invoice PDF shows the wrong currency symbol
+      - Invoice PDF shows the wrong date format
+    - - React effect runs in a loop | The useEffect dependency array holds a new object on each render | Memoize the object in the dependency array
+      - React effect reads an old value | The useEffect dependency array lacks the prop | List every prop in the dependency array
+    - - API rate limit blocks all customers together | The rate limit is keyed on the proxy's IP address | Key the rate limit on the API token
+      - API rate limit resets on each deploy | The rate limit counter is kept in process memory | Keep the rate limit counter in Redis
+    - - Use cents for prices in the billing module
+      - Use UTC for dates in the billing module
+    - - Email is sent to unsubscribed users | The newsletter query ignores the unsubscribed flag | Filter the newsletter query on the flag
+      - Email is sent to deleted users | The newsletter query uses the manager that includes soft-deleted rows | Use the active manager in the newsletter query
+    - - Docker build is slow | The source is copied before the dependencies are installed | Copy the lock file first
+      - Docker build leaks a secret | The .env file is copied into the image | List .env in .dockerignore
+  same:
+    - - Webhook signature is not checked
+      - The webhook signature is not checked.
+    - - Webhook retries create duplicate orders | The handler does not remember which event ids it has processed | Store each event id under a unique constraint
+      - A redelivered webhook makes a second order | Processed event ids are not stored, so the handler runs again | Save the event id with a unique constraint and skip known ones
+    - - "test_refund: DoesNotExist | The Celery task is queued inside the transaction, before the commit | Queue tasks with transaction.on_commit"
+      - "test_invite_mail: DoesNotExist | The task was queued before the transaction committed | Use transaction.on_commit to queue a task"
+    - - Prices are stored in cents
+      - Prices are always stored in cents
+    - - Pages of the list repeat items | The queryset is paginated without a unique ordering | Add the primary key to the ordering
+      - The second page skips rows | Pagination uses an ordering that is not unique | End the ordering with the primary key
+    - - Stock goes negative under load | Two requests read and then write the stock with no lock | Lock the row with select_for_update
+      - The balance is overspent by parallel requests | Both requests read the row before either writes, since nothing locks it | Use select_for_update on the row
+    - - Half a cent is rounded down | | Round money in integer cents
+      - Half a cent rounds down | | Use integer cents for money
+    - - The test passes alone and fails in the suite | A module-level cache keeps state between tests | Clear the cache in a fixture
+      - Tests depend on their order | State stays in a module-level cache from an earlier test | Add a fixture that clears the cache
+
+held_out:
+  different:
+    - - OAuth callback does not check the state parameter
+      - OAuth callback does not check the token's audience
+    - - Image upload crashes on HEIC files | The thumbnail library cannot decode HEIC | Convert HEIC before making the thumbnail
+      - Image upload shows photos sideways | The thumbnail library ignores the EXIF orientation | Apply the orientation before making the thumbnail
+    - - The nightly import job skips rows with an empty email
+      - The nightly import job duplicates rows with an uppercase email
+    - - Kafka consumer loses messages | The consumer commits the offset before it has processed the message | Commit the offset after processing
+      - Kafka consumer stops on one message | The consumer retries a malformed message for ever | Send a malformed message to the dead letter topic
+    - - "test_login: assert 403 == 200 | The test client sends no CSRF token | Fetch the form first"
+      - "test_login: assert 302 == 200 | The view redirects to the dashboard after login | Follow the redirect"
+    - - Discount codes are case sensitive | | Compare discount codes in upper case
+      - Discount codes are accepted after they expire | | Compare the expiry date of discount codes with now
+    - - Go HTTP client leaks connections | The response body is never closed | Close the response body with defer
+      - Go HTTP client hangs for ever | The default client has no timeout | Give the client a timeout
+    - - The admin report is visible to staff
+      - The admin report is not visible to staff
+    - - S3 download links expire too soon | The presigned URL is made with the default lifetime | Pass a lifetime when making the presigned URL
+      - S3 download links have the wrong file name | The presigned URL is made with no content disposition | Pass a disposition when making the presigned URL
+    - - Feature flags are read once at start-up
+      - Feature flags are read on every database row
+    - - SQL report query double counts orders | The query joins order lines before summing | Sum order lines in a subquery
+      - SQL report query drops customers with no orders | The query uses an inner join to orders | Use a left join to orders
+    - - Logging leaks passwords | The request logger prints the whole request body | Mask fields in the request logger
+      - Logging fills the disk | The request logger never rotates its file | Rotate the request logger's file daily
+    - - The JWT refresh token is stored in local storage
+      - The JWT refresh token is stored in plain text in the database
+    - - Date picker is a day off | The date string is parsed as UTC midnight | Parse the date string in local time
+      - Date picker swaps day and month | The date string is parsed with the US locale | Parse the date string as ISO 8601
+    - - Subscription renewal charges twice | The renewal job runs on both servers | Take a lock in the renewal job
+      - Subscription renewal charges the old price | The renewal job reads the price from the first invoice | Read the plan's price in the renewal job
+    - - GraphQL resolver for orders makes a query for each item
+      - GraphQL resolver for orders skips the permission check for each item
+  same:
+    - - Feature flags are read only at start-up
+      - feature flags are only read at start-up
+    - - Connections to the payment API run out | The response body is never closed | Close the body with defer
+      - The service hits its open file limit | resp.Body is not closed after the request | Always defer closing the response body
+    - - The birthday shows one day early | new Date parses a date-only string as UTC midnight | Parse date-only strings in local time
+      - The due date is a day off in New York | A date-only string is parsed as UTC | Build the date in local time from its parts
+    - - Revenue is counted twice | Joining order lines multiplies the order rows before the sum | Aggregate the lines in a subquery
+      - The total is too high for orders with several lines | The join to lines repeats each order row in the sum | Sum in a subquery before joining
+    - - "test_signup: assert 403 == 200 | The POST has no CSRF token | Include the CSRF token in every form"
+      - "test_contact: assert 403 == 302 | The form is posted without a CSRF token | Add the csrf_token tag to the form"
+    - - Sorting puts 10 before 9 | Array.sort compares numbers as strings by default | Pass a numeric comparator to sort
+      - Scores come out in the wrong order | sort() with no comparator sorts numbers as strings | Give sort a comparator that subtracts
+    - - Never call the mail server from a view
+      - Do not send email directly in request handlers
+    - - A subprocess hangs | Its stdout pipe fills up while the parent waits | Read the output with communicate()
+      - The export never ends | The parent calls wait() and the child blocks on a full stdout pipe | Use communicate() instead of wait()
