@@ -53,7 +53,7 @@ def render_answer(answer: str, citations: Sequence[Citation], repository: Reposi
         if citation.was_sent:
             shown[mark] = str(format_html('<a href="{}">{}</a>', url_of(citation, repository, commit), written))
         else:
-            shown[mark] = f'{escape(written)} <span class="badge warn">not sent</span>'
+            shown[mark] = f'{escape(written)} <span class="badge warn">not seen by the model</span>'
     html = _LINK_TAG.sub("", render_markdown(text))
     return mark_safe(_MARK.sub(lambda mark: shown.get(mark[0], "\ufffd"), html))
 

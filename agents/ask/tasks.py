@@ -35,6 +35,7 @@ def ask_job(job: RunningJob) -> dict[str, Any]:
 
 def start_asking(*, repository: Repository, actor: Membership, question: Question) -> Job:
     """What would stop the answer is refused here, before the search has been paid for."""
+    repository.require_active()
     for activity in (Activity(question.mode), Activity.ANSWER):
         plan_route(actor.organization, actor, activity)
     require_within_text_limit(question.text, "question")
@@ -58,8 +59,9 @@ def summarize_job(job: RunningJob) -> dict[str, Any]:
 
 def start_summaries(*, repository: Repository, actor: Membership, quoted: Sequence[str]) -> Job:
     """`quoted` has the digests of the subjects whose cost the person has seen."""
+    repository.require_active()
     if not quoted:
-        raise Conflict("Nothing has been quoted for. Open the map to see what summaries would cost.")
+        raise Conflict("No summary was chosen. Open the map to see what summaries would cost.")
     subject = repository.job_subject
     return start_job(
         summarize_job,

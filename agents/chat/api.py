@@ -33,6 +33,7 @@ class ChatResultSerializer(serializers.Serializer[None]):
     message_id = serializers.UUIDField()
     url = serializers.CharField()
     content = serializers.CharField()
+    warnings = serializers.ListField(child=serializers.CharField(), help_text="Each mentioned file that was not sent.")
     tier = serializers.ChoiceField(Tier.values)
     model = serializers.CharField()
     operation_id = serializers.IntegerField()

@@ -1,10 +1,11 @@
 """The prompt for one message: rules, map, history, code and the question."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.conf import settings
 
+from agents.chat.drafts import DraftContext
 from agents.chat.history import history_before
 from agents.chat.mentions import Mention, find_mentions
 from agents.chat.models import ChatMessage
@@ -24,6 +25,7 @@ MAP_TOKENS = 1500
 HISTORY_TOKENS = 6000
 EARLIER_QUESTIONS = 2
 MAX_QUERY_LENGTH = 4000
+MAX_DRAFT_DIFFS = 50
 
 
 @dataclass(frozen=True)
@@ -93,16 +95,40 @@ def _code_parts(ctx: RunContext, tree: Tree, question: ChatMessage, budget: int)
     return parts, context.baseline_tokens
 
 
-def chat_prompt(ctx: RunContext, tree: Tree, question: ChatMessage, budget: TokenBudget) -> Prompt:
+def _draft_parts(ctx: DraftContext, tokens: int) -> list[Part]:
+    """What the person has changed, as far as there is room. Small diffs go first."""
+    base = ctx.base.tree()
+    changed = [one.path for one in base.differences(ctx.start)]
+    if not (paths := ctx.sendable(changed)):
+        return []
+    parts = [Part("# The developer's uncommitted edits, which the code above already has", "instructions")]
+    diffs = diff_parts(ctx, base, ctx.start) if len(changed) <= MAX_DRAFT_DIFFS else []
+    for part in sorted(diffs, key=lambda part: len(part.text)):
+        if (tokens := tokens - count_tokens(part.text)) >= 0:
+            parts.append(replace(part, is_optional=True))
+    if len(parts) <= len(diffs) or not diffs:
+        parts.append(Part(f"Not all of them are shown. They touch {', '.join(paths[:MAX_DRAFT_DIFFS])}.", "code"))
+    return parts
+
+
+def chat_prompt(ctx: RunContext, tree: Tree, question: ChatMessage, answer: ChatMessage, budget: TokenBudget) -> Prompt:
     """The code comes after the history, so that one turn's prompt begins as the last one's did and can be cached."""
-    instructions = Part(render_prompt("chat", repository=ctx.repository), "instructions", is_stable=True)
+    text = render_prompt("chat", repository=ctx.repository, is_in_editor=isinstance(ctx, DraftContext))
+    instructions = Part(text, "instructions", is_stable=True)
     system = [instructions, *rules_parts(ctx.repository), *memory_parts(ctx, budget.map)]
     system += [map_part(ctx.repository, budget.map)]
     system += [ticket_part(ctx.ticket), *answer_parts(ctx)] if ctx.ticket else []
     code, baseline_tokens = _code_parts(ctx, tree, question, budget.code)
-    if (base := ctx.base.tree()) != tree:
+    code += [Part(warning, "code") for warning in answer.warnings]
+    if isinstance(ctx, DraftContext):
+        code += _draft_parts(ctx, budget.code // 4)
+    elif (base := ctx.base.tree()) != tree:
         code += [Part("# The change so far", "instructions")]
         code += diff_parts(ctx, base, tree)
-    turn = [Part("# Code", "code"), *code, Part(f"# The message\n{question.text}", "message")]
+    turn = [
+        Part(f"# Code, from the branch {ctx.base.branch}", "code"),
+        *code,
+        Part(f"# The message\n{question.text}", "message"),
+    ]
     history = history_before(ctx, question, budget.history)
     return Prompt((Message("system", tuple(system)), *history, Message("user", tuple(turn))), baseline_tokens)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from agents.chat.drafts import DraftContext
 from agents.chat.replies import is_plainly_an_edit, words_before_json
 from agents.gateway.calls import Reply
 from agents.gateway.classifier import is_plainly_a_question
@@ -41,6 +42,10 @@ class ChatConversation(Conversation):
 
     def call(self, call: ToolCall, turn: Turn) -> Result:
         return call_tool(working_tools(False) if turn.is_diff else self.tools, call, self.workspace)
+
+    def after(self, results: Sequence[Result]) -> Result | None:
+        """A stored test run is the whole team's to read, so none is made of a draft."""
+        return None if isinstance(self.ctx, DraftContext) else super().after(results)
 
     def conclude(self, turn: Turn, has_changed: bool) -> Result:
         if not turn.words:

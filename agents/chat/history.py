@@ -61,6 +61,10 @@ def _as_told(answer: ChatMessage) -> str:
         return f"{answer.text}\n(This answer was not finished.)".strip()
     if answer.change:
         return f"{answer.text}\n(My edits became a change, which is now: {answer.change.get_state_display()}.)"
+    if answer.proposal and answer.proposal.is_pending:
+        return f"{answer.text}\n(The developer has yet to accept or reject my edits.)"
+    if answer.proposal:
+        return f"{answer.text}\n(My edits were {answer.proposal.get_state_display().lower()}.)"
     return f"{answer.text}\n(My edits have not been applied.)" if answer.edit else answer.text
 
 
@@ -68,7 +72,7 @@ def _unsummarized(ctx: RunContext, conversation: Conversation, through: int) -> 
     if through <= conversation.summarized_through:
         return []
     messages = conversation.messages.filter(position__gt=conversation.summarized_through, position__lte=through)
-    rows = list(messages.select_related("change").reverse()[:MAX_MESSAGES])[::-1]
+    rows = list(messages.select_related("change", "proposal").reverse()[:MAX_MESSAGES])[::-1]
     return [
         Exchange(
             answer.position,

@@ -6,8 +6,8 @@ from django.utils import timezone
 
 from agents.gateway.billing.prices import ZERO
 from agents.gateway.models import USD, Operation
-from gitops.models import Change, Repository
-from quad.core.errors import InvalidInput
+from gitops.models import Change, EditorDraft, Proposal, Repository
+from quad.core.errors import Conflict, InvalidInput
 from quad.jobs.models import State
 from quad.models import Job, User
 from tickets.models import Ticket
@@ -20,6 +20,10 @@ class Conversation(models.Model):
     title = models.CharField(max_length=120)
     started_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     updated_at = models.DateTimeField(default=timezone.now)
+
+    # A thread that was begun in the editor quotes a draft, so it stays its author's alone, also once that is gone.
+    is_private = models.BooleanField(default=False)
+    draft = models.ForeignKey(EditorDraft, models.SET_NULL, null=True, related_name="+")
 
     # Models are sent this in place of the messages up to and including that position.
     summary = models.TextField(blank=True)
@@ -38,6 +42,11 @@ class Conversation(models.Model):
     @property
     def job_subject(self) -> str:
         return f"conversation:{self.pk}"
+
+    def require_draft(self) -> EditorDraft:
+        if self.draft is None:
+            raise Conflict("The draft that this thread was about is gone. Start a new thread in the editor.")
+        return self.draft
 
     def require_ticket_in_repository(self) -> None:
         """A ticket can be moved. The thread stays, because its messages follow this repository's path rules."""
@@ -66,6 +75,10 @@ class ChatMessage(models.Model):
 
     # The rest is for answers. One that was stopped is not complete, and its text is what had streamed.
     is_complete = models.BooleanField(default=False)
+    # The code that it was written from: in words, such as "main with your draft", and the commit beneath that.
+    read_from = models.TextField(blank=True, default="")
+    commit = models.CharField(max_length=64, blank=True, default="")
+    warnings = models.JSONField(default=list)  # About the files that the question mentions.
     # The files that the model had been shown. The text inherits their restrictions.
     derived_from = models.JSONField(default=list)
     # The whole reply, where it held an edit. The text is then only its explanation.
@@ -74,6 +87,7 @@ class ChatMessage(models.Model):
     operation = models.ForeignKey(Operation, models.SET_NULL, null=True, related_name="+")
     cost_usd = models.DecimalField(default=ZERO, **USD)
     change = models.ForeignKey(Change, models.SET_NULL, null=True, related_name="chat_messages")
+    proposal = models.ForeignKey(Proposal, models.SET_NULL, null=True, related_name="+")  # In the editor, instead.
 
     class Meta:
         ordering = ["position"]

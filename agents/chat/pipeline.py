@@ -1,11 +1,13 @@
-"""From a message to its answer and, if that holds an edit, to a change that awaits review."""
+"""From a message to its answer and, if that holds an edit, to a change that awaits review or a proposal."""
 
 from dataclasses import dataclass
 from typing import Any
 
 from agents.chat.context import TokenBudget, chat_prompt
 from agents.chat.conversation import ChatConversation
+from agents.chat.drafts import DraftContext, context_on_draft
 from agents.chat.history import summarize_if_long
+from agents.chat.mentions import describe_unknown, find_mentions, unknown_mentions
 from agents.chat.models import ChatMessage
 from agents.chat.threads import revisable_change, save_partial_answer
 from agents.context.parts import masked_diff
@@ -41,7 +43,25 @@ class Turn:
     budget: TokenBudget
 
     def prompt(self) -> Prompt:
-        return chat_prompt(self.ctx, self.start.tree, self.question, self.budget)
+        return chat_prompt(self.ctx, self.start.tree, self.question, self.answer, self.budget)
+
+    @property
+    def read_from(self) -> str:
+        ctx, change = self.ctx, self.revised or self.ctx.base.parent
+        place = f"revision {change.revision} of “{change.title}”" if change else ctx.base.branch
+        if not isinstance(ctx, DraftContext):
+            return place
+        additions = ["your draft"] * (ctx.drafted != ctx.base.tree()) + ["the proposed edits"] * bool(ctx.earlier)
+        return f"{place} with {' and '.join(additions)}" if additions else place
+
+    @property
+    def warnings(self) -> list[str]:
+        text, tree = self.question.text, self.start.tree
+        withheld = dict.fromkeys(one.path for one in find_mentions(text, tree) if not self.ctx.may_send(one.path))
+        return [
+            *(describe_unknown(name, tree, self.read_from) for name in unknown_mentions(text, tree)),
+            *(f"@{path} was not sent, because the repository's settings keep it from models." for path in withheld),
+        ]
 
     def store(self, **fields: Any) -> None:
         with self.ctx.job.writing():
@@ -55,10 +75,15 @@ def take_turn(job: RunningJob, answer: ChatMessage) -> None:
     start = turn.start.tree
     conversation = ChatConversation(turn.ctx, "chat", Activity.CHAT, turn.prompt, start, turn.tier, streams=True)
     try:
-        if not answer.change and (answer.edit or not answer.is_complete):
+        if not (answer.change or answer.proposal) and (answer.edit or not answer.is_complete):
+            turn.store(read_from=turn.read_from, commit=turn.ctx.base.commit, warnings=turn.warnings)
             # Before any text streams, since a stopped answer keeps its text.
             turn.store(derived_from=sorted({*answer.derived_from, *conversation.opening.prompt.paths}))
-            if written := _answer(turn, conversation):
+            written = _answer(turn, conversation)
+            if written and isinstance(turn.ctx, DraftContext):
+                title = title_from(written.commit_message or turn.question.text)
+                turn.store(proposal=turn.ctx.offer(written.tree, title))
+            elif written:
                 turn.store(change=_make_change(turn, written, conversation))
     finally:
         _record_outcome(turn, conversation)
@@ -74,6 +99,12 @@ def _begin(job: RunningJob, answer: ChatMessage) -> Turn:
         job.move_to(Queue.BATCH)
         ensure_indexed(repository, job.report)
     run = run_for(job, repository=repository, ticket=ticket)
+    tier = Tier(job.arguments["tier"]) if job.arguments["tier"] else None
+    budget = TokenBudget.within(job.arguments["context_tokens"])
+    if conversation.is_private:
+        on_draft = context_on_draft(job, run, conversation, question.text)
+        return Turn(on_draft, question, answer, None, Draft(on_draft.start), tier, budget)
+
     if pinned := run.pins.get("start"):
         parent, revised = (pinned[name] and repository.changes.get(pk=pinned[name]) for name in ("parent", "revised"))
         base = Base(repository, pinned["branch"], pinned["commit"], parent)
@@ -84,10 +115,8 @@ def _begin(job: RunningJob, answer: ChatMessage) -> Turn:
     if not pinned:
         changes = {"parent": base.parent and str(base.parent.pk), "revised": revised and str(revised.pk)}
         ctx.pin("start", {"branch": base.branch, "commit": base.commit, **changes})
-
-    tier = Tier(job.arguments["tier"]) if job.arguments["tier"] else None
     start = Draft.of(revised) if revised else Draft(base.tree())
-    return Turn(ctx, question, answer, revised, start, tier, TokenBudget.within(job.arguments["context_tokens"]))
+    return Turn(ctx, question, answer, revised, start, tier, budget)
 
 
 def _answer(turn: Turn, conversation: ChatConversation) -> Draft | None:
@@ -104,7 +133,8 @@ def _answer(turn: Turn, conversation: ChatConversation) -> Draft | None:
             operation=conversation.turns[-1].reply.operation,
             cost_usd=spent_on_run(turn.ctx.run).cost_usd,
         )
-        turn.ctx.job.report("Testing the edits" if written else "Answered")
+        next_step = "Preparing the diff" if isinstance(turn.ctx, DraftContext) else "Testing the edits"
+        turn.ctx.job.report(next_step if written else "Answered")
         summarize_if_long(turn.ctx, turn.answer, turn.budget.history)
     return written
 

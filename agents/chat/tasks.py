@@ -24,6 +24,15 @@ from quality.review.results import describe_change
 
 @job_kind("agents.chat", Queue.INTERACTIVE)
 def answer_job(job: RunningJob) -> dict[str, Any]:
+    return _answer(job)
+
+
+@job_kind("agents.chat_in_editor", Queue.INTERACTIVE, is_private=True)
+def private_answer_job(job: RunningJob) -> dict[str, Any]:
+    return _answer(job)
+
+
+def _answer(job: RunningJob) -> dict[str, Any]:
     answer = access_answer(job.actor, job.arguments["message_id"])
     take_turn(job, answer)
     assert answer.operation is not None
@@ -32,6 +41,7 @@ def answer_job(job: RunningJob) -> dict[str, Any]:
         "message_id": answer.pk,
         "url": answer.conversation.get_absolute_url(),
         "content": answer.text,
+        "warnings": answer.warnings,
         "tier": answer.operation.tier,
         "model": answer.operation.model_name,
         "operation_id": answer.operation.pk,
@@ -65,7 +75,10 @@ def send_message(
     require_within_text_limit(text, "message")
     if not (text := storable(text).replace("\r\n", "\n").strip()):
         raise InvalidInput("The message is empty. Write something first.")
+    conversation.repository.require_active()
     conversation.require_ticket_in_repository()
+    if conversation.is_private:
+        conversation.require_draft()
     route = plan_route(
         actor.organization, actor, Activity.CHAT, request=text, ticket=conversation.ticket, override=tier
     )
@@ -86,13 +99,15 @@ def send_message(
         **in_thread,
     )
     answer = ChatMessage(position=position + 2, role=ChatMessage.Role.ASSISTANT, **in_thread)
-    title, subject = f"Answer “{title_from(text)}”", conversation.job_subject
+    kind, title = answer_job, f"Answer “{title_from(text)}”"
+    if conversation.is_private:
+        kind, title = private_answer_job, "Answer in the editor's chat"
     arguments: dict[str, Any] = {
         "message_id": answer.pk,
         "tier": tier,
         "context_tokens": route.candidates[0].model.context_tokens,
     }
-    answer.job = start_job(answer_job, by=actor, title=title, subject=subject, **arguments)
+    answer.job = start_job(kind, by=actor, title=title, subject=conversation.job_subject, **arguments)
     ChatMessage.objects.bulk_create([question, answer])
     return question, answer
 
@@ -121,5 +136,6 @@ def delete_conversation(*, conversation: Conversation, actor: Membership) -> Non
     actor.require(Role.DEVELOPER if conversation.started_by_id == actor.user_id else Role.MAINTAINER)
     for job in actor.organization.jobs.filter(subject=conversation.job_subject, state__in=UNFINISHED):
         cancel_job(job=job, actor=actor)
-    audit.record(actor, "Deleted a chat thread", conversation.repository, conversation.title)
+    title = "A private thread" if conversation.is_private else conversation.title
+    audit.record(actor, "Deleted a chat thread", conversation.repository, title)
     conversation.delete()

@@ -2,7 +2,7 @@
 
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from agents.chat.models import ChatMessage, Conversation
 from agents.chat.replies import words_before_json
@@ -13,8 +13,9 @@ from quad.models import Membership
 
 
 def conversations_of(member: Membership) -> QuerySet[Conversation]:
-    """A thread belongs to the team, as its tickets and its code do."""
-    conversations = Conversation.objects.filter(repository__organization=member.organization)
+    """A thread belongs to the team, as its tickets and its code do, unless it is about someone's draft."""
+    is_readable = Q(is_private=False) | Q(started_by=member.user)
+    conversations = Conversation.objects.filter(is_readable, repository__organization=member.organization)
     return conversations.select_related("repository__organization", "ticket")
 
 
@@ -26,7 +27,7 @@ def access_conversation(member: Membership, conversation_id: UUID) -> Conversati
 
 
 def access_answer(member: Membership, message_id: UUID) -> ChatMessage:
-    messages = ChatMessage.objects.filter(conversation__repository__organization=member.organization)
+    messages = ChatMessage.objects.filter(conversation__in=conversations_of(member))
     answers = messages.filter(role=ChatMessage.Role.ASSISTANT).select_related("conversation__repository__organization")
     answer = answers.filter(pk=message_id).first()
     if answer is None:

@@ -1,5 +1,6 @@
 """The chat page. Its thread panel works on its own too: `{% fragment "agents:chat_panel" repository.name %}`."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 from uuid import UUID
@@ -18,10 +19,12 @@ from agents.chat.threads import access_answer, access_conversation, conversation
 from agents.gateway.activities import Tier
 from agents.gateway.providers import has_provider
 from gitops.changes.services import Base
+from gitops.drafts.services import access_draft, paths_of
+from gitops.models import Repository
 from gitops.repositories.access import access_repository
 from quad.core.errors import InvalidInput, NotFound
 from quad.models import Membership, Role
-from quad.web.pages import action, page
+from quad.web.pages import action, form_page, page
 from tickets.selectors.access import access_ticket
 
 LISTED_THREADS = 60
@@ -34,7 +37,7 @@ def _is_scripted(request: HttpRequest) -> bool:
 
 def _panel(request: HttpRequest, member: Membership, conversation: Conversation) -> dict[str, Any]:
     newest = ChatMessage.objects.filter(conversation_id=conversation.pk).reverse()
-    shown = show(newest if "all" in request.GET else newest[:SHOWN_MESSAGES])
+    shown = show(conversation, newest if "all" in request.GET else newest[:SHOWN_MESSAGES])
     return {
         "conversation": conversation,
         "shown": shown,
@@ -48,7 +51,7 @@ def _page(request: HttpRequest, member: Membership, conversation: Conversation |
     context = {
         "threads": threads.filter(started_by=member.user)[:LISTED_THREADS],
         "team_threads": threads.exclude(started_by=member.user)[: LISTED_THREADS // 3],
-        "repositories": member.organization.repositories.all(),
+        "repositories": member.organization.repositories.active(),
         **(_panel(request, member, conversation) if conversation else {}),
     }
     return render(request, "agents/chat/page.html", context)
@@ -66,8 +69,8 @@ def chat(request: HttpRequest, member: Membership) -> HttpResponse:
         return _page(request, member, Conversation(repository=ticket.repository, ticket=ticket))
     if name := request.GET.get("repository"):
         return _page(request, member, Conversation(repository=access_repository(member, name)))
-    last = conversations_of(member).filter(started_by=member.user).first()
-    repository = last.repository if last else member.organization.repositories.first()
+    last = conversations_of(member).filter(started_by=member.user, repository__archived_at=None).first()
+    repository = last.repository if last else member.organization.repositories.active().first()
     return _page(request, member, Conversation(repository=repository) if repository else None)
 
 
@@ -76,14 +79,32 @@ def thread(request: HttpRequest, member: Membership, conversation_id: UUID) -> H
     return _page(request, member, access_conversation(member, conversation_id))
 
 
-@page
-def panel(request: HttpRequest, member: Membership, repository: str) -> HttpResponse:
-    """A new thread, unless `thread` names one on this repository."""
-    conversation = Conversation(repository=access_repository(member, repository))
+def _render_panel(request: HttpRequest, member: Membership, conversation: Conversation) -> HttpResponse:
+    """The new thread, unless `thread` names one about the same code."""
     with suppress(ValueError):
-        threads = conversations_of(member).filter(repository=conversation.repository)
+        threads = conversations_of(member).filter(repository=conversation.repository, draft=conversation.draft)
         conversation = threads.filter(pk=UUID(request.GET.get("thread", ""))).first() or conversation
     return render(request, "agents/chat/panel.html", _panel(request, member, conversation))
+
+
+@page
+def panel(request: HttpRequest, member: Membership, repository: str) -> HttpResponse:
+    return _render_panel(request, member, Conversation(repository=access_repository(member, repository)))
+
+
+def _thread_on_draft(member: Membership, draft_id: UUID) -> Conversation:
+    draft = access_draft(member, draft_id)
+    return Conversation(repository=draft.repository, draft=draft, is_private=True)
+
+
+@form_page(Role.DEVELOPER)
+def draft_panel(request: HttpRequest, member: Membership, draft_id: UUID) -> HttpResponse:
+    return _render_panel(request, member, _thread_on_draft(member, draft_id))
+
+
+@action(Role.DEVELOPER)
+def start_on_draft(request: HttpRequest, member: Membership, draft_id: UUID) -> HttpResponse:
+    return _send(request, member, _thread_on_draft(member, draft_id))
 
 
 @action(Role.DEVELOPER)
@@ -110,7 +131,7 @@ def _send(request: HttpRequest, member: Membership, conversation: Conversation) 
     )
     if not _is_scripted(request):
         return redirect(conversation)
-    shown = show(conversation.messages.filter(pk__in=[message.pk for message in sent]))
+    shown = show(conversation, conversation.messages.filter(pk__in=[message.pk for message in sent]))
     return render(request, "agents/chat/sent.html", {"conversation": conversation, "shown": shown})
 
 
@@ -119,10 +140,16 @@ def answer_events(request: HttpRequest, member: Membership, message_id: UUID) ->
     answer = access_answer(member, message_id)
     if answer.job_id is None:
         raise NotFound("This answer's job is no longer kept.")
-    context = {"org": member.organization, "member": member, "csrf_token": get_token(request)}
+    conversation = answer.conversation
+    context = {
+        "org": member.organization,
+        "member": member,
+        "csrf_token": get_token(request),
+        "conversation": conversation,
+    }
 
     def render_answer() -> tuple[str, bool]:
-        for one in show(ChatMessage.objects.filter(pk=answer.pk)):
+        for one in show(conversation, ChatMessage.objects.filter(pk=answer.pk)):
             job = one.message.job
             return render_to_string("agents/chat/answer.html", context | {"one": one}), bool(job and job.is_working)
         return "", False
@@ -135,7 +162,8 @@ def answer_events(request: HttpRequest, member: Membership, message_id: UUID) ->
 def _after_acting_on(request: HttpRequest, answer: ChatMessage) -> HttpResponse:
     if not _is_scripted(request):
         return redirect(answer.conversation)
-    return render(request, "agents/chat/answer.html", {"one": show(ChatMessage.objects.filter(pk=answer.pk))[0]})
+    [one] = show(answer.conversation, ChatMessage.objects.filter(pk=answer.pk))
+    return render(request, "agents/chat/answer.html", {"one": one, "conversation": answer.conversation})
 
 
 @action(Role.DEVELOPER)
@@ -158,12 +186,20 @@ def delete(request: HttpRequest, member: Membership, conversation_id: UUID) -> H
     return redirect("agents:chat", member.organization.slug)
 
 
+def _completions(request: HttpRequest, repository: Repository, paths: Iterable[str]) -> JsonResponse:
+    closest = complete_mention(request.GET.get("q", "")[:200], paths, 4 * MAX_COMPLETIONS)
+    allowed = [path for path in closest if not repository.path_rules.never_send(path)]
+    return JsonResponse({"paths": allowed[:MAX_COMPLETIONS]})
+
+
 @page
 def files(request: HttpRequest, member: Membership, repository: str) -> JsonResponse:
     """Completions for a mention."""
     found = access_repository(member, repository)
-    tree = Base.head_of(found).tree() if found.head_commit else ()
-    closest = complete_mention(request.GET.get("q", "")[:200], tree, 4 * MAX_COMPLETIONS)
-    return JsonResponse(
-        {"paths": [path for path in closest if not found.path_rules.never_send(path)][:MAX_COMPLETIONS]}
-    )
+    return _completions(request, found, Base.head_of(found).tree() if found.head_commit else ())
+
+
+@form_page(Role.DEVELOPER)
+def draft_files(request: HttpRequest, member: Membership, draft_id: UUID) -> JsonResponse:
+    draft = access_draft(member, draft_id)
+    return _completions(request, draft.repository, paths_of(draft))

@@ -24,5 +24,6 @@ def draft_of_work(*, job: Job, actor: Membership) -> EditorDraft:
             )
         draft.files.all().delete()
         draft.base_commit = base.commit
-        store_files(draft, files_in(tree, [difference.path for difference in committed.differences(tree)]))
+        moves = {one.old_path: one.path for one in committed.differences(tree, find_renames=True)}
+        store_files(draft, files_in(tree, {*moves, *moves.values()}), moves=moves)
     return draft

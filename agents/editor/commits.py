@@ -10,7 +10,8 @@ from gitops.changes.approvals import Destination, commit_and_push, identity_of
 from gitops.changes.services import Base, require_open
 from gitops.drafts.branches import is_pushable, require_new
 from gitops.drafts.rebasing import move_draft, vacate
-from gitops.drafts.services import base_of, files_in, ignored_paths, locked_draft, store_files, tree_of_draft
+from gitops.drafts.services import base_of, conflicts_in, files_in, locked_draft, store_files, tree_of_draft
+from gitops.drafts.staging import require_staged, staged_paths, staged_tree
 from gitops.git.trees import Tree
 from gitops.mirrors.mirror import Mirror
 from gitops.models import Approval, Change, EditorDraft
@@ -41,29 +42,16 @@ class CommitOptions:
     ticket_key: str = ""
     despite_findings: bool = False
     include_ignored: list[str] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
+
+    def staged_in(self, draft: EditorDraft) -> set[str]:
+        return staged_paths(draft, self.left_out, self.include_ignored)
 
 
-def _tree_to_save(draft: EditorDraft, include_ignored: Collection[str]) -> Tree:
-    left_out = ignored_paths(draft).difference(include_ignored)
-    tree = tree_of_draft(draft).with_entries(dict.fromkeys(left_out))
-    if left_out and tree == base_of(draft).tree():
-        raise Conflict(
-            f"Git ignores {', '.join(sorted(left_out))}, and nothing else has changed. Tick a file to include it.",
-            code="only_ignored",
-        )
-    return tree
-
-
-def _require_ready(draft: EditorDraft) -> None:
-    if not draft.files.exists():
-        raise Conflict("Your draft has no changes yet. Edit a file first.", code="no_change")
-    if unresolved := list(draft.files.filter(has_conflict=True).values_list("path", flat=True)):
+def _require_ready(draft: EditorDraft, staged: set[str]) -> None:
+    require_staged(draft, staged)
+    if unresolved := sorted(conflicts_in(draft) & staged):
         raise Conflict(f"Resolve the conflict markers in {', '.join(unresolved)} first.", code="unresolved")
-    if action := draft.actions.filter(made_an_empty_file=True).first():
-        raise Conflict(
-            f"“{action}” has yet to write {action.preview_path}. Wait for it, or stop it, and then try again.",
-            code="action_pending",
-        )
 
 
 def _ticket_named(draft: EditorDraft, actor: Membership, key: str) -> Ticket | None:
@@ -75,9 +63,10 @@ def _ticket_named(draft: EditorDraft, actor: Membership, key: str) -> Ticket | N
 
 def require_may_commit(draft: EditorDraft, actor: Membership, options: CommitOptions) -> None:
     actor.require(Role.DEVELOPER)
+    draft.repository.require_active()
     if draft.change:
         raise InvalidInput("This draft edits a change under review. Save it as a revision instead.")
-    _require_ready(draft)
+    _require_ready(draft, options.staged_in(draft))
     require_within_text_limit(options.message, "commit message")
     if not one_line(options.message):
         raise InvalidInput("Write a commit message first.")
@@ -110,8 +99,8 @@ def _require_no_serious_findings(base: Base, tree: Tree) -> None:
 def _submit(job: RunningJob, draft: EditorDraft, options: CommitOptions) -> Change:
     subject, _, body = options.message.strip().partition("\n")
     with locked_draft(draft):
-        _require_ready(draft)
-        base, tree = base_of(draft), _tree_to_save(draft, options.include_ignored)
+        _require_ready(draft, staged := options.staged_in(draft))
+        base, tree = base_of(draft), staged_tree(draft, staged)
     if not options.despite_findings:
         _require_no_serious_findings(base, tree)
     written = Draft(tree, explanation=body.strip(), commit_message=options.message.strip())
@@ -146,14 +135,14 @@ def _withdraw(change: Change, draft: EditorDraft) -> None:
 
 
 def _go_on_from(change: Change, draft: EditorDraft, actor: Membership, ticket: Ticket | None) -> None:
-    """What was typed while the commit was being pushed stays in the draft."""
+    """What was left out, or typed while the commit was being pushed, stays in the draft."""
     approval = change.approval
     with locked_draft(draft):
         paths = {path for both in change.files.values_list("path", "old_path") for path in both}
         files = files_in(tree_of_draft(draft), paths.union(draft.files.values_list("path", flat=True)))
         with transaction.atomic():
             move_draft(draft, Base(draft.repository, approval.branch, approval.commit_sha))
-            store_files(draft, files)
+            store_files(draft, files, conflicts=conflicts_in(draft))
             start_validation(change, actor)
             if ticket:
                 ticket.changes.add(change)
@@ -183,9 +172,7 @@ def commit_draft(job: RunningJob, draft: EditorDraft, options: CommitOptions) ->
     actor, ticket = job.actor, _ticket_named(draft, job.actor, options.ticket_key)
     sync_repository(draft.repository)
     finished, last = _finish_earlier_try(draft, actor, ticket), draft.saved_as
-    if last and (
-        last.created_at >= job.row.created_at or (finished and draft.files.count() == len(ignored_paths(draft)))
-    ):
+    if last and (last.created_at >= job.row.created_at or (finished and not options.staged_in(draft))):
         return last
     require_may_commit(draft, actor, options)
     destination = _destination(draft, options.new_branch)
@@ -202,24 +189,29 @@ def commit_draft(job: RunningJob, draft: EditorDraft, options: CommitOptions) ->
 
 
 def save_revision(
-    *, draft: EditorDraft, actor: Membership, note: str = "", include_ignored: Collection[str] = ()
+    *,
+    draft: EditorDraft,
+    actor: Membership,
+    note: str = "",
+    left_out: Collection[str] = (),
+    include_ignored: Collection[str] = (),
 ) -> Change:
     """Unlike a commit, this approves nothing: the new revision is tested and reviewed like the one before."""
     actor.require(Role.DEVELOPER)
+    draft.repository.require_active()
     require_within_text_limit(note, "note")
     with locked_draft(draft):
         if (change := draft.change) is None:
             raise InvalidInput("This draft is on a branch. Commit it instead.")
         require_open(change)
-        _require_ready(draft)
-        left_out = ignored_paths(draft).difference(include_ignored)
-        edited = replace(Draft.of(change), tree=_tree_to_save(draft, include_ignored))
+        _require_ready(draft, staged := staged_paths(draft, left_out, include_ignored))
+        edited = replace(Draft.of(change), tree=staged_tree(draft, staged))
         note = f"Edited by {actor}. {one_line(note)}".strip()
         revision = submit_change(
             Base.of(change), edited, change.title, actor=actor, previous=change, note=note, by_hand=True
         )
         with transaction.atomic():
             move_draft(draft, Base.above(revision))
-            draft.files.exclude(path__in=left_out).delete()
+            draft.files.filter(path__in=staged).delete()
             start_validation(revision, actor)
     return revision

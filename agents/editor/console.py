@@ -6,11 +6,14 @@ import time
 from typing import Any
 
 from django.conf import settings
+from django.urls import reverse
 
 from gitops.drafts.services import base_of, tree_of_draft
 from gitops.models import EditorDraft
 from quad.core.errors import Conflict
+from quad.core.links import Link
 from quad.jobs.running import RunningJob
+from quad.models import Role
 from quad.security.masking import StreamMasker
 from quality.environments.setups import SetupFailed
 from quality.evidence.verification import SetupAgreementRequired, VerificationContext
@@ -86,7 +89,9 @@ def run_command(job: RunningJob, draft: EditorDraft, command: str, suite: Suite)
     except SetupFailed as failure:
         job.stream(failure.outcome.output)
         cause = failure.outcome.cut_off or f"its exit code was {failure.outcome.exit_code}"
-        raise Conflict(f"The set-up step failed: {cause}. Check the repository's Tests page.") from None
+        url = reverse("quality:suites", args=[job.organization.slug, draft.repository.name])
+        link = Link(text="Open the Tests page", url=url, need=Role.VIEWER)
+        raise Conflict(f"The set-up step failed: {cause}. Check the repository's Tests page.", link=link) from None
     if not outcome.output.startswith(relay.sent):
         job.restart_stream()
     job.stream(outcome.output.removeprefix(relay.sent))

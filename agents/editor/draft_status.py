@@ -1,4 +1,4 @@
-"""A draft's status: its changed files, its branch, the last commit's tests and the pull request."""
+"""A draft's status: its changed files, proposed edits, its branch, the last commit's tests and the pull request."""
 
 import re
 from typing import Any
@@ -6,9 +6,9 @@ from typing import Any
 from agents.editor.pull_requests import open_pull_request_of
 from gitops.drafts.branches import is_pushable
 from gitops.drafts.rebasing import newest_base
-from gitops.drafts.services import base_of, ignored_paths
+from gitops.drafts.services import base_of, ignored_paths, renames_in
 from gitops.mirrors.mirror import Mirror
-from gitops.models import Change, EditorDraft
+from gitops.models import Change, EditorDraft, Proposal, PullRequest
 from quad.jobs.models import WORKING, Job
 from quality.evidence.services import evidence_for
 from quality.evidence.verdicts import Verdict
@@ -21,10 +21,17 @@ _STATUS_OF_ACTION = {"CREATE": "new", "DELETE": "deleted", "RENAME": "renamed", 
 def _changed_files(draft: EditorDraft) -> list[dict[str, Any]]:
     """Under review, the change's own files are listed too. `is_edited` marks those that the draft holds."""
     reviewed = draft.change.files.defer("content", "old_content") if draft.change else ()
-    files = {file.path: {"status": _STATUS_OF_ACTION[file.action], "is_edited": False} for file in reviewed}
-    for row in draft.files.defer("content", "old_content"):
+    files: dict[str, dict[str, Any]] = {
+        file.path: {"status": _STATUS_OF_ACTION[file.action], "is_edited": False} for file in reviewed
+    }
+    rows = list(draft.files.defer("content", "old_content"))
+    for row in rows:
         status = files[row.path]["status"] if row.status == "modified" and row.path in files else row.status
-        files[row.path] = {"status": status, "is_edited": True}
+        files[row.path] = {"status": status, "is_edited": True, "is_new": not row.old_mode}
+    for path, old_path in renames_in(rows).items():
+        status = "conflict" if files[path]["status"] == "conflict" else "renamed"
+        files[path] |= {"status": status, "old_path": old_path}
+        files.pop(old_path, None)
     ignored = ignored_paths(draft)
     return [{"path": path, **files[path], "is_ignored": path in ignored} for path in sorted(files)]
 
@@ -41,6 +48,10 @@ def _describe_commit(change: Change) -> dict[str, Any]:
     }
 
 
+def _describe_pull_request(pull_request: PullRequest) -> dict[str, Any]:
+    return {"number": pull_request.number, "reference": pull_request.reference, "url": pull_request.get_absolute_url()}
+
+
 def _on_its_branch(draft: EditorDraft) -> dict[str, Any]:
     repository, mirror = draft.repository, Mirror(draft.repository)
     head, pull_request = mirror.branch_head(draft.branch), open_pull_request_of(repository, draft.branch)
@@ -54,7 +65,7 @@ def _on_its_branch(draft: EditorDraft) -> dict[str, Any]:
         "needs_new_branch": not is_pushable(repository, draft.branch),
         "is_gone": head is None,
         "is_ahead": bool(head) and not (is_own or is_merged or mirror.contains(repository.head_commit, head or "")),
-        "pull_request": pull_request and {"number": pull_request.number, "url": pull_request.get_absolute_url()},
+        "pull_request": pull_request and _describe_pull_request(pull_request),
         "last_commit": last and _describe_commit(last),
         "ticket": ticket.key if ticket else "",
     }
@@ -67,6 +78,7 @@ def draft_status(draft: EditorDraft) -> dict[str, Any]:
         "base": f"{draft.base_commit} {draft.change_id or ''}",
         "has_moved": newest_base(draft) != base_of(draft),
         "files": _changed_files(draft),
+        "proposals": list(draft.proposals.filter(state=Proposal.State.PENDING).values("id", "title")),
     }
     if change := draft.change:
         return status | {"change_state": change.state, "is_open": change.is_open}

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable
 from dataclasses import asdict
-from typing import Any
+from typing import Any, Concatenate
 from uuid import UUID
 
 from django.db import transaction
@@ -13,10 +13,10 @@ from agents.editor import search as finding
 from agents.editor import tasks
 from agents.editor.commits import CommitOptions, save_revision
 from agents.editor.draft_status import draft_status
-from agents.editor.views import address_of
+from agents.editor.grep import find_text
 from gitops.drafts import browsing, files
 from gitops.drafts.rebasing import catch_up
-from gitops.drafts.services import access_draft, discard_file, write_text
+from gitops.drafts.services import access_draft, discard_file, renames_of, write_text
 from gitops.mirrors.mirror import Mirror
 from gitops.models import EditorDraft, PullRequest
 from quad.core.errors import InvalidInput, QuadError
@@ -27,15 +27,15 @@ from quad.web.pages import View, action, form_page
 from quad.web.views.jobs import access_job
 
 Answer = dict[str, Any]
-Handler = Callable[[EditorDraft, Membership, QueryDict], Answer]
+Handler = Callable[Concatenate[EditorDraft, Membership, QueryDict, ...], Answer]
 
 
 def _on_a_draft(guard: Callable[[View], View]) -> Callable[[Handler], View]:
     def decorate(handler: Handler) -> View:
         @functools.wraps(handler)
-        def view(request: HttpRequest, member: Membership, draft_id: UUID) -> JsonResponse:
+        def view(request: HttpRequest, member: Membership, draft_id: UUID, **ids: UUID) -> JsonResponse:
             try:
-                return JsonResponse(handler(access_draft(member, draft_id), member, request.POST or request.GET))
+                return JsonResponse(handler(access_draft(member, draft_id), member, request.POST or request.GET, **ids))
             except QuadError as error:
                 return JsonResponse(error.as_data(), status=error.status)
 
@@ -52,6 +52,11 @@ def _field(data: QueryDict, name: str) -> str:
     if (value := data.get(name)) is None:
         raise InvalidInput(f"The request lacks {name}. Reload the editor.")
     return value
+
+
+def ticks_in(data: QueryDict) -> dict[str, list[str]]:
+    """How the ticks in the list of changed files differ from the default."""
+    return {name: data.getlist(name) for name in ("left_out", "include_ignored")}
 
 
 def _with_state(draft: EditorDraft, **answer: Any) -> Answer:
@@ -88,7 +93,7 @@ def search(draft: EditorDraft, member: Membership, data: QueryDict) -> Answer:
     if mode == "meaning":
         hits, are_all = finding.find_by_meaning(draft, query), True
     else:
-        hits, are_all = finding.find_text(draft, query, matches_case="case" in data, is_pattern=mode == "pattern")
+        hits, are_all = find_text(draft, query, matches_case="case" in data, is_pattern=mode == "pattern")
     return {"hits": [asdict(hit) for hit in hits], "are_all": are_all}
 
 
@@ -109,12 +114,13 @@ def branches(draft: EditorDraft, member: Membership, data: QueryDict) -> Answer:
     repository = draft.repository
     own = repository.editor_drafts.filter(user=member.user, change=None, files__isnull=False)
     drafted = set(own.values_list("branch", flat=True))
-    numbers = dict(repository.pull_requests.filter(state=PullRequest.State.OPEN).values_list("head_branch", "number"))
+    still_open = repository.pull_requests.filter(state=PullRequest.State.OPEN).defer("body")
+    references = {one.head_branch: one.reference for one in still_open}
     heads = dict.fromkeys(drafted, "") | Mirror(repository).branches()  # A draft outlives its branch.
     names = sorted(heads, key=lambda name: (name != repository.branch, name not in drafted, name))
     return {
         "branches": [
-            {"name": name, "head": heads[name], "has_draft": name in drafted, "pull_request": numbers.get(name)}
+            {"name": name, "head": heads[name], "has_draft": name in drafted, "pull_request": references.get(name)}
             for name in names
         ]
     }
@@ -145,16 +151,17 @@ def delete(draft: EditorDraft, member: Membership, data: QueryDict) -> Answer:
 @writes
 def discard(draft: EditorDraft, member: Membership, data: QueryDict) -> Answer:
     if "all" in data:
+        moves = renames_of(draft)
         files.discard_all(draft)
     else:
-        discard_file(draft, _field(data, "path"))
-    return _with_state(draft)
+        moves = discard_file(draft, _field(data, "path"))
+    return _with_state(draft, moves=moves)
 
 
 @writes
 def update(draft: EditorDraft, member: Membership, data: QueryDict) -> Answer:
     conflicts = catch_up(draft)
-    return _with_state(draft, conflicts=conflicts, url=address_of(draft))
+    return _with_state(draft, conflicts=conflicts, url=draft.get_absolute_url())
 
 
 @writes
@@ -164,15 +171,15 @@ def commit(draft: EditorDraft, member: Membership, data: QueryDict) -> Answer:
         new_branch=data.get("new_branch", "").strip(),
         ticket_key=data.get("ticket", "").strip(),
         despite_findings="despite_findings" in data,
-        include_ignored=data.getlist("include_ignored"),
+        **ticks_in(data),
     )
     return _started(tasks.start_commit(draft=draft, actor=member, options=options))
 
 
 @writes
 def revise(draft: EditorDraft, member: Membership, data: QueryDict) -> Answer:
-    note, ticked = data.get("message", ""), data.getlist("include_ignored")
-    return {"url": save_revision(draft=draft, actor=member, note=note, include_ignored=ticked).get_absolute_url()}
+    revision = save_revision(draft=draft, actor=member, note=data.get("message", ""), **ticks_in(data))
+    return {"url": revision.get_absolute_url()}
 
 
 @writes

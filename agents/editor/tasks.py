@@ -38,6 +38,7 @@ def _draft_of(job: RunningJob) -> EditorDraft:
 
 def _start(kind: JobKind, title: str, draft: EditorDraft, actor: Membership, key: str = "", **arguments: Any) -> Job:
     """With a `key`, a second click joins the first one's job."""
+    draft.repository.require_active()
     subject = draft.job_subject
     unique_key = key and f"{subject} {key}"[:200]
     ids = {"draft_id": draft.pk, "repository_id": draft.repository_id}
@@ -77,7 +78,7 @@ def pull_request_job(job: RunningJob) -> dict[str, Any]:
         pull_request = publish(ctx, job.actor)
     if not is_proven:
         _start_proving(draft, job.actor)
-    return {"number": pull_request.number, "url": pull_request.get_absolute_url()}
+    return {"number": pull_request.number, "reference": pull_request.reference, "url": pull_request.get_absolute_url()}
 
 
 def start_pull_request(*, draft: EditorDraft, actor: Membership) -> Job:

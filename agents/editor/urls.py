@@ -1,6 +1,6 @@
 from django.urls import path
 
-from agents.editor import endpoints, views
+from agents.editor import endpoints, proposals, views
 
 urlpatterns = [
     path("code/<str:repository>/editor", views.editor, name="editor"),
@@ -28,4 +28,7 @@ urlpatterns = [
     path("drafts/<uuid:draft_id>/create-branch", endpoints.create_branch, name="draft_create_branch"),
     path("drafts/<uuid:draft_id>/delete-branch", endpoints.delete_branch, name="draft_delete_branch"),
     path("drafts/<uuid:draft_id>/run", endpoints.run, name="draft_run"),
+    path("drafts/<uuid:draft_id>/proposals/<uuid:proposal_id>/diff", proposals.diff, name="proposal_diff"),
+    path("drafts/<uuid:draft_id>/proposals/<uuid:proposal_id>/accept", proposals.accept, name="accept_proposal"),
+    path("drafts/<uuid:draft_id>/proposals/<uuid:proposal_id>/reject", proposals.reject, name="reject_proposal"),
 ]

@@ -1,7 +1,6 @@
 """The editor's page, on a branch or on a change that is under review."""
 
 from collections.abc import Sequence
-from urllib.parse import urlencode
 from uuid import UUID
 
 from django.http import Http404, HttpRequest, HttpResponse
@@ -20,21 +19,15 @@ from gitops.mirrors.mirror import Mirror
 from gitops.models import EditorDraft
 from gitops.repositories.access import access_change, access_repository
 from quad.core.errors import InvalidInput
+from quad.core.links import OPERATOR
 from quad.models import Membership, Role
 from quad.web.pages import action, form_page, redirect_back
 from quad.web.views.jobs import access_job
 from quality.review.bases import base_for
-from tickets.models import Status
+from tickets.models import CLOSED
 from tickets.selectors.access import access_ticket
 
 SUGGESTED_TICKETS = 200
-
-
-def address_of(draft: EditorDraft) -> str:
-    slug = draft.repository.organization.slug
-    if draft.change_id:
-        return reverse("agents:edit_change", args=[slug, draft.change_id])
-    return f"{reverse('agents:editor', args=[slug, draft.repository.name])}?{urlencode({'branch': draft.branch})}"
 
 
 def _editor_page(
@@ -55,13 +48,15 @@ def _editor_page(
         "reviewUrl": draft.change and draft.change.get_absolute_url(),
         "ticket": ticket_key,
         "conflicts": conflicts,
+        "roles": [role for role in Role if member.has_role(role)] + [OPERATOR] * member.user.is_superuser,
         "state": draft_status(draft),
     }
+    open_tickets = repository.tickets.filter(is_archived=False).exclude(status__in=CLOSED)
     context |= {
         "config": config,
         "draft": draft,
         "environments": [(suite, suggested_command(suite)) for suite in environments_of(draft)],
-        "tickets": repository.tickets.exclude(status=Status.DONE).order_by("-updated_at")[:SUGGESTED_TICKETS],
+        "tickets": open_tickets.order_by("-updated_at")[:SUGGESTED_TICKETS],
     }
     return render(request, "agents/editor/page.html", context)
 
@@ -91,7 +86,7 @@ def edit_change(request: HttpRequest, member: Membership, change_id: UUID) -> Ht
 
 @action(Role.DEVELOPER)
 def edit_work(request: HttpRequest, member: Membership, job_id: UUID) -> HttpResponse:
-    return redirect(address_of(draft_of_work(job=access_job(member, job_id), actor=member)))
+    return redirect(draft_of_work(job=access_job(member, job_id), actor=member))
 
 
 @action(Role.DEVELOPER)

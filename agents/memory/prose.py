@@ -2,8 +2,7 @@
 
 import posixpath
 import re
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pydantic import OnErrorOmit
 
@@ -76,23 +75,33 @@ def _ask(ctx: DraftingContext, tree: Tree, blanks: list[Blank]) -> dict[Blank, s
     return ask_for_object(ctx, Activity.DRAFT_MEMORY, prompt, lambda reply: _read(reply, blanks))[0]
 
 
-def draft_prose(ctx: DraftingContext, tree: Tree) -> tuple[Tree, list[Blank]]:
-    """The tree with some of its blanks filled, and which. What people have written is never touched."""
+@dataclass(frozen=True)
+class DraftedProse:
+    tree: Tree
+    drafted: list[Blank] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)  # Why what was asked for is missing, a sentence each.
+
+
+def draft_prose(ctx: DraftingContext, tree: Tree) -> DraftedProse:
+    """The tree with some of its blanks filled. What people have written is never touched."""
     if not (blanks := list(blanks_in(tree))):
         ctx.job.report("No section is left for a model to draft")
-        return tree, []
+        return DraftedProse(tree)
     try:
         answers = _ask(ctx, tree, blanks)
     except UnusableReply:
-        ctx.job.report("The model gave no usable draft, so the prose is left for people to write")
-        return tree, []
+        return DraftedProse(tree, problems=["The model gave no usable draft, so the descriptions are still empty."])
     references = References(CommitSource(ctx.repository.name, tree, ctx.base.commit))
-    files, drafted = {blank.path: tree[blank.path] for blank in answers}, []
+    files, drafted, problems = {blank.path: tree[blank.path] for blank in answers}, [], []
     for blank, answer in answers.items():
+        left_out = f"The model's draft of “{blank.heading}” was left out, because"
         if invented := [target for _, target in references.broken_in(blank.path, plain(answer))]:
-            ctx.job.report(f"Left out the draft of “{blank.heading}”: it names {invented[0]}, which does not exist")
+            problems.append(f"{left_out} it names {invented[0]}, which does not exist.")
             continue
-        with suppress(EditRefused):  # The file's encoding cannot hold it.
+        try:
             files[blank.path] = blank.filled_in(files, answer)
+        except EditRefused:
+            problems.append(f"{left_out} the encoding of {blank.path} cannot hold it.")
+        else:
             drafted.append(blank)
-    return tree.with_files(files), drafted
+    return DraftedProse(tree.with_files(files), drafted, problems)

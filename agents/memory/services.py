@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from agents.memory.models import MemoryReport
-from agents.memory.prose import REQUEST, DraftingContext, draft_prose
+from agents.memory.prose import REQUEST, DraftedProse, DraftingContext, draft_prose
 from agents.runs.context import RunContext
 from gitops.changes.services import Base
 from gitops.mirrors.mirror import Mirror
@@ -64,7 +64,10 @@ def _offer(job: RunningJob, base: Base, draft: Draft, title: str) -> Change:
     return change
 
 
-def offer_scaffold(job: RunningJob, repository: Repository, tools: Sequence[Tool], *, drafts: bool) -> Change | None:
+def offer_scaffold(
+    job: RunningJob, repository: Repository, tools: Sequence[Tool], *, drafts: bool
+) -> tuple[Change | None, list[str]]:
+    """Also return what went wrong with the model's draft."""
     ctx = DraftingContext(**vars(RunContext.begin(job, repository, REQUEST))) if drafts else None
     base = ctx.base if ctx else _fetched(job, repository)
     job.report("Reading the code")
@@ -77,17 +80,17 @@ def offer_scaffold(job: RunningJob, repository: Repository, tools: Sequence[Tool
     tree, said = base.tree().with_files(planned.files), list(planned.skipped)
     if planned.files:
         said.insert(0, "Adds what the `.ai/` folder lacks, filled from the code. No existing text is changed.")
-    trail = Trail()
-    if ctx:
-        tree, drafted = draft_prose(ctx, tree)
-        if drafted:
-            sections = ", ".join(f"{blank.heading} in `{blank.path}`" for blank in drafted)
-            said.append(f"**A model drafted these sections, so read them with care:** {sections}.")
-            trail = Trail(outputs=[Output(paths=sorted({blank.path for blank in drafted}), is_memory_draft=True)])
-    if tree == base.tree():
+    prose, trail = draft_prose(ctx, tree) if ctx else DraftedProse(tree), Trail()
+    for problem in prose.problems:
+        job.report(problem)
+    if prose.drafted:
+        sections = ", ".join(f"{blank.heading} in `{blank.path}`" for blank in prose.drafted)
+        said.append(f"**A model drafted these sections, so read them with care:** {sections}.")
+        trail = Trail(outputs=[Output(paths=sorted({blank.path for blank in prose.drafted}), is_memory_draft=True)])
+    if prose.tree == base.tree():
         job.report(" ".join(["The folder has all its files, so there is nothing to review.", *said]))
-        return None
-    return _offer(job, base, Draft(tree, "\n\n".join(said), trail=trail), SCAFFOLD_TITLE)
+        return None, prose.problems
+    return _offer(job, base, Draft(prose.tree, "\n\n".join(said), trail=trail), SCAFFOLD_TITLE), prose.problems
 
 
 def offer_refresh(job: RunningJob, repository: Repository) -> Change | None:
@@ -128,5 +131,5 @@ def announce_staleness(report: MemoryReport) -> None:
     if report.is_analysis_stale and not open_change(repository, REFRESH_TITLE):
         members = repository.organization.memberships.all()
         url = reverse("agents:memory", args=[repository.organization.slug, repository.name])
-        text = f"The code of {repository} has moved on from its .ai/analysis.md. QUAD can refresh it."
+        text = f"The code of {repository} has changed since its .ai/analysis.md was written. QUAD can refresh it."
         notify([member for member in members if member.has_role(Role.MAINTAINER)], text, url)

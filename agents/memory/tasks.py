@@ -13,6 +13,7 @@ from gitops.mirrors.mirror import Mirror
 from gitops.models import Repository
 from gitops.repositories.jobs import repository_of
 from quad.core.errors import Conflict, QuadError
+from quad.core.text import storable_json
 from quad.jobs.models import Job, Queue
 from quad.jobs.registry import JobKind, every, job_kind
 from quad.jobs.running import RunningJob
@@ -30,18 +31,19 @@ def subject_of(repository: Repository) -> str:
 
 def _start(kind: JobKind, title: str, repository: Repository, by: Membership | Organization, **choices: Any) -> Job:
     """The very same request joins the job that is at work."""
+    repository.require_active()
     subject, arguments = subject_of(repository), {"repository_id": repository.pk, **choices}
     job = start_job(kind, by=by, title=title, subject=subject, unique_key=f"{kind.name} {subject}", **arguments)
     if job.arguments != arguments:
-        raise Conflict(f"“{job.title}” is still at work here. Wait for it, or cancel it.", code="busy")
+        raise Conflict(f"“{job.title}” is still running. Wait for it, or cancel it.", code="busy")
     return job
 
 
 @job_kind("agents.scaffold_memory", Queue.BATCH)
 def scaffold_job(job: RunningJob) -> dict[str, Any]:
     tools = [TOOLS[name] for name in job.arguments["tools"]]
-    change = offer_scaffold(job, repository_of(job), tools, drafts=job.arguments["drafts"])
-    return {"message_id": change and change.pk}
+    change, problems = offer_scaffold(job, repository_of(job), tools, drafts=job.arguments["drafts"])
+    return {"message_id": change and change.pk, **({"draft_problems": storable_json(problems)} if problems else {})}
 
 
 def start_scaffolding(*, repository: Repository, actor: Membership, tools: Sequence[str], drafts: bool = False) -> Job:
@@ -76,7 +78,8 @@ def start_check(*, repository: Repository, by: Membership | Organization) -> Job
 def check_weekly() -> None:
     """Each repository whose code has moved, a week after its last check. No model is called."""
     due = (
-        Repository.objects.filter(status=Repository.Status.READY)
+        Repository.objects.active()
+        .filter(status=Repository.Status.READY)
         .exclude(memory_report__checked_at__gt=timezone.now() - OFFER_EVERY)
         .exclude(memory_report__commit=F("head_commit"))
     )

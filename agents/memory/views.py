@@ -11,20 +11,21 @@ from agents.gateway.providers import has_provider
 from agents.memory.forms import ScaffoldForm
 from agents.memory.models import MemoryReport
 from agents.memory.services import source_at
-from agents.memory.tasks import start_check, start_refresh, start_scaffolding, subject_of
+from agents.memory.tasks import scaffold_job, start_check, start_refresh, start_scaffolding, subject_of
+from agents.memory.unmerged import unmerged_changes
 from gitops.mirrors.mirror import Mirror
 from gitops.models import Change, Repository
 from gitops.repositories.access import access_repository
 from quad.core.errors import InvalidInput
 from quad.jobs.services import jobs_about
-from quad.models import Membership, Role
+from quad.models import Job, Membership, Role
 from quad.web.pages import action, page
 from quality.ai_folder.bridges import TOOLS, USUAL_TOOL, tools_in
 from quality.ai_folder.documents import OTHER_TOOLS_FILES, Document, read_memory
 from quality.ai_folder.layout import ANALYSIS, FILES, SESSIONS, has_memory
 from quality.ai_folder.markdown import block_in, text_of
 from quality.ai_folder.sessions import logs_in
-from quality.review.memory_entries import ENTRIES_TITLE, REFRESH_TITLE, SCAFFOLD_TITLE
+from quality.review.memory_entries import REFRESH_TITLE, SCAFFOLD_TITLE
 
 LOGS_SHOWN = 5
 
@@ -74,16 +75,27 @@ def _offers_refresh(report: MemoryReport | None, repository: Repository, changes
     return then is not None and then.entries.get(ANALYSIS) == now.entries.get(ANALYSIS)
 
 
+def _failed_draft(scaffolding: Job | None, latest: Job | None, changes: list[Change]) -> Job | None:
+    """The job whose model wrote less than was asked for, for as long as that matters."""
+    result = (scaffolding and scaffolding.result) or {}
+    is_unmerged = any(str(change.pk) == result.get("message_id") for change in changes)
+    is_last_word = scaffolding == latest and not result.get("message_id")
+    return scaffolding if result.get("draft_problems") and (is_unmerged or is_last_word) else None
+
+
 @page
 def memory(request: HttpRequest, member: Membership, repository: str) -> HttpResponse:
     found = access_repository(member, repository)
-    titles = (SCAFFOLD_TITLE, REFRESH_TITLE, ENTRIES_TITLE)
-    changes = list(found.changes.filter(title__in=titles, state=Change.State.PROPOSED, tickets=None))
+    unmerged, jobs = unmerged_changes(found), jobs_about(member.organization, subject_of(found))
+    job, changes = jobs.first(), [one.change for one in unmerged]
     report = MemoryReport.objects.filter(repository=found).first()
     context = {
         "repository": found,
-        "job": jobs_about(member.organization, subject_of(found)).first(),
-        "changes": changes,
+        "job": job,
+        "unmerged": unmerged,
+        "is_being_set_up": any(change.title == SCAFFOLD_TITLE for change in changes),
+        "failed_draft": _failed_draft(jobs.filter(kind=scaffold_job.name).first(), job, changes),
+        "may_start": member.is_developer and not found.is_archived,
         "report": report,
         "offers_refresh": _offers_refresh(report, found, changes),
         "has_provider": has_provider(member.organization),
@@ -99,7 +111,7 @@ def _to_the_tab(repository: Repository) -> HttpResponse:
 def scaffold(request: HttpRequest, member: Membership, repository: str) -> HttpResponse:
     found, form = access_repository(member, repository), ScaffoldForm(request.POST)
     if not form.is_valid():
-        raise InvalidInput(f"QUAD writes bridge files only for these tools: {', '.join(TOOLS)}.")
+        raise InvalidInput(f"QUAD can point only these tools to the folder: {', '.join(TOOLS)}.")
     start_scaffolding(repository=found, actor=member, **form.cleaned_data)
     return _to_the_tab(found)
 

@@ -23,7 +23,7 @@ class InstructionForm(forms.Form):
 class RenameForm(forms.Form):
     old = forms.CharField(label="Current name", max_length=500, widget=_name_input("Cart or Cart.total"))
     new = forms.CharField(label="New name", max_length=200, widget=_name_input("Basket"))
-    moves_files = forms.BooleanField(label="Also rename a file that bears the name", initial=True, required=False)
+    moves_files = forms.BooleanField(label="Also rename a file that is named after it", initial=True, required=False)
     path = forms.CharField(required=False, max_length=4096, widget=forms.HiddenInput)
 
     def as_request(self) -> Rename:

@@ -40,6 +40,7 @@ def _in_words(request: Request) -> str:
 
 def _start(kind: JobKind, repository: Repository, actor: Membership, request: Request, **choices: Any) -> Job:
     """A second request for the same thing joins the first, so a double click pays once."""
+    repository.require_active()
     require_within_text_limit(_in_words(request), "instruction")
     asked = {"instruction": request} if isinstance(request, str) else {"rename": asdict(request)}
     arguments = {"repository": repository.name, **asked, **choices}

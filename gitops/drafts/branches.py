@@ -70,7 +70,7 @@ def delete_branch(*, repository: Repository, name: str, seen_head: str, actor: M
             raise Conflict(f"{name} has new commits. Look at them, then try again.", code="branch_moved")
         using = pull_requests.filter(head_branch=name) | pull_requests.filter(base_branch=name)
         if still_open := using.filter(state=PullRequest.State.OPEN).first():
-            raise Conflict(f"Pull request #{still_open.number} uses {name}. Merge or close it first.")
+            raise Conflict(f"Pull request {still_open.reference} uses {name}. Merge or close it first.")
         is_merged = pull_requests.filter(head_commit=head, state=PullRequest.State.MERGED).exists()
         if not (actor.is_maintainer or is_merged) and _holds_work_of_others(repository, head, actor):
             raise Forbidden(f"{name} has unmerged commits that you did not make here. Ask a maintainer to delete it.")

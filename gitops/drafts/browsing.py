@@ -6,7 +6,7 @@ from django.conf import settings
 from django.template.defaultfilters import filesizeformat
 
 from gitops.changes.services import Base
-from gitops.drafts.services import File, base_of, files_in, paths_of, read_file
+from gitops.drafts.services import File, base_of, files_in, paths_of, read_file, renames_of
 from gitops.drafts.text import describe_encoding, editor_text
 from gitops.edits import decode_text
 from gitops.git.lfs import Pointer
@@ -41,6 +41,7 @@ def _why_not_text(file: File) -> str:
 
 def _original_text(draft: EditorDraft, path: str) -> str:
     """What the diff editor compares with. Under review that is the change's base, so that all of the change shows."""
+    path = renames_of(draft).get(path, path)
     if draft.change:
         path = draft.change.files.filter(path=path).values_list("old_path", flat=True).first() or path
     file = files_in((Base.of(draft.change) if draft.change else base_of(draft)).tree(), [path])[path]

@@ -6,6 +6,7 @@ from django.conf import settings
 
 from gitops.drafts.services import (
     File,
+    conflicts_in,
     files_in,
     locked_draft,
     paths_of,
@@ -60,8 +61,8 @@ def rename_path(draft: EditorDraft, path: str, new_path: str) -> dict[str, str]:
         require_free(moves.values(), existing - moves.keys())
         moved = {moves[old]: file for old, file in files_in(tree_of_draft(draft), moves).items()}
         require_intact_pointers(draft, moved)
-        in_conflict = draft.files.filter(path__in=moves, has_conflict=True)
-        store_files(draft, dict.fromkeys(moves, File()) | moved, conflicts={moves[row.path] for row in in_conflict})
+        conflicts = {moves[old] for old in conflicts_in(draft) & moves.keys()}
+        store_files(draft, dict.fromkeys(moves, File()) | moved, conflicts=conflicts, moves=moves)
     return moves
 
 

@@ -5,7 +5,7 @@
     read_text(draft, path)                    # as the editor has it, with LF line ends
     write_text(draft, path, text)             # keeps the file's encoding and line ends; creates a missing file
     write_file(draft, path, content)          # exact bytes
-    discard_file(draft, path)                 # back to the base: a new file disappears
+    discard_file(draft, path)                 # back to the base: a new file disappears, a renamed one moves back
 
 Creating, renaming and deleting are in `gitops.drafts.files`. Only its owner can fetch a draft.
 """
@@ -30,8 +30,9 @@ from gitops.edits.paths import clean_path
 from gitops.git.lfs import has_pointer_lines
 from gitops.git.trees import REGULAR, SUBMODULE, SYMLINK, Tree
 from gitops.mirrors.mirror import Mirror
-from gitops.models import Change, DraftFile, EditorDraft, Repository
+from gitops.models import Change, DraftFile, EditedFile, EditorDraft, Repository
 from quad.core.errors import Conflict, InvalidInput, NotFound, TooLarge
+from quad.core.links import Link
 from quad.core.locks import exclusive
 from quad.models import Membership, Role
 
@@ -60,7 +61,8 @@ def draft_on(member: Membership, repository: Repository, branch: str = "") -> Ed
     """Made if there is none. One that holds no file yet moves to the branch's head, as last fetched."""
     member.require(Role.DEVELOPER)
     if not repository.head_commit:
-        raise Conflict(f"{repository} has not been fetched yet. Press Fetch on its page.", code="not_fetched")
+        link = Link(text="Fetch it", url=repository.get_absolute_url(), need=Role.DEVELOPER)
+        raise Conflict(f"{repository} has not been fetched yet.", code="not_fetched", link=link)
     branch = branch or repository.branch
     head, own = Mirror(repository).branch_head(branch), {"user": member.user, "branch": branch, "change": None}
     if head is None:
@@ -95,8 +97,30 @@ def base_of(draft: EditorDraft) -> Base:
 
 
 def tree_of_draft(draft: EditorDraft) -> Tree:
-    files = {row.path: File(row.mode, bytes(row.content)) for row in draft.files.defer("old_content")}
-    return with_files(base_of(draft).tree(), files)
+    return with_files(base_of(draft).tree(), files_of(draft.files.defer("old_content")))
+
+
+def files_of(rows: Iterable[EditedFile]) -> dict[str, File]:
+    return {row.path: File(row.mode, bytes(row.content)) for row in rows}
+
+
+def renames_in(rows: Collection[EditedFile]) -> dict[str, str]:
+    """Each renamed file's old path, by its new one. Once another file has the old path, it is no longer a rename."""
+    deleted = {row.path for row in rows if not row.mode}
+    return {row.path: row.moved_from for row in rows if row.moved_from in deleted}
+
+
+def renames_of(draft: EditorDraft) -> dict[str, str]:
+    return renames_in(list(draft.files.defer("content", "old_content")))
+
+
+def with_both_names(draft: EditorDraft, paths: Collection[str]) -> set[str]:
+    """A rename is discarded or committed whole, since half of one loses the file or doubles it."""
+    return set(paths).union(*(pair for pair in renames_of(draft).items() if pair[0] in paths or pair[1] in paths))
+
+
+def conflicts_in(draft: EditorDraft) -> set[str]:
+    return set(draft.files.filter(has_conflict=True).values_list("path", flat=True))
 
 
 def ignored_paths(draft: EditorDraft) -> set[str]:
@@ -156,9 +180,24 @@ def require_free(paths: Iterable[str], existing: Collection[str]) -> None:
         raise InvalidInput(str(refusal), code="invalid_path") from None
 
 
-def store_files(draft: EditorDraft, files: Mapping[str, File], *, conflicts: Collection[str] = ()) -> None:
-    """The caller holds the draft. A file that is as the base has it leaves the draft."""
-    old = files_in(base_of(draft).tree(), files)
+def _origins(draft: EditorDraft, base: Tree, moves: Mapping[str, str]) -> dict[str, str]:
+    """Where the base has each file that has been renamed, however often, once these moves are made."""
+    earlier = dict(draft.files.exclude(moved_from="").values_list("path", "moved_from"))
+    vacated = set(earlier.values())
+    origins = earlier | {new: earlier.get(old, "" if old in vacated else old) for old, new in moves.items()}
+    return {path: origin for path, origin in origins.items() if origin != path and origin in base.entries}
+
+
+def store_files(
+    draft: EditorDraft,
+    files: Mapping[str, File],
+    *,
+    conflicts: Collection[str] = (),
+    moves: Mapping[str, str] | None = None,
+) -> None:
+    """The caller holds the draft. A file that is as the base has it leaves the draft. `moves` is old path to new."""
+    base = base_of(draft).tree()
+    old, origins = files_in(base, files), _origins(draft, base, moves or {})
     rows = [
         DraftFile(
             draft=draft,
@@ -167,6 +206,7 @@ def store_files(draft: EditorDraft, files: Mapping[str, File], *, conflicts: Col
             content=file.content,
             old_mode=old[path].mode,
             old_content=old[path].content,
+            moved_from=origins.get(path, "") if file.mode else "",
             has_conflict=path in conflicts and _has_markers(file),
         )
         for path, file in files.items()
@@ -202,8 +242,7 @@ def write_file(draft: EditorDraft, path: str, content: bytes, *, version: str | 
         if not now.mode:
             require_free([path], paths_of(draft))
         require_intact_pointers(draft, {path: written})
-        conflicts = draft.files.filter(has_conflict=True).values_list("path", flat=True)
-        store_files(draft, {path: written}, conflicts=set(conflicts))
+        store_files(draft, {path: written}, conflicts=conflicts_in(draft))
     return written.version
 
 
@@ -214,8 +253,12 @@ def write_text(draft: EditorDraft, path: str, text: str, *, version: str | None 
     return write_file(draft, path, encode_like(original, text), version=version)
 
 
-def discard_file(draft: EditorDraft, path: str) -> None:
+def discard_file(draft: EditorDraft, path: str) -> dict[str, str]:
+    """Either name of a renamed file undoes the rename. Return that move, as the path it had and the one it has."""
     with locked_draft(draft):
-        if draft.files.filter(path=path, mode="").exists():
-            require_free([path], paths_of(draft))
-        draft.files.filter(path=path).delete()
+        paths = with_both_names(draft, [path])
+        undone = {new: old for new, old in renames_of(draft).items() if new in paths}
+        if restored := list(draft.files.filter(path__in=paths, mode="").values_list("path", flat=True)):
+            require_free(restored, set(paths_of(draft)) - undone.keys())
+        draft.files.filter(path__in=paths).delete()
+    return undone

@@ -1,7 +1,7 @@
 """The app's Django models, one module for each subject."""
 
 from gitops.models.changes import Approval, Change, ChangeFile, LineComment
-from gitops.models.drafts import DraftFile, EditorDraft
+from gitops.models.drafts import DraftFile, EditedFile, EditorDraft, Proposal, ProposedFile
 from gitops.models.pull_requests import Check, Feedback, Outcome, PullRequest
 from gitops.models.repositories import Repository, validate_repository_name
 from gitops.models.webhooks import Delivery
@@ -14,10 +14,13 @@ __all__ = [
     "Check",
     "Delivery",
     "DraftFile",
+    "EditedFile",
     "EditorDraft",
     "Feedback",
     "LineComment",
     "Outcome",
+    "Proposal",
+    "ProposedFile",
     "PullRequest",
     "Repository",
     "WorkflowRun",

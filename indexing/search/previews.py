@@ -19,6 +19,7 @@ _MAX_LINE_LENGTH = 400
 @dataclass(frozen=True)
 class Preview:
     start_line: int
+    match_line: int  # The first of those with most of the query's words.
     lines: list[str]
     rows: list[tuple[int, SafeString]]
 
@@ -37,7 +38,8 @@ def preview(excerpt: Excerpt, query: str, *, length: int = 10) -> Preview:
     coloured = highlight_lines(excerpt.path, lines)[start : start + length]
     first = excerpt.start_line + start
     rows = [(number, _marked(line, terms)) for number, line in enumerate(coloured, first)]
-    return Preview(first, lines[start : start + length], rows)
+    best = max(range(len(rows)), key=lambda index: len(matched[start + index]), default=0)
+    return Preview(first, first + best, lines[start : start + length], rows)
 
 
 @functools.lru_cache(maxsize=4)

@@ -40,7 +40,7 @@ def _results(repository: Repository, query: str) -> dict[str, Any]:
     for file in result.files:
         previews = [preview(excerpt, query) for excerpt in file.excerpts[:EXCERPTS_SHOWN]]
         in_order = sorted(previews, key=lambda each: each.start_line)
-        files.append({"path": file.path, "line": previews[0].start_line, "previews": in_order})
+        files.append({"path": file.path, "line": previews[0].match_line, "previews": in_order})
     return {"result": result, "files": files, "commits": search_commits(repository, query, COMMITS_SHOWN)}
 
 
@@ -81,6 +81,7 @@ def skipped(request: HttpRequest, member: Membership, repository: str) -> HttpRe
 @action(Role.DEVELOPER)
 def reindex(request: HttpRequest, member: Membership, repository: str) -> HttpResponse:
     found = access_repository(member, repository)
+    found.require_active()
     start_indexing(found, member)
     return redirect_back(request, found)
 
@@ -88,7 +89,8 @@ def reindex(request: HttpRequest, member: Membership, repository: str) -> HttpRe
 @action(Role.MAINTAINER)
 def ignore(request: HttpRequest, member: Membership, repository: str) -> HttpResponse:
     found = access_repository(member, repository)
+    found.require_active()
     set_ignore_patterns(repository=found, patterns=request.POST.get("patterns", ""), actor=member)
     start_indexing(found, member)
-    messages.success(request, "The patterns are saved, and the index is being brought into line.")
+    messages.success(request, "The patterns are saved, and the index is being updated.")
     return redirect_back(request, found)

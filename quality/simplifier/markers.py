@@ -4,6 +4,15 @@ ORIGINAL = "QM-AGENT-ORIGINAL"
 SIMPLIFIED = "QM-AGENT-SIMPLIFIED"
 
 
+def explain_markers(has_original: bool) -> str:
+    """For whoever is offered code that holds them."""
+    original = f"The comment {ORIGINAL} heads the old code, which is kept, commented out, for comparison. "
+    return (
+        f"{original * has_original}The comment {SIMPLIFIED} marks the new code, so that QUAD does not simplify it "
+        "again. These comments do not affect how the code runs, and you may delete them."
+    )
+
+
 def has_marker(text: str) -> bool:
     return ORIGINAL in text or SIMPLIFIED in text
 

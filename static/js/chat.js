@@ -176,18 +176,29 @@ class Panel {
   }
 
   // Gives the answer as an element, or shows why there is none.
-  async post(url, form) {
-    const request = { method: "POST", body: new FormData(form), headers: { "HX-Request": "true" } };
+  async post(url, body) {
+    const request = { method: "POST", body, headers: { "HX-Request": "true" } };
     const response = await fetch(url, request).catch(() => null);
     let problem = "";
     if (!response) problem = "QUAD does not answer. Is it still running?";
     else if (response.redirected) problem = "You have been signed out. Reload the page to sign in.";
     else if (response.headers.get("Content-Type")?.startsWith("text/plain")) problem = await response.text();
     else if (!response.ok) problem = `That did not work (${response.status}). Reload the page and try again.`;
+    this.showProblem(problem);
+    return problem ? null : parse(await response.text());
+  }
+
+  showProblem(problem) {
     const notice = this.root.querySelector("[data-problem]");
     notice.hidden = !problem;
     notice.lastElementChild.textContent = problem;
-    return problem ? null : parse(await response.text());
+  }
+
+  // The page around the panel may have work to finish first, as the editor has typing to save.
+  async isPageReady() {
+    const work = [];
+    this.form.dispatchEvent(new CustomEvent("chat:sending", { bubbles: true, detail: { waitFor: (promise) => work.push(promise) } }));
+    return Promise.all(work).catch((error) => this.showProblem(error.message));
   }
 
   async send() {
@@ -195,7 +206,8 @@ class Panel {
     const text = field.value;
     if (form.ariaBusy || this.unfinished || !text.trim()) return;
     form.ariaBusy = "true";
-    const sent = await this.post(form.action, form);
+    const body = new FormData(form); // Typing goes on while the page gets ready.
+    const sent = (await this.isPageReady()) && (await this.post(form.action, body));
     form.ariaBusy = null;
     if (!sent) return;
     const typedSince = field.value.startsWith(text) ? field.value.slice(text.length) : field.value;
@@ -217,7 +229,7 @@ class Panel {
   }
 
   async act(answer, url, form) {
-    const fresh = await this.post(url, form);
+    const fresh = await this.post(url, new FormData(form));
     if (fresh) this.show(answer, fresh);
     this.field.focus();
   }
@@ -227,6 +239,7 @@ class Panel {
     const wasBusy = answer.ariaBusy;
     morph(answer, fresh);
     if (wasBusy && !answer.ariaBusy) announce(answer.innerText);
+    answer.dispatchEvent(new Event("chat:answer", { bubbles: true }));
     if (scrollHeight - scrollTop - clientHeight < NEAR_THE_END_PX) this.scrollToEnd();
     this.update();
   }

@@ -3,7 +3,6 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from agents.editor.views import address_of
 from gitops.changes.services import Base
 from gitops.drafts.services import draft_on_change, write_text
 from gitops.models import PullRequest
@@ -145,7 +144,7 @@ def test_edit_on_the_review_page_opens_the_diff_and_saves_a_revision(open_editor
 def test_a_conflict_without_markers_is_named_on_the_newer_revisions_page(open_editor, repository, teammate):
     base = Base.head_of(repository)
     first = submit_change(base, Draft(base.tree().with_files({"README.md": b"# Store\n"})), "Rename", actor=teammate)
-    editor = open_editor(url=address_of(draft := draft_on_change(teammate, first)))
+    editor = open_editor(url=(draft := draft_on_change(teammate, first)).get_absolute_url())
     editor.replace("Store", "Mine")
     assert editor.draft == draft
     second = submit_change(
@@ -167,9 +166,9 @@ def test_an_ignored_file_stays_out_of_the_commit_until_it_is_ticked(open_editor,
         write_text(editor.draft, path, "Noise\n")
     editor.reload().replace(BUG, FIX)
     editor.show_commit_form()
-    editor.page.get_by_label("Git ignores b.log").check()
+    editor.page.get_by_label("Include b.log").check()
 
     branch = editor.commit("Ship fifty free")
 
     assert remote.git("diff", "--name-only", "main", branch).split() == ["b.log", "shop/shipping.py"]
-    expect(editor.page.get_by_label("Git ignores a.log")).not_to_be_checked()
+    expect(editor.page.get_by_label("Include a.log")).not_to_be_checked()

@@ -32,6 +32,7 @@ class Editor:
     def __init__(self, page):
         self.page, self.errors, self.allowed = page, [], []
         self.messages = page.locator("#messages")
+        self.proposal = page.locator("dialog.proposal")
         page.on("console", lambda line: line.type == "error" and self.errors.append(f"{line.text} {line.location}"))
 
     def expect_refusals(self, pattern="status of 4"):
@@ -102,6 +103,12 @@ class Editor:
         """From the toolbar's Actions menu."""
         self.page.locator("#actions-menu > summary").click()
         self.page.locator("#actions-menu").get_by_role("button", name=label).click()
+
+    def accept(self):
+        """The diff that is shown, or is about to be."""
+        self.run("document.querySelector('#messages > .ok')?.remove()")
+        self.proposal.get_by_role("button", name="Accept").click()
+        expect(self.messages).to_contain_text("Accepted.")
 
     def show_commit_form(self):
         self.page.locator("#save").click()

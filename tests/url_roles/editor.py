@@ -10,12 +10,20 @@ MIN_ROLE = {
         agents:draft_definitions agents:draft_branches agents:draft_write agents:draft_create agents:draft_rename
         agents:draft_delete agents:draft_discard agents:draft_update agents:draft_commit agents:draft_revise
         agents:draft_pull_request agents:draft_create_branch agents:draft_delete_branch agents:draft_run
+        agents:draft_chat_start agents:draft_chat_panel agents:draft_chat_files
+        agents:proposal_diff agents:accept_proposal agents:reject_proposal
     """
 }
 
 
+def on_a_proposal(draft):
+    proposal = draft.proposals.create(title="Add the news")
+    proposal.files.create(path="NEWS.md", mode="100644", content=b"Fifty counts.\n")
+    return {"draft_id": draft.pk, "proposal_id": proposal.pk}
+
+
 def more_things(*, repository, member, **_):
-    return {"draft_id": draft_on(member, repository).pk}
+    return on_a_proposal(draft_on(member, repository))
 
 
 def edited(draft):
@@ -29,6 +37,11 @@ def on_own_draft(**fields):
 
 REQUESTS = {
     **{name: on_own_draft() for name in MIN_ROLE[Role.DEVELOPER].split() if name.startswith("agents:draft")},
+    **dict.fromkeys(
+        ("agents:proposal_diff", "agents:accept_proposal", "agents:reject_proposal"),
+        lambda scene: on_a_proposal(draft_on(scene.member, scene.repository)),
+    ),
+    "agents:draft_chat_start": on_own_draft(message="What have I changed?"),
     "agents:install_editor": {"version": monaco.VERSION},
     "agents:edit_change": on_the_open_change(),
     "agents:draft_file": on_own_draft(path="shop/tax.py"),

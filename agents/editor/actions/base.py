@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from django.urls import reverse
+
 from agents.context.memory import memory_parts
 from agents.context.parts import code_part, rules_parts
 from agents.editor.actions.code.sources import Source
@@ -22,6 +24,8 @@ from gitops.models import Repository
 from indexing.codemap.services import map_for
 from indexing.languages import PathIndex, resolve_import
 from quad.core.errors import Conflict, InvalidInput, QuadError, TooLarge
+from quad.core.links import Link
+from quad.models import Role
 from quality.review.drafts import Draft
 
 T = TypeVar("T")
@@ -41,6 +45,8 @@ class Outcome:
     draft: Draft | None = None  # What was written, if anything.
     title: str = ""  # For a change made of it.
     tone: str = "ok"
+    note: str = ""  # What someone needs to know in order to read the diff.
+    moves: dict[str, str] = field(default_factory=dict)  # Of renamed files: old path to new.
 
 
 def toolchain_of(repository: Repository) -> str:
@@ -51,9 +57,11 @@ def toolchain_of(repository: Repository) -> str:
 
 def require_sendable(ctx: RunContext, path: str) -> None:
     if not ctx.may_send(path):
+        settings_url = reverse("gitops:settings", args=[ctx.job.organization.slug, ctx.repository.name])
         raise Conflict(
             f"The repository's path rules keep {path} from every model that is set up. A maintainer can change them.",
             code="restricted_file",
+            link=Link(text="Open its settings", url=settings_url, need=Role.MAINTAINER),
         )
 
 

@@ -25,9 +25,9 @@ ACTIONS = {
     "document": Action("Document", document, documentable),
     "generate-tests": Action("Generate tests", generate_tests),
     "explain": Action("Explain", explain),
-    "suggest-name": Action("Suggest a name", suggest_name, nameable),
+    "suggest-name": Action("Suggest a better name", suggest_name, nameable),
     "rename": Action("Rename", rename, nameable),
-    "implement": Action("Implement", implement, implementable),
-    "simplify": Action("Simplify", simplify),
+    "implement": Action("Implement this function", implement, implementable),
+    "simplify": Action("Simplify conditions", simplify),
     "custom": Action("Custom action", run_custom_action),
 }

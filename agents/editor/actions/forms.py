@@ -4,6 +4,7 @@ from django.http import QueryDict
 from agents.editor.actions.models import ActionSettings
 from agents.editor.actions.targets import END_OF_LINE, Pointer
 from quad.core.errors import InvalidInput
+from quality.simplifier.markers import explain_markers
 
 
 def _position() -> forms.IntegerField:
@@ -35,3 +36,7 @@ class ActionSettingsForm(forms.ModelForm[ActionSettings]):
         model = ActionSettings
         fields = ["documentation_rules", "keeps_original"]
         widgets = {"documentation_rules": forms.Textarea({"rows": 3})}
+        help_texts = {
+            "documentation_rules": "The Document action follows these, such as “Google style, no types”.",
+            "keeps_original": explain_markers(has_original=True),
+        }

@@ -64,27 +64,9 @@ class DraftAction(models.Model):
     # Where the editor shows the reply as it streams. With no path, it does so in a panel.
     preview_path = models.TextField(blank=True)
     preview_line = models.PositiveIntegerField(default=0)
-    made_an_empty_file = models.BooleanField(default=False)
 
     class Meta:
         ordering = ["id"]
 
     def __str__(self) -> str:
         return self.job.title
-
-
-class ActionFile(models.Model):
-    """A file before and after an action. An empty mode means that there is no file on that side."""
-
-    action = models.ForeignKey(DraftAction, models.CASCADE, related_name="files")
-    path = models.TextField()
-    mode = models.CharField(max_length=6, blank=True)
-    old_mode = models.CharField(max_length=6, blank=True)
-    content = models.BinaryField()
-    old_content = models.BinaryField()
-
-    class Meta:
-        ordering = ["path"]
-
-    def __str__(self) -> str:
-        return self.path

@@ -86,9 +86,9 @@ def rename(act: ActionContext) -> Outcome:
     chosen = [match for match in plan.matches if match.is_default]
     files = apply_rename(codebase, chosen, plan.moves)
     tree = act.tree.with_files(files, {new: old for old, new in plan.moves.items()})
-    summary = f"Renamed {definition} to {act.name} in {counted(len(chosen), 'place')}."
+    summary = f"Renames {definition} to {act.name} in {counted(len(chosen), 'place')}."
     left = list(dict.fromkeys(f"{match.path}:{match.line}" for match in plan.matches if not match.is_default))
     if left:
-        summary += f" The old name was left at {', '.join(left[:5])}{f' and {len(left) - 5} more' * (len(left) > 5)}."
-    data = {"path": plan.moves.get(act.source.path, act.source.path)}
-    return Outcome(summary, data, Draft(tree), tone="warn" if left else "ok")
+        summary += f" The old name stays at {', '.join(left[:5])}{f' and {len(left) - 5} more' * (len(left) > 5)}."
+    title = f"Rename {definition} to {act.name}"
+    return Outcome(summary, draft=Draft(tree), title=title, tone="warn" if left else "ok", moves=plan.moves)

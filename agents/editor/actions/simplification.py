@@ -6,6 +6,7 @@ from agents.editor.actions.base import ActionContext, Outcome
 from agents.editor.actions.models import ActionSettings
 from quad.core.errors import InvalidInput
 from quality.review.drafts import Draft
+from quality.simplifier.markers import explain_markers
 from quality.simplifier.source import Refused, simplify_source
 
 
@@ -20,5 +21,6 @@ def simplify(act: ActionContext) -> Outcome:
         has_findings = any(finding.is_about_the_code for finding in result.findings)
         return Outcome(result.summary, data, tone="warn" if has_findings else "info")
     listed = "\n".join(f"- Line {finding.line}: {finding.message}" for finding in result.findings)
-    draft = Draft(act.tree.with_files({path: result.content}), f"{result.summary}\n\n{listed}")
-    return Outcome(result.summary, data, draft, f"Simplify the conditions of {act.target.definition or path}")
+    note, title = explain_markers(keeps_original), f"Simplify the conditions of {act.target.definition or path}"
+    draft = Draft(act.tree.with_files({path: result.content}), f"{result.summary}\n\n{listed}\n\n{note}")
+    return Outcome(result.summary, data, draft, title, note=note)

@@ -12,14 +12,16 @@ from agents.editor.actions.catalog import ACTIONS
 from agents.editor.actions.code.sources import Source
 from agents.editor.actions.commits import write_commit_message
 from agents.editor.actions.completion import complete
-from agents.editor.actions.draft_updates import keep_for_the_draft, pending_action
+from agents.editor.actions.outcomes import pending_action
 from agents.editor.actions.targets import Pointer, Target, read_source
 from agents.gateway.billing.spending import spent_on_run
 from agents.gateway.calls import run_for
 from agents.runs.context import RunContext
 from agents.runs.submission import submit_run
 from gitops.changes.services import Base, tree_of
+from gitops.drafts.proposals import propose
 from gitops.drafts.services import access_draft, base_of, tree_of_draft
+from gitops.drafts.staging import staged_paths, staged_tree
 from gitops.drafts.text import encode_like
 from gitops.mirrors.mirror import Mirror
 from gitops.models import Repository
@@ -80,20 +82,27 @@ def action_job(job: RunningJob) -> dict[str, Any]:
 
 @job_kind("agents.editor_action", Queue.INTERACTIVE, is_private=True)
 def editor_action_job(job: RunningJob) -> dict[str, Any]:
-    """What it writes is kept until the editor asks for it, so that it never lands on top of unsaved typing."""
+    """What it writes becomes a proposal, which the person accepts or rejects."""
     pending, pointer = pending_action(job), Pointer(**job.arguments["pointer"])
     ctx, source = _work_on(job, base_of(pending.draft)), Source(pointer.path, pending.text)
     tree = Mirror(ctx.repository).find_tree(ctx.run.pins["tree"]) if "tree" in ctx.run.pins else None
     if tree is None:
         tree = tree_of_draft(pending.draft)
         tree = tree.with_files({source.path: encode_like(tree.get(source.path, b""), source.text)})
-        if pending.made_an_empty_file:  # It would pass for a sample of the team's tests.
-            tree = tree.with_files({pending.preview_path: None})
         ctx.pin("tree", tree.sha)
     act = ActionContext(ctx, tree, Target(source, pointer), job.arguments["name"], is_in_editor=True)
     outcome = ACTIONS[job.arguments["action"]].perform(act)
     if outcome.draft:
-        keep_for_the_draft(job, tree, outcome.draft.tree)
+        propose(
+            job,
+            pending.draft,
+            tree,
+            outcome.draft.tree,
+            title=outcome.title,
+            summary=f"{outcome.summary}\n{outcome.note}".strip(),
+            tone=outcome.tone,
+            moves=outcome.moves,
+        )
     return _with_cost(ctx, _described(outcome) | {"tone": outcome.tone})
 
 
@@ -119,7 +128,8 @@ def commit_message_job(job: RunningJob) -> dict[str, Any]:
     """For a draft, a change, or what a branch has that the repository's own lacks."""
     if draft_id := job.arguments.get("draft_id"):
         draft = access_draft(job.actor, draft_id)
-        ctx, after = _work_on(job, base_of(draft)), tree_of_draft(draft)
+        staged = staged_paths(draft, **job.arguments.get("ticks", {}))
+        ctx, after = _work_on(job, base_of(draft)), staged_tree(draft, staged)
         before = ctx.base.tree()
     elif change_id := job.arguments.get("change_id"):
         change = access_change(job.actor, change_id)

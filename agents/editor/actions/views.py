@@ -6,11 +6,11 @@ from django.shortcuts import redirect, render
 
 from agents.editor.actions.code.sources import Source
 from agents.editor.actions.custom.templates import templates_of
-from agents.editor.actions.draft_updates import settle
 from agents.editor.actions.forms import ActionSettingsForm, PointerForm
 from agents.editor.actions.models import ActionSettings, DraftAction
+from agents.editor.actions.outcomes import settle
 from agents.editor.actions.services import start_commit_message, start_completion, start_editor_action
-from agents.editor.endpoints import Answer, reads, writes
+from agents.editor.endpoints import Answer, reads, ticks_in, writes
 from agents.gateway.providers import has_provider
 from gitops.drafts.services import read_text, tree_of_draft
 from gitops.models import EditorDraft
@@ -29,7 +29,7 @@ def _described(action: DraftAction) -> Answer:
         "title": action.job.title,
         "path": action.preview_path,
         "line": action.preview_line,
-        "shows_words": action.job.arguments["action"] in ("explain", "custom"),
+        "shows_reply": action.job.arguments["action"] in ("explain", "custom", "generate-tests"),
     }
 
 
@@ -71,7 +71,8 @@ def complete(draft: EditorDraft, member: Membership, data: QueryDict) -> Answer:
 
 @writes
 def commit_message(draft: EditorDraft, member: Membership, data: QueryDict) -> Answer:
-    return {"job_id": start_commit_message(repository=draft.repository, actor=member, about=draft).pk}
+    job = start_commit_message(repository=draft.repository, actor=member, about=draft, **ticks_in(data))
+    return {"job_id": job.pk}
 
 
 @form_page(Role.MAINTAINER)

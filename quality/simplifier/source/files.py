@@ -35,7 +35,10 @@ from quality.simplifier.source.writer import (
 from quality.simplifier.tables import Space
 
 MAX_BYTES = 2_000_000
-_ALREADY_ANALYZED = "Already analyzed: a QM-AGENT marker is here, so the analysis was skipped."
+_ALREADY_ANALYZED = (
+    "Already analyzed: a QM-AGENT marker is here, so the analysis was skipped. "
+    "QUAD leaves that comment above code that it has simplified. Delete it to simplify the code again."
+)
 
 
 def is_supported(path: str) -> bool:

@@ -7,8 +7,8 @@ import { hideMessage, showFailure, showMessage } from "./messages.js";
 import { config, followJob } from "./server.js";
 import { IS_REVISING } from "./stage.js";
 
-function choice({ name, head, has_draft: hasDraft, pull_request: number }, current) {
-  const remarks = [name === current && "current", name === config.defaultBranch && "default", hasDraft && "you have a draft", number && `pull request #${number}`, !head && "deleted"];
+function choice({ name, head, has_draft: hasDraft, pull_request: reference }, current) {
+  const remarks = [name === current && "current", name === config.defaultBranch && "default", hasDraft && "you have a draft", reference && `pull request ${reference}`, !head && "deleted"];
   return { label: name, detail: remarks.filter(Boolean).join(" · "), icon: name === current ? "check" : "branch", head };
 }
 
@@ -81,7 +81,7 @@ export class Branches {
   }
 
   async #showConflicts(conflicts) {
-    const text = `Both sides changed ${conflicts.join(", ")}. Settle each place that is marked with <<<<<<<; a file with no marks is as you had it.`;
+    const text = `Both sides changed ${conflicts.join(", ")}. Resolve each conflict, which starts with <<<<<<<. A file with no such marker is as you had it.`;
     showMessage(text, { tone: "warn", key: "commit" });
     const model = await this.tabs.open(conflicts[0], { asDiff: false });
     const marker = model?.findNextMatch("^<{7} ", { lineNumber: 1, column: 1 }, true, true, null, false);

@@ -195,7 +195,8 @@ export class Buffers extends EventTarget {
     const buffers = path ? [this.#open.get(path)].filter(Boolean) : [...this.#open.values()];
     await this.#saving;
     buffers.forEach((buffer) => this.#markSaved(buffer));
-    await this.draft.send("discard", path ? { path } : { all: "" });
+    const { moves } = await this.draft.send("discard", path ? { path } : { all: "" });
+    this.dispatchEvent(new CustomEvent("moved", { detail: moves }));
     await this.reload(buffers.map((buffer) => buffer.path));
   }
 

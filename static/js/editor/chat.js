@@ -1,6 +1,8 @@
-// The chat beside the code. Each message takes the selected lines with it or, with no selection, those around the cursor.
+// The chat beside the code, which reads the draft.
+// Each message takes the selected lines with it or, with no selection, those around the cursor.
 
 import { byId, element, nameOf, span } from "./elements.js";
+import { attempt, showFailure } from "./messages.js";
 import { showPane } from "./panes.js";
 import { failure } from "./server.js";
 
@@ -13,9 +15,14 @@ export class Chat extends EventTarget {
   #place = span("truncate");
   #context = element("label", { className: "check chat-context" }, this.#isIncluded, this.#place);
 
-  constructor({ stage }) {
+  constructor({ stage, draft, buffers, navigation, proposals }) {
     super();
-    this.stage = stage;
+    Object.assign(this, { stage, draft, navigation, proposals });
+    draft.addEventListener("state", () => this.#nameBranch());
+    proposals.addEventListener("decided", ({ detail }) => this.#settle(detail.id, detail.isAccepted ? ["Accepted", "ok"] : ["Rejected"]));
+    this.#thread.addEventListener("chat:sending", ({ detail }) => detail.waitFor(buffers.flush()));
+    this.#thread.addEventListener("chat:answer", ({ target }) => this.#noteProposal(target).catch(showFailure));
+    this.#thread.addEventListener("click", (event) => this.#open(event));
     stage.addEventListener("cursor", () => this.#describe());
     this.#thread.addEventListener("formdata", ({ target, formData }) => target === this.#form && this.#attach(formData));
     this.#thread.addEventListener("htmx:afterSettle", () => (this.#adopt(), this.show()));
@@ -36,6 +43,34 @@ export class Chat extends EventTarget {
     this.#form?.prepend(this.#context);
     this.#describe();
     this.dispatchEvent(new Event("thread"));
+  }
+
+  // A place or a diff opens in this editor, unless a new tab is asked for.
+  #open(event) {
+    const link = event.target.closest("a[data-path], [data-proposal] a");
+    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    const { path, line } = link.dataset;
+    if (path) attempt(() => this.navigation.goTo(path, { line: Number(line), asDiff: false }));
+    else attempt(() => this.proposals.show(link.closest("[data-proposal]").dataset.proposal));
+  }
+
+  // New edits include the thread's earlier ones, and take their place.
+  async #noteProposal(answer) {
+    if (!answer.querySelector("[data-proposal] a")) return;
+    const { state } = await this.draft.refresh();
+    for (const card of this.#thread.querySelectorAll("[data-proposal]:has(a)")) {
+      const id = card.dataset.proposal;
+      if (!answer.contains(card) && !state.proposals.some((one) => one.id === id)) this.#settle(id, ["Replaced by later edits"]);
+    }
+  }
+
+  #nameBranch() {
+    for (const name of this.#thread.querySelectorAll("[data-branch]")) name.textContent = this.draft.state.branch;
+  }
+
+  #settle(id, [words, tone = ""]) {
+    this.#thread.querySelector(`[data-proposal="${id}"] > :last-child`)?.replaceWith(span(`badge ${tone}`, words));
   }
 
   get #lines() {

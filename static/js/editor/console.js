@@ -3,7 +3,7 @@
 import { announce } from "../app.js";
 import { byId, element } from "./elements.js";
 import { ofThisDraft } from "./memory.js";
-import { attempt } from "./messages.js";
+import { attempt, cureFor } from "./messages.js";
 import { selectTab, showPane, uncoverCode } from "./panes.js";
 import { cancelJob, followJob } from "./server.js";
 
@@ -116,9 +116,10 @@ export class Console {
       status.textContent = "Running…";
     };
     const onReset = () => (finished.replaceChildren(), lastLine.replaceChildren(), (unfinished = ""));
-    const [words, tone] = await followJob(run.job_id, { onStep, onReset, onText: (piece) => this.#keepingTheEndInView(() => add(piece)) })
-      .then(ending, (error) => [error.message, error.state === "cancelled" ? "warn" : "bad"]);
-    this.#keepingTheEndInView(() => Object.assign(status, { textContent: words, className: `toned ${tone}` }));
+    const [words, tone, cures = []] = await followJob(run.job_id, { onStep, onReset, onText: (piece) => this.#keepingTheEndInView(() => add(piece)) })
+      .then(ending, (error) => [error.message, error.state === "cancelled" ? "warn" : "bad", cureFor(error)]);
+    const links = cures.flatMap(({ label, href }) => [" ", element("a", { href }, label)]);
+    this.#keepingTheEndInView(() => Object.assign(status, { className: `toned ${tone}` }).replaceChildren(words, ...links));
     announce(words);
     this.#setRunning(null);
   }

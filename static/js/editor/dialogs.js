@@ -5,7 +5,7 @@ import { button, element, icon, moveByArrows, span } from "./elements.js";
 const MAX_OPTIONS = 200;
 const TYPING_PAUSE_MS = 40;
 
-function modal(label, fill, className = "") {
+export function modal(label, fill, className = "") {
   document.querySelector("dialog.editor-dialog")?.dispatchEvent(new Event("cancel"));
   return new Promise((resolve) => {
     const dialog = element("dialog", { className: `editor-dialog ${className}`, ariaLabel: label });

@@ -13,6 +13,7 @@ import { showFailure } from "./messages.js";
 import { loadMonaco } from "./monaco.js";
 import { Navigation } from "./navigation.js";
 import { showView, startPanes } from "./panes.js";
+import { Proposals } from "./proposals.js";
 import { Search } from "./search.js";
 import { IS_REVISING, Stage } from "./stage.js";
 import { showStatus } from "./status.js";
@@ -31,6 +32,7 @@ function assemble(monaco) {
   parts.branches = new Branches(parts);
   parts.changes = new Changes(parts);
   parts.terminal = new Console(parts);
+  parts.proposals = new Proposals(parts);
   parts.chat = new Chat(parts);
   return parts;
 }

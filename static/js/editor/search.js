@@ -50,13 +50,13 @@ export class Search {
       const { hits, are_all: areAll } = await this.draft.read("search", query);
       const found = `${counted(hits.length, "line")} in ${counted(new Set(hits.map((hit) => hit.path)).size, "file")}`;
       const summary = !areAll ? `The first ${found}. Narrow the search to see the rest.` : hits.length ? found : "Nothing matches.";
-      show(summary, hits.flatMap((hit, index) => this.#rows(hit, hits[index - 1], query.mode === "text" ? query.q.length : 0)));
+      show(summary, hits.flatMap((hit, index) => this.#rows(hit, hits[index - 1])));
     } catch (error) {
       show(error.message);
     }
   }
 
-  #rows({ path, line, column, before, rest }, previous, length) {
+  #rows({ path, line, column, before, rest, length }, previous) {
     const open = () => attempt(() => this.navigation.goTo(path, { line, column, length, asDiff: false }));
     const text = span("truncate", before, length && element("mark", {}, rest.slice(0, length)), rest.slice(length));
     const hit = Object.assign(button(text, open, "entry-row hit"), { title: `${path}:${line}`, tabIndex: previous ? -1 : 0 });

@@ -104,6 +104,7 @@ export class Tabs extends EventTarget {
     this.#remember();
     const moved = this.list.filter((tab) => Object.hasOwn(moves, tab.path));
     const oldPaths = moved.map((tab) => tab.path);
+    this.list = this.list.filter((tab) => moved.includes(tab) || !oldPaths.some((path) => moves[path] === tab.path));
     for (const tab of moved) tab.path = moves[tab.path];
     const buffers = await Promise.all(oldPaths.map((path) => this.buffers.close(path)));
     if (moved.includes(this.active)) await this.open(this.active.path, { focus: false });

@@ -15,8 +15,10 @@
 //   flush()                 saves now. Await it before asking the server about the draft.
 //   openFile(path, {line, column})   shows it, and gives its model (null for a binary or huge file)
 //   createFile(path, text)  adds it to the draft, shows it, and gives its model
-//   discardFile(path)       back to the base: a new file disappears, with its tab
+//   discardFile(path)       back to the base: a new file disappears, with its tab, and a renamed one moves back
 //   reloadFile(path)        after the server has written to the draft: loads the file again, as one undoable edit
+//   refresh()               asks the server again what the draft holds, and which edits are proposed for it
+//   showProposal(id)        a proposal's diff, with Accept and Reject
 //
 // The page
 //   showMessage(text, {tone, actions})   a line above the editor. tone: "info", "ok", "warn" or "bad"; actions:
@@ -25,8 +27,9 @@
 //   ask(title, {label, value, button})   a dialog with one text field. Gives the text, or null.
 //   pick(placeholder, items)             a list to filter and choose from. items: [{label, detail}]. Gives one, or null.
 //   postToChat(text)        opens the chat and sends this, with the selection as context
-//   addMenuItem({label, keys, run})      an entry in the toolbar's Actions menu; `keys` is only shown. Gives its button.
+//   addMenuItem({label, keys, hint, run})   an entry in the Actions menu; `keys` is only shown. Gives its button.
 //   commitMessage           the <textarea>. Buttons for it go into the element `commitTools`.
+//   commitTicks             {left_out, include_ignored}: the paths whose ticks differ from the default
 //   attempt(work)           runs an async function, and shows its failure as a message
 //
 // The server
@@ -42,7 +45,7 @@ import { showPanel } from "./panels.js";
 import { cancelJob, config, followJob, get, post, request } from "./server.js";
 import { button, byId } from "./elements.js";
 
-export function createWorkbench({ monaco, draft, buffers, tabs, chat }) {
+export function createWorkbench({ monaco, draft, buffers, tabs, chat, changes, proposals }) {
   return {
     monaco,
     editor: tabs.editor,
@@ -68,6 +71,8 @@ export function createWorkbench({ monaco, draft, buffers, tabs, chat }) {
     },
     discardFile: (path) => buffers.discard(path),
     reloadFile: (path) => buffers.reload([path]),
+    refresh: () => draft.refresh(),
+    showProposal: (id) => proposals.show(id),
 
     showMessage,
     showPanel,
@@ -75,12 +80,13 @@ export function createWorkbench({ monaco, draft, buffers, tabs, chat }) {
     pick,
     attempt,
     postToChat: (text) => chat.post(text),
-    addMenuItem({ label, keys = "", run }) {
+    addMenuItem({ label, keys = "", hint = "", run }) {
       const menu = byId("actions-menu");
       const item = button(label, () => {
         menu.open = false;
         return attempt(run);
       }, "");
+      if (hint) item.title = hint;
       if (keys) item.dataset.keys = keys;
       menu.querySelector(".menu-items").append(item);
       menu.hidden = false;
@@ -88,6 +94,9 @@ export function createWorkbench({ monaco, draft, buffers, tabs, chat }) {
     },
     commitMessage: byId("commit-message"),
     commitTools: byId("commit-tools"),
+    get commitTicks() {
+      return changes.ticks;
+    },
 
     get,
     post,

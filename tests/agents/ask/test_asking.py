@@ -201,7 +201,7 @@ def test_the_answer_streams_and_then_links_its_citations(site, teammate, reposit
     page.get_by_role("button", name="Cancel").click()
     page.get_by_role("button", name="Try again").click()
 
-    expect(page.get_by_text("1 of 2 citations not in what was sent")).to_be_visible()
+    expect(page.get_by_text("1 of 2 citations to code that the model did not see")).to_be_visible()
     expect(page.locator(".search-result")).to_contain_text("def shipping_cost(total):")
     page.locator(".prose a").click()
     expect(page.locator("tr.picked")).to_have_count(2)

@@ -88,7 +88,7 @@ def test_only_checked_citations_become_links():
         (f"/o/acme/code/shop?ref={SHA}", SHA[:7]),
     ]
     assert html.count("<a") == 2
-    assert html.count("not sent") == 2
+    assert html.count("not seen by the model") == 2
 
 
 PIECES = [

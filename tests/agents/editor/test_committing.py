@@ -278,7 +278,7 @@ def test_an_ignored_file_is_committed_only_if_it_is_ticked(ignoring_desk, remote
 
 def test_ignored_files_alone_make_no_commit(ignoring_desk):
     ignoring_desk.result("commit", message="Rename", new_branch="rename")
-    assert ignoring_desk.job("commit", message="Again").error["code"] == "only_ignored"
+    assert ignoring_desk.post("commit", 409, message="Again")["code"] == "only_ignored"
 
 
 def test_a_revision_leaves_an_ignored_file_in_the_draft_and_keeps_the_models_words(review_desk, change):

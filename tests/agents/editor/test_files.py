@@ -100,6 +100,31 @@ def test_renaming_a_folder_moves_its_files_with_their_edits(desk):
     assert desk.statuses == {}
 
 
+@pytest.mark.parametrize("name", ["shop/tax.py", "shop/TAX.py"])
+def test_discarding_either_name_of_a_renamed_file_brings_it_back(desk, name):
+    before = desk.text("shop/tax.py")
+    desk.post("rename", path="shop/tax.py", new_path="vat.py")
+    desk.post("write", path="vat.py", text="Nothing that git would know again\n")
+    desk.post("rename", path="vat.py", new_path="shop/TAX.py")
+    assert [(file["old_path"], file["status"]) for file in desk.state["files"]] == [("shop/tax.py", "renamed")]
+    assert desk.get("file", path="shop/TAX.py")["original"] == before
+
+    assert desk.post("discard", path=name)["moves"] == {"shop/TAX.py": "shop/tax.py"}
+
+    assert (desk.statuses, desk.text("shop/tax.py")) == ({}, before)
+
+
+def test_undoing_a_rename_never_takes_the_file_that_has_the_old_name_now(desk):
+    desk.post("rename", path="README.md", new_path="OLD.md")
+    desk.post("create", path="README.md", text="New\n")
+    assert desk.statuses == {"OLD.md": "new", "README.md": "modified"}
+    desk.post("rename", path="README.md", new_path="NEW.md")
+
+    desk.post("discard", path="OLD.md")
+
+    assert (desk.statuses, desk.text("README.md"), desk.text("NEW.md")) == ({"NEW.md": "new"}, "# Shop\n", "New\n")
+
+
 def test_a_path_that_git_could_not_hold_is_refused(desk):
     for path in ("../out", "/etc/x", ".git/config", "shop", "shop/tax.py/x", "readme.md", "a\nb", "", "docs/"):
         assert desk.post("create", 400, path=path)["code"] == "invalid_path", path

@@ -1,6 +1,7 @@
 import pytest
 
-from agents.editor import search
+from agents.editor import grep
+from gitops.drafts.services import write_file
 from tests.support.jobs import run_jobs
 
 CODE = {
@@ -46,13 +47,31 @@ def test_search_sees_the_draft_and_takes_the_query_as_text(desk):
 
 def test_a_search_says_when_it_is_cut_short_or_cannot_be_read(desk, monkeypatch):
     assert desk.get("search", q="total")["are_all"]
-    monkeypatch.setattr(search, "MAX_HITS", 2)
+    monkeypatch.setattr(grep, "MAX_HITS", 2)
 
     cut = desk.get("search", q="total")
 
     assert (len(cut["hits"]), cut["are_all"]) == (2, False)
-    assert "Unmatched" in desk.get("search", 400, q="(", mode="pattern")["message"]
+    refusal = desk.get("search", 400, q="(", mode="pattern")["message"]
+    assert refusal.startswith("That is not a valid regular expression: missing closing parenthesis.")
     desk.get("search", 400, q=" ")
+
+
+def test_a_pattern_is_read_as_developers_write_it(desk):
+    write_file(desk.draft, "n.txt", "😀 order 1234 of  Größe\r\n".encode() + b"a" * 60 + b"!\n")
+    patterns = {
+        r"\d{4}": "1234",
+        r"\bor\w+\s\d": "order 1",
+        r"(?<=of)\s+G": "  G",
+        r"(?:x|ord).+?\d": "order 1",
+        r"[[:digit:]]+ \S+": "1234 of",
+        r"Grö\w+$": "Größe",
+    }
+    for pattern, matched in patterns.items():
+        [hit] = [hit for hit in desk.get("search", q=pattern, mode="pattern")["hits"] if hit["path"] == "n.txt"]
+        assert (hit["line"], hit["rest"][: hit["length"]]) == (1, matched), pattern
+    assert places(desk.get("search", q=r"\d{4}", mode="pattern")) == [("n.txt", 1, 10)]
+    assert desk.get("search", 400, q=r"^(a+)+$", mode="pattern")["code"] == "search_too_slow"
 
 
 def test_a_definition_is_chosen_by_its_class_its_file_and_the_imports(desk):

@@ -9,6 +9,7 @@ from agents.memory.models import MemoryReport
 from agents.memory.tasks import check_weekly, start_check, start_refresh, start_scaffolding
 from gitops.changes.services import tree_of
 from gitops.models import Change
+from gitops.repositories.jobs import start_sync
 from gitops.repositories.services import sync_repository
 from quad.models import Job
 from quality.ai_folder.checks import check
@@ -16,6 +17,7 @@ from quality.ai_folder.layout import FILES
 from quality.ai_folder.sources import Folder
 from quality.gates.services import outcomes_of
 from tests.support.jobs import result_of, run_jobs, steps_of
+from tests.support.replies import APPROVE
 
 pytestmark = pytest.mark.slow
 
@@ -74,11 +76,24 @@ def test_a_model_drafts_only_what_is_unwritten_and_only_what_names_real_files(sc
     merge(change)
 
 
-def test_an_unusable_draft_leaves_the_plain_scaffold(scaffold, model):
+def test_the_tab_reports_a_failed_draft_and_leads_to_the_change_until_it_is_merged(
+    scaffold, model, client_as, teammate, api, remote, repository
+):
     model.reply("draft_memory", lambda call: "I would rather not.")
     change = change_of(scaffold(drafts=True))
     assert "model" not in change.explanation
     assert ".ai/overview.md" in tree_of(change)
+    client = client_as(teammate)
+    result_of(start_check(repository=repository, by=teammate))
+    assert all(words in client.get(TAB).text for words in ("no usable draft", "Try again", "awaits review"))
+
+    commit = api.post(APPROVE, message_id=change.pk, create_pr=True)["commit_sha"]
+    assert f'href="{repository.pull_requests.get().get_absolute_url()}"' in client.get(TAB).text
+    assert "Set it up here" not in client.get(TAB).text
+
+    remote.git("update-ref", "refs/heads/main", commit)
+    result_of(start_sync(repository, teammate))
+    assert not [words for words in ("no usable draft", "Pull request #") if words in client.get(TAB).text]
 
 
 def test_the_prose_rests_on_no_restricted_file(scaffold, repository, remote, model):
@@ -111,12 +126,12 @@ def test_a_refresh_is_offered_weekly_when_the_code_has_moved(
     assert offers_after(8) == 1
     assert not teammate.notifications.exists()
     client = client_as(teammate)
-    assert "The code has moved on" in client.get(TAB).text
+    assert "The code has changed since" in client.get(TAB).text
     client.post(f"{TAB}/refresh")
     run_jobs()
     merge(Change.objects.get())
     assert b"`worker/`: 1 file, Go" in remote.read(".ai/analysis.md")
-    assert "The code has moved on" not in client.get(TAB).text
+    assert "The code has changed since" not in client.get(TAB).text
     assert result_of(start_refresh(repository=remembering, actor=teammate)) == {"message_id": None}
 
 

@@ -17,7 +17,7 @@ def test_choosing_a_definition_and_ticking_a_match(site, repository, remote, tea
     page.get_by_label("Order.total").check()
     page.get_by_role("button", name="Find its uses").click()
     page.get_by_label("<b>total</b> again").check()
-    page.get_by_role("button", name="Rename and run the tests").click()
+    page.get_by_role("button", name="Rename and run tests").click()
 
     expect(page.get_by_text("The old name was left in these places")).to_be_visible()
     assert {file.path: bytes(file.content) for file in Change.objects.get().files.all()} == {
@@ -30,7 +30,7 @@ def test_unticking_a_file(client_as, teammate, repository, model):
     client = client_as(teammate)
     survey = client.post(url_of(repository), {"instruction": "Inline Cart"}).url
     run_jobs()
-    assert "May not be sent" in client.get(survey).text
+    assert "Kept from models" in client.get(survey).text
     assert model.calls == []
 
     model.reply("refactor", {"files": [{"path": "shop/cart.py", "action": "DELETE"}]})

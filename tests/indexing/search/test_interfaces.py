@@ -73,10 +73,10 @@ def test_the_button_fetches_before_it_indexes(store, store_remote, client_as, te
     run_jobs()
     head = store_remote.commit({"new.py": "NEW = 1\n"})
     client_as(teammate).post(url("reindex"))
-    assert b"Syncing" in client_as(teammate).get(url("status")).content
+    assert b"Indexing" in client_as(teammate).get(url("status")).content
     run_jobs()
     assert index_of(store).commit == head
-    assert b"Synced" in client_as(teammate).get(url("status")).content
+    assert b"Up to date" in client_as(teammate).get(url("status")).content
 
 
 def test_status_says_why_there_is_no_index(acme, client_as, viewer):
@@ -87,7 +87,7 @@ def test_status_says_why_there_is_no_index(acme, client_as, viewer):
 def test_searching_in_the_browser_opens_the_line(site, connect, teammate):
     connect(STORE, "store")
     page = site.open(url("search"), teammate)
-    expect(page.get_by_text("Synced")).to_be_visible()
+    expect(page.get_by_text("Up to date")).to_be_visible()
     expect(page.get_by_text(f"{len(STORE)} files at")).to_be_visible()
     page.get_by_role("searchbox").fill("no such customer")
     page.keyboard.press("Enter")

@@ -98,7 +98,7 @@ def _how_it_went(evidence: Evidence) -> tuple[str, str]:
         return f"They were not run. {evidence.reason}", "warn"
     if evidence.verdict == Verdict.FAILED:
         first = next((f"{row.name}: {row.message}"[:300] for row in evidence.failures), evidence.reason)
-        return f"The run is still red, so either a test or the code is wrong. {first}", "bad"
+        return f"The tests still fail, so either a test or the code is wrong. {first}", "bad"
     if evidence.after and evidence.passed_count <= (evidence.before or {}).get("passed", 0):
         return f"The test command ran none of them ({evidence.summary}). Check that it finds this file.", "warn"
     return f"The suite was run with them: {evidence.summary}.", "ok"

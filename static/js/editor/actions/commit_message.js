@@ -15,7 +15,7 @@ export function installCommitMessage(workbench, url) {
     trigger.disabled = field.readOnly = true;
     try {
       await workbench.flush();
-      const { job_id: jobId } = await workbench.post(`${url}/commit-message`, {});
+      const { job_id: jobId } = await workbench.post(`${url}/commit-message`, workbench.commitTicks);
       const { message } = await workbench.followJob(jobId, { onText: (_, all) => show(all), onReset: () => show("") });
       show(message);
       field.focus();

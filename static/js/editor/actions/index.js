@@ -10,7 +10,7 @@ const BUILT_IN = [
   { action: "explain", label: "Explain" },
   { action: "suggest-name", label: "Suggest a better name" },
   { action: "implement", label: "Implement this function" },
-  { action: "simplify", label: "Simplify conditions" },
+  { action: "simplify", label: "Simplify conditions", hint: "Shortens if/else chains, with no model. A QM-AGENT comment marks the result, so that it is not simplified twice." },
 ];
 const PROMPTS_FOLDER = ".ai/prompts/";
 
@@ -21,9 +21,9 @@ export async function install(workbench) {
   let order = 0;
 
   // Gives a function that takes the action away again.
-  function offer({ id, label, keys, keybindings, run }) {
+  function offer({ id, label, keys, hint, keybindings, run }) {
     const attempt = () => workbench.attempt(run);
-    const item = workbench.addMenuItem({ label, keys, run: attempt });
+    const item = workbench.addMenuItem({ label, keys, hint, run: attempt });
     const place = { contextMenuGroupId: "2_quad", contextMenuOrder: order++ };
     const command = editor.addAction({ id: `quad.${id}`, label, keybindings, ...place, run: () => void attempt() });
     return () => {
@@ -33,7 +33,7 @@ export async function install(workbench) {
   }
 
   const completion = installCompletion(workbench, url, offer);
-  for (const { action, label } of BUILT_IN) offer({ id: action, label, run: () => runner.start({ action }) });
+  for (const { action, label, hint } of BUILT_IN) offer({ id: action, label, hint, run: () => runner.start({ action }) });
   installCommitMessage(workbench, url);
 
   let withdrawals = [];

@@ -1,4 +1,4 @@
-// Where a reply is shown while it streams. It is not part of the draft until the server has checked it.
+// Where a reply is shown while it streams. It is not part of the draft until it has been checked, and accepted.
 
 import { button, element, span } from "../elements.js";
 
@@ -38,7 +38,6 @@ export function previewInFile(workbench, { path, line }) {
   if (workbench.path === path) editor.revealRangeNearTopIfOutsideViewport(new monaco.Range(line, 1, line + 1, 1));
   return {
     listeners: { onStep: (text) => (step.textContent = text), onText: (_, all) => draw(all), onReset: () => draw("") },
-    text: () => reply,
     end() {
       hasEnded = true;
       listening.dispose();
@@ -47,32 +46,28 @@ export function previewInFile(workbench, { path, line }) {
   };
 }
 
-// For answers in words. The panel opens with the first of them.
-export function previewInPanel(workbench, { title, shows_words: showsWords }) {
-  const body = box("action-words");
-  const node = box("action-panel", span("muted small", title), body);
-  let [reply, close] = ["", null];
+// For answers in words, and for a file that does not exist yet. The panel opens with the first of the reply.
+export function previewInPanel(workbench, { title, shows_reply: showsReply }) {
+  const [step, body] = [span("muted small", title), box("action-words")];
+  const node = box("action-panel", step, body);
+  let close = null;
   const open = () => (close ??= workbench.showPanel("Answer", node));
 
   function draw(text) {
-    reply = body.textContent = text;
-    if (showsWords) open();
+    body.textContent = text;
+    if (showsReply) open();
   }
 
   return {
-    listeners: { onText: (_, all) => draw(all), onReset: () => draw("") },
-    text: () => reply,
+    listeners: { onStep: (text) => (step.textContent = `${title} · ${text}`), onText: (_, all) => draw(all), onReset: () => draw("") },
     end(outcome) {
       if (!outcome?.html) return close?.();
       open();
+      step.textContent = title;
       body.className = "prose";
       body.innerHTML = outcome.html; // The server has cleaned it.
     },
   };
-}
-
-export function showUnplaced(workbench, reply) {
-  workbench.showPanel("Unplaced reply", element("pre", { className: "action-panel mono" }, codeIn(reply)));
 }
 
 export function showFindings(workbench, path, findings) {

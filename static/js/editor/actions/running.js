@@ -1,21 +1,23 @@
-// One action's course: start its job, show its reply as it streams, and bring its outcome into the draft.
+// One action's course: start its job, show its reply as it streams, and present its outcome.
 
-import { previewInFile, previewInPanel, showFindings, showUnplaced } from "./previews.js";
+import { cureFor } from "../messages.js";
+import { previewInFile, previewInPanel, showFindings } from "./previews.js";
 
 export class Runner {
   #following = new Set();
   #dismissLast = () => {};
+  #typedAt = 0;
 
   constructor(workbench, url) {
     this.workbench = workbench;
     this.url = url;
+    addEventListener("keydown", ({ key }) => key?.length === 1 && (this.#typedAt = performance.now()), { capture: true });
   }
 
   async start(asked, place = this.#place()) {
     this.#dismissLast();
     await this.workbench.flush();
     const action = await this.workbench.post(`${this.url}/start`, { ...asked, ...place });
-    if (action.path && action.path !== place.path) await this.workbench.reloadFile(action.path); // It may be new.
     if (action.path) await this.workbench.openFile(action.path, { asDiff: false });
     await this.follow(action, place);
   }
@@ -35,18 +37,19 @@ export class Runner {
     const preview = (action.path ? previewInFile : previewInPanel)(workbench, action);
     const stop = { label: "Stop", run: () => workbench.cancelJob(action.job_id) };
     const dismiss = workbench.showMessage(`${action.title}…`, { tone: "info", actions: [stop] });
+    const startedAt = performance.now();
     let outcome;
     try {
       const failure = await workbench.followJob(action.job_id, preview.listeners).then(() => null, (error) => error);
       if (failure?.state === "waiting") return this.#askToContinue(action);
       if (failure && !failure.state) throw failure;
-      outcome = await this.#land(action);
+      outcome = await workbench.post(`${this.url}/finish`, { job_id: action.job_id });
     } finally {
       this.#following.delete(action.job_id);
       dismiss();
       preview.end(outcome);
     }
-    await this.#present(action, outcome, place, preview.text());
+    await this.#present(outcome, place, startedAt);
   }
 
   #askToContinue({ title, job_id: jobId }) {
@@ -54,41 +57,20 @@ export class Runner {
     this.workbench.showMessage(`${title} waits for you. Answer it, then come back here.`, { tone: "warn", actions });
   }
 
-  // Typing pauses for this moment, so that the server merges into the very text that is on the screen.
-  async #land(action) {
-    const { workbench } = this;
-    const wasReadOnly = workbench.editor.getRawOptions().readOnly ?? false;
-    workbench.editor.updateOptions({ readOnly: true });
-    try {
-      await workbench.flush();
-      const outcome = await workbench.post(`${this.url}/finish`, { job_id: action.job_id });
-      const paths = outcome.discarded ? [outcome.discarded] : Object.keys(outcome.files);
-      await Promise.all(paths.map(workbench.reloadFile));
-      return outcome;
-    } finally {
-      workbench.editor.updateOptions({ readOnly: wasReadOnly });
-    }
-  }
-
-  async #present(action, outcome, place, reply) {
+  async #present(outcome, place, startedAt) {
     const { workbench } = this;
     if (outcome.chat) return workbench.postToChat(outcome.chat);
     if (outcome.names) return place && this.#offerNames(outcome, place);
     if (outcome.html) return;
-    if (outcome.is_unplaced && reply) showUnplaced(workbench, reply);
-    if (outcome.conditions?.length && !(outcome.path in outcome.files)) showFindings(workbench, outcome.path, outcome.conditions);
-
-    // Someone who has moved on to another file is left there.
-    const path = outcome.path ?? action.path;
-    const isWatching = !workbench.path || [action.path, place?.path].includes(workbench.path);
-    const show = () => workbench.openFile(path, { line: outcome.files[path] });
-    const isElsewhere = path in outcome.files && (path !== workbench.path || path !== place?.path);
-    if (isElsewhere && isWatching) await show();
-    const actions = isElsewhere && !isWatching ? [{ label: "Show", run: show }] : [];
+    if (outcome.proposal) {
+      await workbench.refresh();
+      // Someone who has gone on typing is not interrupted. The line above the editor leads to the diff.
+      const isWaiting = this.#typedAt <= startedAt && !document.querySelector("dialog[open]");
+      return isWaiting && workbench.showProposal(outcome.proposal);
+    }
+    if (outcome.conditions?.length) showFindings(workbench, outcome.path, outcome.conditions);
     this.#dismissLast();
-    // Good news fades by itself, but the person may have looked away during a test run.
-    const tone = outcome.tests && outcome.tone === "ok" ? "info" : outcome.tone;
-    this.#dismissLast = workbench.showMessage(outcome.summary, { tone, actions });
+    this.#dismissLast = workbench.showMessage(outcome.summary, { tone: outcome.tone, actions: cureFor(outcome) });
   }
 
   async #offerNames(outcome, place) {

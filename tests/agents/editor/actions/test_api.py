@@ -184,7 +184,7 @@ class TestGeneratingTests:
         model.reply("fix", diff())
         data = act("generate-tests", symbol="total")
         assert data["evidence"]["verdict"] == "failed"
-        assert "still red" in data["summary"]
+        assert "still fail" in data["summary"]
 
     @pytest.mark.parametrize("reply", ["", "I would rather not.", fenced("def test_total():\n    total([1])\n")])
     def test_a_useless_reply_leaves_nothing(self, act, model, reply):

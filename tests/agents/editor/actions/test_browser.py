@@ -38,16 +38,19 @@ def test_a_ticket_is_finished_without_a_checkout(open_editor, model, remote, rep
 
     editor.put_cursor_after("return sum")
     editor.choose_action("Document")
+    editor.accept()
     editor.expect_text('"""The sum, with tax."""')
 
     editor.put_cursor_after("def total")
     editor.choose_action("Generate tests")
-    expect(editor.messages).to_contain_text("Wrote 1 test in tests/test_cart.py. The suite was run with them: 2 of 2")
+    expect(editor.proposal).to_contain_text("Wrote 1 test in tests/test_cart.py. The suite was run with them: 2 of 2")
+    editor.accept()
     assert (editor.path, editor.text) == ("tests/test_cart.py", TEST_FILE)
 
     editor.open_file("shop/cart.py")
     editor.put_cursor_after("elif paid")
     editor.choose_action("Simplify conditions")
+    editor.accept()
     editor.expect_text("# QM-AGENT-SIMPLIFIED\n    if paid:")
     written = editor.text
 
@@ -91,16 +94,15 @@ def test_tab_still_indents_and_a_completion_can_be_declined(open_editor, model, 
 
 
 @pytest.mark.slow
-def test_tests_stream_into_their_file_and_stop_leaves_none(open_editor, model, repository):
+def test_tests_stream_into_a_panel_and_stop_leaves_none(open_editor, model, repository):
     model.reply("generate_tests", Says(fenced(TESTS * 40), fault="stall"))
     editor = open_editor("shop/cart.py")
     editor.put_cursor_after("def total")
     editor.choose_action("Generate tests")
-    editor.expect_path("tests/test_cart.py")
-    expect(editor.page.locator(".action-preview")).to_contain_text("test_totals_with_tax")
+    expect(editor.page.locator(".action-panel")).to_contain_text("test_totals_with_tax")
 
     editor.reload()
-    expect(editor.page.locator(".action-preview")).to_contain_text("test_totals_with_tax")
+    expect(editor.page.locator(".action-panel")).to_contain_text("test_totals_with_tax")
     editor.messages.get_by_role("button", name="Stop").click()
     expect(editor.messages).to_contain_text("Stopped. Nothing was changed.")
     editor.expect_path("shop/cart.py")
@@ -108,7 +110,7 @@ def test_tests_stream_into_their_file_and_stop_leaves_none(open_editor, model, r
 
 
 @pytest.mark.slow
-def test_typing_during_an_action_is_kept_and_the_action_can_be_undone(open_editor, model, repository):
+def test_typing_during_an_action_is_kept_and_not_interrupted(open_editor, model, repository):
     has_typed = threading.Event()
     model.reply("document", lambda call: has_typed.wait(120) and "The sum, with tax.")
     editor = open_editor("shop/cart.py")
@@ -118,7 +120,9 @@ def test_typing_during_an_action_is_kept_and_the_action_can_be_undone(open_edito
     editor.put_cursor_after("return False")
     editor.type("  # Mine")
     has_typed.set()
-    expect(editor.messages).to_contain_text("nothing but comments changed")
+    editor.messages.get_by_role("button", name="Show the diff").click()
+    expect(editor.proposal).to_contain_text("nothing but comments changed")
+    editor.accept()
     assert editor.text == DOCUMENTED.replace("return False", "return False  # Mine")
     editor.press("Control+z")
     assert read_text(editor.draft, "shop/cart.py") == CART.replace("return False", "return False  # Mine")
@@ -141,12 +145,14 @@ def test_explaining_naming_implementing_and_custom_actions(open_editor, model, r
 
     editor.choose_action("Suggest a better name")
     page.get_by_role("option", name="gross").click()
+    editor.accept()
     editor.expect_text("def gross(price)")
     editor.open_file("shop/cart.py")
     editor.expect_text("sum(gross(price)")
 
     editor.put_cursor_after("def cheapest")
     editor.choose_action("Implement this function")
+    editor.accept()
     editor.expect_text('None."""\n    return min(prices)\n')
     editor.expect_refusals()
     editor.choose_action("Implement this function")
