@@ -6,6 +6,11 @@ from django.conf import settings
 from django.core.handlers.asgi import ASGIHandler
 from django.utils.module_loading import import_string
 
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "quad.settings")
+django.setup(set_prefix=False)
+
+from quad.api.uploads import refusal_of_upload  # noqa: E402 (REST framework reads the settings as it is imported.)
+
 
 class OneThreadHandler(ASGIHandler):
     """Takes a request into a thread once, for the view and the middleware around it.
@@ -20,9 +25,13 @@ class OneThreadHandler(ASGIHandler):
         # The outermost middleware is asynchronous, and Django has just wrapped it for a synchronous server.
         self._middleware_chain = self._middleware_chain.awaitable
 
+    async def handle(self, scope: dict[str, Any], receive: Any, send: Any) -> None:
+        if refusal := refusal_of_upload(scope):
+            await self.send_response(refusal, send)
+        else:
+            await super().handle(scope, receive, send)
 
-os.environ.setdefault("DJANGO_SETTINGS_MODULE", "quad.settings")
-django.setup(set_prefix=False)
+
 _django = OneThreadHandler()
 
 

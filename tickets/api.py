@@ -1,20 +1,34 @@
+from base64 import b64encode
 from typing import Any
+from uuid import UUID
 
 from django.db.models import QuerySet
 from django.urls import path
 from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_field
 from rest_framework import serializers
+from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from gitops.repositories.access import access_repository
 from quad.api.base import ApiView
+from quad.api.uploads import limited_by
 from quad.core.errors import InvalidInput
-from quad.core.text import storable
+from quad.core.text import one_line, storable
 from quad.models import User
-from tickets.models import Ticket
-from tickets.selectors.access import access_ticket
-from tickets.services import create_subtask, create_ticket, update_ticket
+from tickets.models import Attachment, Ticket
+from tickets.selectors.access import access_attachment, access_ticket
+from tickets.selectors.labels import label_counts, spellings_of
+from tickets.selectors.lists import matching_with_subtasks
+from tickets.services import (
+    attach_uploads,
+    create_subtask,
+    create_ticket,
+    delete_attachment,
+    delete_ticket,
+    update_ticket,
+)
+from tickets.services.attachments import require_room_for_one
 
 
 class TicketSerializer(serializers.ModelSerializer[Ticket]):
@@ -39,6 +53,7 @@ class TicketSerializer(serializers.ModelSerializer[Ticket]):
             "status",
             "assignee",
             "labels",
+            "is_archived",
             "original_key",
             "original_url",
             "part_of",
@@ -80,17 +95,22 @@ class TicketApiView(ApiView):
 
 class TicketsView(TicketApiView):
     def get_queryset(self) -> QuerySet[Ticket]:
-        tickets = self.member.organization.tickets.filter(parent=None).order_by("id")
-        if name := self.request.query_params.get("repository"):
+        organization, query = self.member.organization, self.request.query_params
+        tickets = organization.tickets.filter(parent=None, is_archived=query.get("archived") == "true").order_by("id")
+        if name := query.get("repository"):
             tickets = tickets.filter(repository=access_repository(self.member, storable(name)))
-        if status := self.request.query_params.get("status"):
+        if status := query.get("status"):
             tickets = tickets.filter(status=storable(status))
+        if label := one_line(query.get("label", "")):
+            tickets = tickets.filter(labels__overlap=spellings_of(label, label_counts(organization)))
+        if search := one_line(query.get("q", "")):
+            tickets = tickets.filter(matching_with_subtasks(search, organization))
         related = ("repository", "assignee", "part_of")
         return tickets.select_related(*related).prefetch_related(*(f"subtasks__{name}" for name in related))
 
     @extend_schema(
         operation_id="tickets_list",
-        parameters=[OpenApiParameter("repository"), OpenApiParameter("status")],
+        parameters=[*map(OpenApiParameter, ("repository", "status", "label", "q")), OpenApiParameter("archived", bool)],
         responses=TicketSerializer(many=True),
     )
     def get(self, request: Request) -> Response:
@@ -118,5 +138,71 @@ class TicketView(TicketApiView):
         fields.pop("parent", None)
         return Response(TicketSerializer(update_ticket(ticket=ticket, actor=self.member, **fields)).data)
 
+    @extend_schema(responses=TicketSerializer)
+    def delete(self, request: Request, key: str) -> Response:
+        ticket = access_ticket(self.member, key)
+        as_it_was = TicketSerializer(ticket).data
+        delete_ticket(ticket=ticket, actor=self.member)
+        return Response(as_it_was)
 
-urlpatterns = [path("tickets", TicketsView.as_view()), path("tickets/<str:key>", TicketView.as_view())]
+
+class UploadSerializer(serializers.Serializer[None]):
+    file = serializers.FileField()
+
+
+class AttachmentSerializer(serializers.ModelSerializer[Attachment]):
+    markdown = serializers.CharField(read_only=True, help_text="Shows the file in a description or a comment.")
+
+    class Meta:
+        model = Attachment
+        fields = ["id", "name", "size", "media_type", "markdown", "created_at"]
+
+
+class AttachmentWithContentSerializer(AttachmentSerializer):
+    content = serializers.SerializerMethodField(help_text="In base64.")
+
+    class Meta(AttachmentSerializer.Meta):
+        fields = [*AttachmentSerializer.Meta.fields, "content"]
+
+    def get_content(self, attachment: Attachment) -> str:
+        return b64encode(attachment.content).decode()
+
+
+class AttachmentsView(ApiView):
+    parser_classes = [MultiPartParser]
+    serializer_class = AttachmentSerializer
+
+    @extend_schema(responses=AttachmentSerializer(many=True))
+    def get(self, request: Request, key: str) -> Response:
+        page = self.paginate_queryset(access_ticket(self.member, key).attachments.all())
+        return self.get_paginated_response(AttachmentSerializer(page, many=True).data)
+
+    @extend_schema(request=UploadSerializer, responses={201: AttachmentSerializer})
+    def post(self, request: Request, key: str) -> Response:
+        ticket, upload = access_ticket(self.member, key), self.read(UploadSerializer)["file"]
+        if len(request.FILES.getlist("file")) > 1:
+            raise InvalidInput("Send one file in each request.")
+        (attachment,) = attach_uploads(ticket=ticket, actor=self.member, uploads=[upload])
+        return Response(AttachmentSerializer(attachment).data, 201)
+
+
+class AttachmentView(ApiView):
+    serializer_class = AttachmentWithContentSerializer
+
+    def get(self, request: Request, attachment_id: UUID) -> Response:
+        return Response(AttachmentWithContentSerializer(access_attachment(self.member, attachment_id)).data)
+
+    @extend_schema(responses=AttachmentSerializer)
+    def delete(self, request: Request, attachment_id: UUID) -> Response:
+        attachment = access_attachment(self.member, attachment_id)
+        as_it_was = AttachmentSerializer(attachment).data
+        delete_attachment(attachment=attachment, actor=self.member)
+        return Response(as_it_was)
+
+
+urlpatterns = [
+    path("tickets", TicketsView.as_view()),
+    path("tickets/<str:key>", TicketView.as_view()),
+    path("tickets/<str:key>/attachments", limited_by(require_room_for_one)(AttachmentsView.as_view())),
+    path("attachments/<uuid:attachment_id>", AttachmentView.as_view()),
+]

@@ -27,17 +27,44 @@ document.addEventListener("submit", (event) => {
 });
 addEventListener("pageshow", () => document.querySelectorAll("form[aria-busy]").forEach((form) => (form.ariaBusy = null)));
 
-document.addEventListener("change", ({ target }) => {
-  if (target.matches("[data-submit-on-change]")) target.form.requestSubmit();
+// An arrow key or a letter changes a closed select at once. That is only looking, so it waits for Enter or for leaving.
+let steppedAt = -Infinity;
+let undecided = null;
+
+function decide() {
+  const select = undecided;
+  undecided = null;
+  if (select.isConnected) select.form.requestSubmit();
+}
+
+document.addEventListener("keydown", (event) => {
+  if (!event.target.matches("select[data-submit-on-change]")) return;
+  if (/^(Arrow\w+|Home|End|Page\w+|\S)$/.test(event.key) && !event.altKey) steppedAt = performance.now();
+  if (event.target !== undecided) return;
+  if (event.key === "Enter") event.preventDefault(), decide();
+  if (event.key === "Escape") {
+    undecided.selectedIndex = Math.max([...undecided.options].findIndex((option) => option.defaultSelected), 0);
+    undecided = null;
+  }
 });
+document.addEventListener("change", ({ target }) => {
+  if (!target.matches("[data-submit-on-change]")) return;
+  undecided = target;
+  if (target !== document.activeElement || !target.matches("select") || performance.now() - steppedAt > 250) decide();
+});
+document.addEventListener("focusout", ({ target }) => target === undecided && decide());
 
 document.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.target.form?.requestSubmit();
-  if (event.key === "Escape") document.querySelectorAll(".menu[open]").forEach((menu) => (menu.open = false));
+  if (event.key !== "Escape") return;
+  event.target.closest(".menu[open]")?.querySelector("summary").focus();
+  document.querySelectorAll(".menu[open]").forEach((menu) => (menu.open = false));
 });
 
 document.addEventListener("click", async ({ target }) => {
   document.querySelectorAll(".menu[open]").forEach((menu) => (menu.open = menu.contains(target)));
+  target.closest("[data-close]")?.closest("details").querySelector("summary").focus();
+  target.closest("[data-close]")?.closest("details").removeAttribute("open");
   target.closest("[data-dismiss]")?.closest(target.closest("[data-dismiss]").dataset.dismiss).remove();
   target.closest("[data-tick-all]")?.closest("fieldset").querySelectorAll("[type=checkbox]").forEach((box) => (box.checked = true));
   const copy = target.closest("[data-copy]");

@@ -1,9 +1,12 @@
 import io
+from base64 import b64decode
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from PIL import Image
 
 from quad.core.errors import InvalidInput, TooLarge
+from tickets.models import Ticket
 from tickets.services import attach_file
 
 SVG = b'<svg xmlns="http://www.w3.org/2000/svg"><script>document.title = "ran"</script></svg>'
@@ -55,3 +58,29 @@ def test_the_limits_are_named(ticket, settings):
     attach(ticket, "fits.log", b"x" * 1024)
     with pytest.raises(TooLarge, match="QUAD_MAX_TICKET_ATTACHMENTS"):
         attach(ticket, "more.log", b"x")
+
+
+def test_the_api_attaches_lists_reads_and_deletes(api, ticket, client, settings):
+    def upload(content):
+        file, headers = SimpleUploadedFile("build.log", content), {"Authorization": f"Bearer {api.token}"}
+        return client.post("/api/tickets/SHOP-1/attachments", {"file": file}, headers=headers)
+
+    content = b"x" * settings.MAX_ATTACHMENT_BYTES  # More than a JSON body may hold.
+    made = upload(content).json()["data"]
+    assert (made["name"], made["size"], made["media_type"]) == ("build.log", len(content), "text/plain")
+    assert upload(content + b"x").json()["error"]["code"] == "too_large"
+    assert api.get("/api/tickets/SHOP-1/attachments")["results"] == [made]
+    assert b64decode(api.get(f"/api/attachments/{made['id']}")["content"]) == content
+    assert api.call("DELETE", f"/api/attachments/{made['id']}") == made
+    assert ticket.history.last().summary == "deleted the attachment build.log"
+    api.refusal(404, f"/api/attachments/{made['id']}", method="GET")
+
+
+def test_a_new_ticket_is_made_with_all_its_files_or_not_at_all(repository, teammate, client_as, settings):
+    settings.MAX_ATTACHMENT_BYTES = 1024
+    form = {"repository": repository.pk, "ticket_type": "bug", "priority": "low", "status": "todo", "title": "Typed"}
+    files = [SimpleUploadedFile("a.log", b"a"), SimpleUploadedFile("b.log", b"b" * 1025)]
+    page = client_as(teammate).post("/o/acme/tickets/new", form | {"file": files}).text
+    assert "b.log is over the limit" in page
+    assert 'value="Typed"' in page
+    assert not Ticket.objects.exists()

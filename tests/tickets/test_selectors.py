@@ -2,6 +2,7 @@
 
 import pytest
 from django.core.cache import cache
+from django.db import connection
 
 from tests.support.factories import RepositoryFactory
 from tickets.importing.exports import read_export
@@ -81,3 +82,9 @@ def test_a_label_link_and_the_selects_keep_the_other_filters(get):
 
 def test_another_organizations_key_is_not_found(get, outsider, client_as):
     assert not keys(client_as(outsider).get("/o/rival/tickets?q=web-7"))
+
+
+def test_a_search_of_descriptions_can_use_its_index(db):
+    with connection.cursor() as cursor:
+        cursor.execute("SET LOCAL enable_seqscan = off")
+    assert "tickets_by_word" in Ticket.objects.filter(lists.matching("cart.py")).order_by().explain()

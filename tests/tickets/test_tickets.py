@@ -63,7 +63,7 @@ def test_a_person_reorders_and_removes_subtasks_and_keys_are_not_reused(ticket, 
     client = client_as(teammate)
     replace_plan(ticket=ticket, steps=plan("A", "B", "C"))
     client.post("/o/acme/tickets/SHOP-1-2/reorder", {"earlier": ""})
-    client.post("/o/acme/tickets/SHOP-1-3/remove")
+    client.post("/o/acme/tickets/delete", {"ticket": "SHOP-1-3"})
     client.post("/o/acme/tickets/SHOP-1/subtasks", {"title": "D"})
     assert titles(ticket) == [("SHOP-1-2", "B"), ("SHOP-1-1", "A"), ("SHOP-1-4", "D")]
 
@@ -125,19 +125,28 @@ def test_ticket_text_stays_text_on_every_page(client_as, teammate, repository):
     attack = '"><script>alert(1)</script>'
     create_ticket(repository=repository, actor=teammate, title=attack, description=attack, labels=[attack])
     client_as(teammate).post("/o/acme/tickets/SHOP-1/comments", {"body": attack})
-    for path in ("", "tickets", "tickets/SHOP-1", "tickets/SHOP-1/edit"):
+    for path in (
+        "",
+        "tickets",
+        "tickets/SHOP-1",
+        "tickets/SHOP-1/edit",
+        "tickets/delete?ticket=SHOP-1",
+        "palette?q=alert",
+    ):
         text = client_as(teammate).get(f"/o/acme/{path}").text
         assert "<script>alert" not in text
         assert "&lt;script&gt;" in text
 
 
-@pytest.mark.parametrize("path", ["/o/acme/", "/o/acme/tickets", "/api/tickets"])
+@pytest.mark.parametrize("path", ["/o/acme/", "/o/acme/tickets", "/o/acme/palette?q=t", "/api/tickets"])
 def test_twenty_tickets_cost_as_many_queries_as_one(client_as, api, teammate, repository, path):
     client = client_as(teammate)
 
     def queries_after_adding(count):
         for _ in range(count):
-            ticket = create_ticket(repository=repository, actor=teammate, title="T", assignee=teammate.user)
+            ticket = create_ticket(
+                repository=repository, actor=teammate, title="T", assignee=teammate.user, labels=["a"]
+            )
             create_subtask(parent=ticket, actor=teammate, title="S", assignee=teammate.user)
         with CaptureQueriesContext(connection) as queries:
             assert client.get(path, headers={"Authorization": f"Bearer {api.token}"}).status_code == 200

@@ -1,19 +1,23 @@
 """Accounts, jobs, repositories and tickets."""
 
+from django.core.files.uploadedfile import SimpleUploadedFile
+
 from quad.accounts.tokens import create_token
 from quad.models import Job, Role
-from tickets.services import attach_file, create_subtask
+from tickets.services import add_comment, attach_file, create_subtask
 
 MIN_ROLE = {
     Role.VIEWER: """
         inbox settings account new_token revoke_token jobs:detail jobs:events
         gitops:repositories gitops:repository gitops:file gitops:pull_requests gitops:pull_request
-        tickets:board tickets:list tickets:detail tickets:attachment
+        tickets:board tickets:list tickets:detail tickets:attachment tickets:palette
         indexing:search indexing:status indexing:skipped indexing:codemap
     """,
     Role.DEVELOPER: """
         jobs:cancel jobs:resume gitops:fetch indexing:reindex
-        tickets:new tickets:edit tickets:move tickets:comment tickets:add_subtask tickets:reorder tickets:remove
+        tickets:new tickets:edit tickets:move tickets:comment tickets:add_subtask tickets:reorder
+        tickets:update tickets:update_selected tickets:delete tickets:edit_comment tickets:delete_comment
+        tickets:attach tickets:delete_attachment
     """,
     Role.MAINTAINER: "gitops:connect gitops:settings gitops:disconnect indexing:ignore",
     Role.ADMIN: "invite withdraw_invitation change_role offer_reset remove_member",
@@ -37,8 +41,15 @@ def subtask(scene):
     return {"key": create_subtask(parent=scene.new_ticket(), actor=scene.member, title="Round").key}
 
 
-def more_things(*, ticket, **_):
-    return {"attachment_id": attach_file(ticket=ticket, actor=None, name="a.log", content=b"Oops").pk}
+def own_comment(scene):
+    return {"ticket_comment_id": add_comment(ticket=scene.ticket, actor=scene.member, body="Hm").pk, "body": "Agreed."}
+
+
+def more_things(*, ticket, member, **_):
+    return {
+        "attachment_id": attach_file(ticket=ticket, actor=None, name="a.log", content=b"Oops").pk,
+        "ticket_comment_id": add_comment(ticket=ticket, actor=member, body="See [the log](a.log).").pk,
+    }
 
 
 REQUESTS = {
@@ -51,5 +62,10 @@ REQUESTS = {
     "tickets:comment": {"body": "Agreed."},
     "tickets:add_subtask": {"title": "Round"},
     "tickets:reorder": subtask,
-    "tickets:remove": subtask,
+    "tickets:update": {"priority": "high"},
+    "tickets:update_selected": lambda scene: {"ticket": scene.new_ticket().key, "priority": "high"},
+    "tickets:delete": lambda scene: {"ticket": scene.new_ticket().key},
+    "tickets:edit_comment": own_comment,
+    "tickets:delete_comment": own_comment,
+    "tickets:attach": lambda _: {"file": SimpleUploadedFile("b.log", b"Oops")},
 }

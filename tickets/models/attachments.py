@@ -57,5 +57,5 @@ class Attachment(models.Model):
     @property
     def markdown(self) -> str:
         """Shows it in a description or a comment."""
-        label = self.name.replace("[", "(").replace("]", ")")
+        label = self.name.replace("[", "(").replace("]", ")").replace("`", "'")
         return f"{'!' * self.is_image}[{label}]({self.get_absolute_url()})"

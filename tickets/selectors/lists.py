@@ -9,6 +9,7 @@ import re
 from functools import cached_property
 from typing import Any
 
+from django.contrib.postgres.search import SearchQuery, SearchVectorExact
 from django.core.cache import cache
 from django.core.paginator import Page, Paginator
 from django.db.models import Count, Q, QuerySet
@@ -16,30 +17,47 @@ from django.db.models.expressions import RawSQL
 from django.db.models.functions import Upper
 from django.db.models.lookups import Regex
 
+from quad.models import Organization
 from tickets.models import Status, Ticket
+from tickets.models.tickets import WORDS
 
 MAX_COUNTED = 1000
 # A board with more tickets than this shows totals that may be a minute old.
 MAX_COUNTED_AFRESH, TOTALS_KEPT_SECONDS = 10_000, 60
-MAX_WORDS = 10
+MAX_WORDS, MAX_NAMESAKES = 10, 20
 PAGE_SIZE = 50
 NEWEST_FIRST = ("-updated_at", "-id")  # An import gives many tickets one time.
-SHOWN = ("key", "title", "status", "ticket_type", "priority", "labels", "updated_at")
+BOARD_ORDER = ("-position", "-id")
+SHOWN = ("key", "title", "status", "ticket_type", "priority", "labels", "is_archived", "updated_at")
 
 
 def matching(search: str) -> Q:
-    """A key, an original key, or words that are all in the title."""
+    """A key, an original key, words that are all in the title, or words that start words of the whole text."""
     if re.fullmatch(r"[A-Za-z0-9]{1,2}", search):
         # The trigram index knows so few letters only at the start of a word, which is what "UI" means anyway.
-        in_title = Q(Regex(Upper("title"), rf"(^|[ (\[/:_#.-]){search.upper()}"))
+        found = Q(Regex(Upper("title"), rf"(^|[ (\[/:_#.-]){search.upper()}"))
     else:
-        in_title = Q(*(("title__icontains", word) for word in search.split()[:MAX_WORDS]))
-    return in_title | Q(key=search.upper()) | Q(original_key__iexact=search)
+        found = Q(*(("title__icontains", word) for word in search.split()[:MAX_WORDS]))
+    if words := re.findall(r"[^\W_]+", search)[:MAX_WORDS]:
+        terms = (f"'{word[:100]}'" + ":*" * (len(word) > 2 and not word.isdecimal()) for word in words)
+        found |= Q(SearchVectorExact(WORDS, SearchQuery(" & ".join(terms), config="simple", search_type="raw")))
+    return found | Q(key=search.upper()) | Q(original_key__iexact=search)
 
 
-def _load(ids: list[int]) -> list[Ticket]:
+def named_by(search: str, organization: Organization) -> list[Ticket]:
+    """The tickets whose key, or original key, this is."""
+    return list(organization.tickets.filter(Q(key=search.upper()) | Q(original_key__iexact=search))[:MAX_NAMESAKES])
+
+
+def matching_with_subtasks(search: str, organization: Organization) -> Q:
+    """For lists that leave subtasks out: a subtask's key finds its parent."""
+    parents = [ticket.parent_id for ticket in named_by(search, organization) if ticket.parent_id]
+    return matching(search) | Q(pk__in=parents)
+
+
+def _load(ids: list[int], order: tuple[str, ...]) -> list[Ticket]:
     tickets = Ticket.objects.select_related("assignee").only(*SHOWN, "assignee__name", "assignee__email")
-    return list(tickets.filter(pk__in=ids).order_by(*NEWEST_FIRST))
+    return list(tickets.filter(pk__in=ids).order_by(*order))
 
 
 class _Pages(Paginator[Any]):
@@ -68,18 +86,24 @@ class TicketResults:
             if not self.is_too_many:
                 tickets = Ticket.objects.filter(pk__in=RawSQL("SELECT unnest(%s::bigint[])", [ids]))
         self._tickets = tickets
-        self._ids = tickets.order_by(*NEWEST_FIRST).values_list("pk", flat=True)
+
+    def _ids(self, order: tuple[str, ...]) -> QuerySet[Ticket, int]:
+        return self._tickets.order_by(*order).values_list("pk", flat=True)
+
+    def newest(self, count: int) -> list[Ticket]:
+        return _load(list(self._ids(NEWEST_FIRST)[:count]), NEWEST_FIRST)
 
     def page(self, number: str) -> Page[Any]:
         asked = int(number) if number.isdecimal() and len(number) < 10 else 1
         most = max(MAX_COUNTED, asked * PAGE_SIZE) if self.is_too_many else None
-        page = _Pages(self._ids, most).get_page(asked)
-        page.object_list = _load(list(page.object_list))
+        page = _Pages(self._ids(NEWEST_FIRST), most).get_page(asked)
+        page.object_list = _load(list(page.object_list), NEWEST_FIRST)
         return page
 
     def columns(self, size: int) -> dict[Status, list[Ticket]]:
-        first, *others = (self._ids.filter(status=status)[:size] for status in Status)
-        tickets = _load(list(first.union(*others, all=True)))
+        cards = self._ids(BOARD_ORDER)
+        first, *others = (cards.filter(status=status)[:size] for status in Status)
+        tickets = _load(list(first.union(*others, all=True)), BOARD_ORDER)
         return {status: [ticket for ticket in tickets if ticket.status == status] for status in Status}
 
     def totals(self) -> dict[str, int] | None:

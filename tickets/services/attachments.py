@@ -2,10 +2,12 @@
 
 import io
 import re
+from collections.abc import Sequence
 from itertools import count
 from pathlib import PurePosixPath
 
 from django.conf import settings
+from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 from django.template.defaultfilters import filesizeformat
 from PIL import Image
@@ -14,18 +16,31 @@ from quad.core.errors import InvalidInput, TooLarge
 from quad.core.text import one_line
 from quad.models import Membership, Role
 from tickets.models import Attachment, Ticket
-from tickets.services.editing import lock, user_of
+from tickets.services.editing import locked, user_of
 from tickets.services.history import record_history
 
 MediaType = Attachment.MediaType
 IMAGE_FORMATS = {"PNG": MediaType.PNG, "JPEG": MediaType.JPEG, "GIF": MediaType.GIF, "WEBP": MediaType.WEBP}
 MAX_PIXELS = 50_000_000  # A small file can unpack to gigabytes.
+MULTIPART_OVERHEAD_BYTES = 16 * 1024
 MAX_STEM_BYTES, MAX_SUFFIX_LENGTH = 150, 10
 
 
 def size_refusal(name: str = "The file") -> TooLarge:
     limit = filesizeformat(settings.MAX_ATTACHMENT_BYTES).replace("\xa0", " ").replace(".0 ", " ")
     return TooLarge(f"{name} is over the limit of {limit} (QUAD_MAX_ATTACHMENT_BYTES). Attach a smaller one.")
+
+
+def require_room_for_one(body_length: int) -> None:
+    if body_length > settings.MAX_ATTACHMENT_BYTES + MULTIPART_OVERHEAD_BYTES:
+        raise size_refusal()
+
+
+def require_room_for_several(body_length: int) -> None:
+    """For a form that also has text."""
+    room_for_files = settings.MAX_TICKET_ATTACHMENTS * (settings.MAX_ATTACHMENT_BYTES + MULTIPART_OVERHEAD_BYTES)
+    if body_length > room_for_files + settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
+        raise size_refusal("A file")
 
 
 def _image_type(content: bytes) -> MediaType | None:
@@ -62,8 +77,7 @@ def attach_file(*, ticket: Ticket, actor: Membership | None, name: str, content:
     if not content:
         raise InvalidInput(f"{stem}{suffix} is empty.")
     media_type = media_type_of(content)
-    with transaction.atomic():
-        lock(ticket)
+    with locked(ticket):
         existing = {attachment.name: attachment for attachment in ticket.attachments.all()}
         for number in count(1):
             name = f"{stem}-{number}{suffix}" if number > 1 else stem + suffix
@@ -82,6 +96,13 @@ def attach_file(*, ticket: Ticket, actor: Membership | None, name: str, content:
         return ticket.attachments.create(
             name=name, size=len(content), media_type=media_type, content=content, uploaded_by=user
         )
+
+
+@transaction.atomic
+def attach_uploads(*, ticket: Ticket, actor: Membership, uploads: Sequence[UploadedFile]) -> list[Attachment]:
+    """All or none. Of a file that is too large, only enough is read to tell."""
+    most = settings.MAX_ATTACHMENT_BYTES + 1
+    return [attach_file(ticket=ticket, actor=actor, name=file.name or "", content=file.read(most)) for file in uploads]
 
 
 @transaction.atomic

@@ -9,14 +9,13 @@ from django.db.models import Q
 from gitops.changes.services import close_change
 from gitops.models import Change, PullRequest
 from quad.accounts import audit
-from quad.core.errors import Conflict
+from quad.core.errors import Conflict, NotFound
 from quad.jobs.models import UNFINISHED, Job
 from quad.jobs.services import cancel_job
 from quad.models import Membership, Role
 from tickets.models import Attachment, Comment, Ticket
-from tickets.services.editing import unfinished_jobs
+from tickets.services.editing import cancel_jobs, unfinished_jobs
 from tickets.services.history import record_history
-from tickets.signals import deleting_tickets
 
 
 @dataclass(frozen=True)
@@ -72,11 +71,10 @@ def delete_tickets(*, tickets: Sequence[Ticket], actor: Membership) -> Deletion:
     actor.require(Role.DEVELOPER)
     ids = [ticket.pk for ticket in tickets]
     families = Ticket.objects.filter(Q(pk__in=ids) | Q(parent__in=ids))
-    # A job locks its own row before its ticket's, so this does too.
-    for job in unfinished_jobs(families).select_for_update(no_key=True):
-        cancel_job(job=job, actor=actor)
-    locked = list(families.select_for_update(no_key=True).order_by("pk"))
-    deletion = plan_deletion(locked)
+    cancel_jobs(tickets, actor)
+    deletion = plan_deletion(list(families.select_for_update(no_key=True).order_by("pk")))
+    if not deletion.tickets:
+        raise NotFound("That has already been deleted.")
     if deletion.obstacle:
         raise Conflict(deletion.obstacle)
     for job in deletion.jobs:
@@ -87,7 +85,6 @@ def delete_tickets(*, tickets: Sequence[Ticket], actor: Membership) -> Deletion:
         audit.record(actor, "ticket.deleted", ticket, ticket.title)
         if ticket.parent:
             record_history(ticket.parent, actor, f"deleted the subtask {ticket.key}: {ticket.title}")
-    deleting_tickets.send(Ticket, tickets=locked, actor=actor)
     families.delete()
     return deletion
 

@@ -1,26 +1,64 @@
 """Creates tickets and changes their fields."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.urls import reverse
+from django.utils.http import urlencode
 
 from gitops.models import Repository
-from quad.core.errors import Conflict, InvalidInput
+from quad.core.errors import Conflict, InvalidInput, NotFound
 from quad.core.text import one_line, require_within_text_limit, storable
 from quad.jobs.models import UNFINISHED, Job
+from quad.jobs.services import cancel_job
 from quad.models import Membership, Project, Role, User
 from quad.notifications.services import notify
 from tickets.models import HistoryEntry, Status, Ticket
 from tickets.services.history import record_history, set_fields
+from tickets.services.labels import merged, spelled
+from tickets.services.mentions import notify_mentioned
 
 
 def user_of(actor: Membership | None) -> User | None:
     if actor:
         actor.require(Role.DEVELOPER)
     return actor.user if actor else None
+
+
+def lock(ticket: Ticket) -> None:
+    try:
+        ticket.refresh_from_db(from_queryset=Ticket.objects.select_for_update(no_key=True))
+    except Ticket.DoesNotExist:
+        raise NotFound(f"{ticket.key} has been deleted.") from None
+
+
+@contextmanager
+def locked(ticket: Ticket) -> Iterator[None]:
+    """A transaction in which the ticket is up to date, and nobody else can change it."""
+    with transaction.atomic():
+        lock(ticket)
+        yield
+
+
+def family_of(ticket: Ticket) -> list[Ticket]:
+    """The top ticket, then its subtasks in order."""
+    top = ticket.parent or ticket
+    return [top, *top.subtasks.all()]
+
+
+def unfinished_jobs(tickets: Iterable[Ticket]) -> QuerySet[Job]:
+    return Job.objects.filter(subject__in=[ticket.job_subject for ticket in tickets], state__in=UNFINISHED)
+
+
+def cancel_jobs(tickets: Sequence[Ticket], actor: Membership) -> None:
+    """Their subtasks' too. Call it before locking the tickets, since a job locks its own row first."""
+    everything = [*tickets, *Ticket.objects.filter(parent__in=tickets)]
+    for job in unfinished_jobs(everything).select_for_update(no_key=True):
+        cancel_job(job=job, actor=actor)
 
 
 def _tidy_list(values: Iterable[str]) -> list[str]:
@@ -41,17 +79,29 @@ def _tidy(fields: dict[str, Any]) -> dict[str, Any]:
     return tidy
 
 
-def lock(ticket: Ticket) -> None:
-    ticket.refresh_from_db(from_queryset=Ticket.objects.select_for_update(no_key=True))
+def _notify_assignee(tickets: Sequence[Ticket], actor: Membership | None, assignee: User | None) -> None:
+    if not (tickets and actor and assignee) or assignee == actor.user:
+        return
+    text, url = f"{actor} assigned {tickets[0].key} to you: {tickets[0].title}", tickets[0].get_absolute_url()
+    if len(tickets) > 1:
+        text = f"{actor} assigned {len(tickets)} tickets to you: {', '.join(ticket.key for ticket in tickets)}"
+        url = f"{reverse('tickets:list', args=[actor.organization.slug])}?{urlencode({'assignee': assignee.email})}"
+    notify(actor.organization.memberships.filter(user=assignee), text, url)
 
 
-def unfinished_jobs(tickets: Iterable[Ticket]) -> QuerySet[Job]:
-    return Job.objects.filter(subject__in=[ticket.job_subject for ticket in tickets], state__in=UNFINISHED)
+def _notify(ticket: Ticket, actor: Membership | None, changed: dict[str, Any], earlier_description: str) -> None:
+    assignee = changed.get("assignee")
+    _notify_assignee([ticket], actor, assignee)
+    if text := changed.get("description"):
+        url, told = f"{ticket.get_absolute_url()}#description", [assignee] if assignee else []
+        notify_mentioned(ticket=ticket, actor=actor, text=text, url=url, earlier=earlier_description, besides=told)
 
 
 def _create(actor: Membership | None, **fields: Any) -> Ticket:
-    ticket = Ticket.objects.create(created_by=user_of(actor), **_tidy(fields))
+    fields = _tidy(fields) | {"labels": spelled(fields.get("labels", []), fields["organization"])}
+    ticket = Ticket.objects.create(created_by=user_of(actor), **fields)
     record_history(ticket, actor, "created this")
+    _notify(ticket, actor, fields, "")
     return ticket
 
 
@@ -81,35 +131,72 @@ def create_subtask(*, parent: Ticket, actor: Membership | None, **fields: Any) -
     return _create(actor, parent=parent, key=key, **inherited | fields | shared)
 
 
-@transaction.atomic
-def update_ticket(*, ticket: Ticket, actor: Membership | None, **fields: Any) -> Ticket:
-    author = user_of(actor)
-    lock(ticket)
-    changed = {name: value for name, value in _tidy(fields).items() if getattr(ticket, name) != value}
+def _move_to_repository(ticket: Ticket, repository: Repository) -> None:
+    repository.require_active()
+    if ticket.parent_id or Ticket.changes.through.objects.filter(ticket__in=family_of(ticket)).exists():
+        raise Conflict("A subtask, or a ticket that has changes, cannot move to another repository.")
+    if unfinished_jobs(family_of(ticket)).exists():
+        raise Conflict(f"QUAD is at work on {ticket.key}. Wait, or cancel that, before moving it.")
+    ticket.subtasks.update(repository=repository)
+
+
+def _save(ticket: Ticket, author: User | None, fields: dict[str, Any]) -> dict[str, Any]:
+    """Return the fields that changed. The ticket is locked."""
+    changed = {name: value for name, value in fields.items() if getattr(ticket, name) != value}
     if "repository" in changed:
-        changed["repository"].require_active()
-        if ticket.parent_id or Ticket.changes.through.objects.filter(ticket__in=family_of(ticket)).exists():
-            raise Conflict("A subtask, or a ticket that has changes, cannot move to another repository.")
-        if unfinished_jobs(family_of(ticket)).exists():
-            raise Conflict(f"QUAD is at work on {ticket.key}. Wait, or cancel that, before moving it.")
-        ticket.subtasks.update(repository=changed["repository"])
+        _move_to_repository(ticket, changed["repository"])
     if "is_archived" in changed:
         if ticket.parent:
             raise InvalidInput(f"{ticket.key} is a subtask, so it is archived and restored with {ticket.parent.key}.")
         ticket.subtasks.update(is_archived=changed["is_archived"])
     if "status" in changed:
         ticket.position = time.time_ns()
-    HistoryEntry.objects.bulk_create(set_fields(ticket, changed, author))
     if changed:
-        ticket.is_proposal = ticket.is_proposal and actor is None
+        HistoryEntry.objects.bulk_create(set_fields(ticket, changed, author))
+        ticket.is_proposal = ticket.is_proposal and author is None
         ticket.save()
-    if actor and changed.get("assignee") not in (None, actor.user):
-        assignee = ticket.organization.memberships.filter(user=changed["assignee"])
-        notify(assignee, f"{actor} assigned {ticket.key} to you: {ticket.title}", ticket.get_absolute_url())
+    return changed
+
+
+def _stop_work_if_cancelled(tickets: Sequence[Ticket], actor: Membership | None, fields: dict[str, Any]) -> None:
+    if actor and fields.get("status") == Status.CANCELLED:
+        cancel_jobs(tickets, actor)
+
+
+@transaction.atomic
+def update_ticket(*, ticket: Ticket, actor: Membership | None, **fields: Any) -> Ticket:
+    """Only the given fields are written."""
+    author, fields = user_of(actor), _tidy(fields)
+    _stop_work_if_cancelled([ticket], actor, fields)
+    lock(ticket)
+    if "labels" in fields:
+        fields["labels"] = spelled(fields["labels"], ticket.organization, ticket.labels)
+    earlier_description = ticket.description
+    _notify(ticket, actor, _save(ticket, author, fields), earlier_description)
     return ticket
 
 
-def family_of(ticket: Ticket) -> list[Ticket]:
-    """The top ticket, then its subtasks in order."""
-    top = ticket.parent or ticket
-    return [top, *top.subtasks.all()]
+@transaction.atomic
+def update_tickets(
+    *,
+    tickets: Sequence[Ticket],
+    actor: Membership,
+    add_labels: Sequence[str] = (),
+    remove_labels: Sequence[str] = (),
+    **fields: Any,
+) -> list[Ticket]:
+    """All or none. Return those that changed."""
+    author, fields = user_of(actor), _tidy(fields)
+    add_labels = spelled(add_labels, actor.organization)
+    _stop_work_if_cancelled(tickets, actor, fields)
+    ids = [ticket.pk for ticket in tickets]
+    rows = actor.organization.tickets.filter(pk__in=ids).select_for_update(no_key=True).order_by("pk")
+    changed: dict[Ticket, dict[str, Any]] = {}
+    for ticket in sorted(rows, key=lambda ticket: ticket.position):  # Cards that move together keep their order.
+        own = fields | {"labels": merged(ticket.labels, add=add_labels, remove=remove_labels)}
+        if ticket.parent_id in ids:
+            own.pop("is_archived", None)
+        changed[ticket] = _save(ticket, author, own)
+    in_order = sorted(changed, key=lambda ticket: ticket.pk)
+    _notify_assignee([ticket for ticket in in_order if "assignee" in changed[ticket]], actor, fields.get("assignee"))
+    return [ticket for ticket in in_order if changed[ticket]]
