@@ -12,6 +12,8 @@ from hypothesis import strategies as st
 
 from quad.core.errors import InvalidInput, QuadError, TooLarge
 from tickets.importing.exports import read_export
+from tickets.importing.tables import Ambiguous
+from tickets.importing.vocabulary import CHOICES, meaning_of, words_for
 
 EXPORTS = Path(__file__).parent / "exports"
 
@@ -55,7 +57,7 @@ def test_linear_has_types_in_its_labels_and_guards_formulas():
     assert cards.fields["description"] == "- Sell them\n- Redeem them"
     assert (cards.fields["ticket_type"], cards.fields["labels"]) == ("story", ["Feature", "payments"])
     assert (formula.fields["title"], formula.parent) == ("=SUM() shows in the résumé", cards)
-    assert fax.fields["status"] == "done"
+    assert fax.fields["status"] == "cancelled"
 
 
 def test_github_projects_has_no_quoting_and_its_keys_are_addresses():
@@ -81,7 +83,7 @@ SAVED = {
 }
 
 
-@pytest.mark.parametrize("name", ["jira.csv", "linear.csv", "plain.csv"])
+@pytest.mark.parametrize("name", ["jira.csv", "jira-es.csv", "linear.csv", "azure.csv", "plain.csv"])
 @pytest.mark.parametrize("how", SAVED)
 def test_a_file_reads_the_same_however_it_was_saved(name, how):
     rows = list(csv.reader(io.StringIO(sample(name).decode(), newline="")))
@@ -105,7 +107,7 @@ def test_a_long_title_is_kept_whole_in_the_description():
     assert item.fields["description"] == f"{('word ' * 80).strip()}\n\nMore"
 
 
-def test_an_unknown_word_is_reported_until_it_is_given_a_meaning():
+def test_an_unknown_word_is_reported_and_can_be_given_a_meaning():
     content = b"Title,Status\nOne,Blocked\nTwo,Blocked\n"
     assert read_export(content).unknown_words == {("status", "Blocked"): 2}
     assert read_export(content, {"status": {"BLOCKED": "todo"}}).items[0].fields["status"] == "todo"
@@ -120,7 +122,7 @@ def test_only_a_web_address_becomes_a_link():
     [
         (b"", "The file is empty"),
         (b"Title,Status\n", "a header but no tickets"),
-        (b"Colour,Size\nred,4\n", "names a title column; the first row is “Colour,Size”"),
+        (b"Colour,Size\nred,4\n", "Which column holds the tickets' titles. The header is “Colour”, “Size”"),
         (b"Title,Status\nOne,Done\n,Done\n", "Row 3 has no title"),
         (b"Title,Status\nOne, two,Done\n", "Row 2 has 3 cells, but the header has 2"),
         (b'Title,Status\nOne,Done\n"Two,Done\nThree,Done\n', "Row 3 has a quotation that is never closed"),
@@ -169,3 +171,92 @@ def test_a_row_whose_cells_are_names_of_columns_is_still_a_ticket(row):
 def test_quotes_in_a_title_survive_a_spreadsheets_tsv():
     rows = [line.split("\t") for line in sample("github.tsv").decode().splitlines()]
     assert described(SAVED["tabs"](rows)) == described(sample("github.tsv"))
+
+
+def kinds(item):
+    return item.key, item.fields["ticket_type"], item.fields["status"], item.fields["priority"]
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("Resumen,Clave de incidencia,Tipo de Incidencia,Estado,Prioridad", "Error,Finalizada,High"),
+        ("Zusammenfassung,Vorgangsschlüssel,Vorgangstyp,Status,Priorität", "Fehler,Fertig,Hoch"),
+        ("Résumé,Clé de ticket,Type de ticket,État,Priorité", "Bogue,Terminé(e),Élevée"),
+        ("Resumo,Chave da item,Tipo de item,Status,Prioridade", "Erro,Concluido,Alta"),
+        ("Riepilogo,Chiave ticket,Tipo ticket,Stato,Priorità", "Errore,Completato,Alta"),
+        ("Samenvatting,Issue-sleutel,Issuetype,Status,Prioriteit", "Fout,Gereed,Hoog"),
+        ("Podsumowanie,Klucz zgłoszenia,Typ zgłoszenia,Status,Priorytet", "Błąd,Gotowe,Wysoki"),
+        ("Тема,Ключ проблемы,Тип задачи,Статус,Приоритет", "Ошибка,Готово,Высокий"),
+        ("要約,課題キー,課題タイプ,ステータス,優先度", "バグ,完了,高"),
+        ("概要,问题关键字,问题类型,状态,优先级", "故障,已完成,高"),
+        ("요약,이슈 키,이슈 유형,상태,우선순위", "버그,완료,높음"),
+    ],
+)
+def test_jira_in_other_languages(header, row):
+    export = read_export(f"{header}\nEl carrito pierde el cupón,TDA-1,{row}\n".encode())
+    assert [kinds(item) for item in export.items] == [("TDA-1", "bug", "done", "high")]
+    assert (export.tracker, export.unread_columns) == ("Jira", [])
+
+
+def test_jiras_resolution_tells_done_from_cancelled():
+    cart, coupon, fax = read_export(sample("jira-es.csv")).items
+    assert (cart.fields["status"], cart.fields["labels"], coupon.parent) == ("done", ["carrito", "cupón"], cart)
+    assert kinds(fax) == ("TDA-3", "task", "cancelled", "low")
+
+
+@pytest.mark.parametrize("field", CHOICES)
+def test_no_word_has_two_meanings(field):
+    words = words_for(field)
+    assert set(words) == set(CHOICES[field].values)
+    assert all(meaning_of(field, word) == value for value in words for word in words[value])
+
+
+def test_an_azure_devops_tree_of_any_depth():
+    export = read_export(sample("azure.csv"))
+    parents = {item.key: item.parent and item.parent.key for item in export.items}
+    assert parents == {"5": None, "7": "5", "8": "7", "9": "8", "12": "5", "20": None}
+    assert (export.tracker, kinds(export.items[4])) == ("Azure DevOps", ("12", "bug", "cancelled", "low"))
+    levels = range(12)
+    rows = [[f"Title {level + 1}" for level in levels], *([""] * level + ["Step"] for level in levels)]
+    items = read_export(table(rows).encode()).items
+    assert [item.parent for item in items] == [None, *items[:-1]]
+
+
+def test_a_task_row_is_not_taken_for_the_header():
+    cards, balance = read_export(
+        b"ID,Work Item Type,Title 1,Title 2\n7,Feature,Gift cards,\n8,Task,,Store the balance\n"
+    ).items
+    assert (cards.fields["title"], balance.fields["title"], balance.parent) == (
+        "Gift cards",
+        "Store the balance",
+        cards,
+    )
+    content = b"Tunnus,Laji,Otsikko\n1,Task,Cart\n2,Task,Resolved\n"
+    with pytest.raises(Ambiguous, match="The header is “Tunnus”"):
+        read_export(content)
+    items = read_export(content, columns={"title": "Otsikko", "key": "tunnus"}).items
+    assert [(item.key, item.fields["title"]) for item in items] == [("1", "Cart"), ("2", "Resolved")]
+
+
+@pytest.mark.parametrize("number", ["#", "Issue #", "No.", "№"])
+def test_a_number_an_owner_and_an_issue(number):
+    (item,) = read_export(f"{number},Issue,Owner\n4,Tax is off,Ann\n".encode()).items
+    assert (item.key, item.fields["title"], item.assignee) == ("4", "Tax is off", "Ann")
+
+
+@pytest.mark.parametrize("text", ["Name,Task\nAnn,Cart\n", "Issue,What\nWEB-1,Cart\n"])
+def test_a_title_column_that_is_in_doubt_is_asked_about(text):
+    with pytest.raises(Ambiguous, match="Which column holds the tickets' titles"):
+        read_export(text.encode())
+
+
+def test_choosing_one_of_two_possible_titles_for_another_field_settles_it():
+    (item,) = read_export(b"Name,Task\nAnn,Cart\n", columns={"assignee": "Name"}).items
+    assert (item.fields["title"], item.assignee) == ("Cart", "Ann")
+    assert titles("Name,Task,Summary\nAnn,Yes,Cart\n") == ["Cart"]
+
+
+def test_a_gitlab_address_names_its_whole_project():
+    (item,) = read_export(b"Title,URL\nTax,https://gitlab.example/acme/web/shop/-/issues/7\n").items
+    assert item.key == "acme/web/shop#7"

@@ -1,3 +1,4 @@
+# ruff: noqa: F811
 import io
 from datetime import timedelta
 from pathlib import Path
@@ -13,38 +14,16 @@ from playwright.sync_api import expect
 from quad.core.errors import Forbidden, InvalidInput, NotFound
 from quad.jobs.services import cancel_job
 from quad.models import Job
-from tests.support.factories import RepositoryFactory
+from tests.browser.walking import axe, faults_of  # noqa: F401
+from tests.support.importing import bring, counts, named, repository  # noqa: F401
 from tests.support.jobs import finish, run_jobs
 from tickets.importing import files
-from tickets.importing.exports import read_export
 from tickets.importing.services import start_import, upload_file
 from tickets.importing.tasks import remove_old_uploads
 from tickets.models import Ticket, Upload
 from tickets.services import create_subtask, create_ticket, update_ticket
 
 EXPORTS = Path(__file__).parent / "exports"
-
-
-@pytest.fixture
-def repository(acme):
-    return RepositoryFactory(organization=acme, name="shop")
-
-
-@pytest.fixture
-def bring(repository, teammate):
-    def bring(text, actor=teammate):
-        export = read_export(text.encode())
-        return files.import_export(repository=repository, export=export, name="list.csv", actor=actor)
-
-    return bring
-
-
-def counts(report):
-    return report["created"], report["updated"], report["unchanged"]
-
-
-def named(original_key):
-    return Ticket.objects.get(original_key=original_key)
 
 
 def family():
@@ -72,7 +51,7 @@ def test_a_jira_export_keeps_its_fields_and_all_three_levels(bring, api, teammat
     assert 'title="Checkout">SHOP-1<' in epic
 
 
-@pytest.mark.parametrize("name", ["jira.csv", "linear.csv", "github.tsv", "plain.csv"])
+@pytest.mark.parametrize("name", ["jira.csv", "linear.csv", "github.tsv", "azure.csv", "plain.csv"])
 def test_importing_the_same_file_again_changes_nothing(bring, name):
     created = bring((EXPORTS / name).read_text())["created"]
     before = list(Ticket.objects.values())
@@ -123,13 +102,6 @@ def test_a_row_that_gains_a_key_stays_the_same_ticket(bring):
     assert Ticket.objects.get().title == "Uno"
 
 
-def test_another_list_with_the_same_row_numbers_overwrites_nothing(bring):
-    bring("ID,Title\n" + "".join(f"{number},Shop {number}\n" for number in range(1, 7)))
-    with pytest.raises(InvalidInput, match="Row 2 has the key 1, which an earlier import gave to “Shop 1”"):
-        bring("ID,Title\n" + "".join(f"{number},Office {number}\n" for number in range(1, 9)))
-    assert Ticket.objects.count() == Ticket.objects.filter(title__startswith="Shop").count() == 6
-
-
 def test_a_parent_may_come_in_an_earlier_or_a_later_file(bring):
     header = "Summary,Issue key,Issue id,Parent\n"
     assert "parent is not in the file: 1, from row 2" in bring(header + "Early,W-2,102,101\n")["notes"][0]
@@ -174,25 +146,25 @@ def test_a_viewer_cannot_import(bring, viewer):
 
 def test_two_hundred_rows_cost_as_many_queries_as_two(bring):
     def queries(prefix, count, title):
-        rows = (f"{prefix}{n},{title} {n},\n{prefix}{n}s,{title} step,{prefix}{n}\n" for n in range(count))
+        rows = (f"{prefix}{n},Task {n}{title},\n{prefix}{n}s,A step{title},{prefix}{n}\n" for n in range(count))
         with CaptureQueriesContext(connection) as captured:
             bring("Key,Title,Parent\n" + "".join(rows))
         return len(captured)
 
-    assert queries("A", 1, "New") == queries("B", 100, "New")
-    assert queries("A", 1, "Changed") == queries("B", 100, "Changed")
+    assert queries("A", 1, "") == queries("B", 100, "")
+    assert queries("A", 1, "!") == queries("B", 100, "!")
 
 
 def test_an_import_that_is_cancelled_at_the_last_moment_leaves_nothing(repository, teammate, monkeypatch):
     upload = upload_file(repository=repository, name="list.csv", content=b"Title\nOne\n", actor=teammate)
-    job, save_items = start_import(upload=upload, meanings={}, actor=teammate), files.save_items
+    job, save_rows = start_import(upload=upload, choices=files.Choices(), actor=teammate), files.save_rows
 
     def cancel_and_save(**arguments):
         monkeypatch.undo()
         cancel_job(job=job, actor=teammate)
-        return save_items(**arguments)
+        return save_rows(**arguments)
 
-    monkeypatch.setattr(files, "save_items", cancel_and_save)
+    monkeypatch.setattr(files, "save_rows", cancel_and_save)
     assert finish(job).state != "done"
     assert not Ticket.objects.exists()
 
@@ -245,17 +217,75 @@ def test_the_page_says_why_a_file_is_refused_and_will_not_import_it(repository, 
     assert "QUAD_MAX_IMPORT_BYTES" in send(client, repository, b"Title\nOne\n").text
 
 
-def test_a_person_previews_a_file_explains_a_word_and_imports(site, repository, teammate):
-    page = site.open("/o/acme/", teammate)
-    page.get_by_role("link", name="Import tickets").click()
-    content = "Title;Status\n<b>Café</b> menu;Blocked\nOpening hours;Done\n".encode("cp1252")
-    page.get_by_label("File").set_input_files({"name": "list.csv", "mimeType": "text/csv", "buffer": content})
+def test_the_command_asks_for_a_column_or_a_list_and_takes_the_answer(repository, tmp_path, capsys):
+    (path := tmp_path / "list.csv").write_text("#,Name,Task,Status\n1,Ann,Kick-off,Done\n2,Bo,Cart,\n3,Cy,Tax,\n")
+    with pytest.raises(InvalidInput, match=r"“Name” or “Task”\? Say which with --column title=NAME"):
+        command("acme/shop", path)
+    with pytest.raises(InvalidInput, match=r"no column “Job”\. It has “#”, “Name”"):
+        command("acme/shop", path, "--column", "title=Job")
+    with pytest.raises(InvalidInput, match="write one of title, description"):
+        command("acme/shop", path, "--column", "colour=Name")
+    command("acme/shop", path, "--column", "title=task", "--column", "status=")
+    assert (named("1").title, named("1").status) == ("Kick-off", "backlog")
+    assert repository.imports.get().get_absolute_url() in capsys.readouterr().err
+    path.write_text("#,Task\n1,Kick-off\n2,Desks\n3,Lamps\n")
+    with pytest.raises(InvalidInput, match="--list same or --list new"):
+        command("acme/shop", path)
+    assert "0 created, 2 updated" in command("acme/shop", path, "--list", "same", "--dry-run")
+    assert "3 created, 0 updated" in command("acme/shop", path, "--list", "new")
+
+
+def test_choices_that_were_not_previewed_are_previewed_first(repository, teammate, client_as):
+    client = client_as(teammate)
+    url = send(client, repository, b"Title,Headline\nOne,Uno\n").url
+    run_jobs()
+    first = Job.objects.get(kind="tickets.preview")
+    client.post(url, {"shown": first.pk, "title": "1", "import": ""})
+    run_jobs()
+    assert "Nothing has been imported yet. Check the preview" in client.get(url).text
+    client.post(url, {"shown": first.pk, "title": "1", "import": ""})
+    run_jobs()
+    assert not Ticket.objects.exists()
+    client.post(url, {"shown": Job.objects.first().pk, "title": "1", "import": ""})
+    run_jobs()
+    assert Ticket.objects.get().title == "Uno"
+
+
+def test_a_person_picks_columns_and_a_list_imports_and_undoes(site, bring, teammate, axe):
+    bring("#,Title\n1,Kick-off\n2,Cart\n3,Tax\n", name="shop.csv")
+    page = site.open("/o/acme/import", teammate)
+    content = "#;Name;Task;Stage\n1;Ann;Kick-off;Done\n2;Bo;<b>Café</b> menu;Blocked\n3;Cy;Lamps;Done\n".encode(
+        "cp1252"
+    )
+    page.get_by_label("File").set_input_files({"name": "office.csv", "mimeType": "text/csv", "buffer": content})
     page.get_by_role("button", name="Preview").click()
+    expect(page.get_by_text("Which column holds the tickets' titles: “Name” or “Task”?")).to_be_visible()
+    expect(page.get_by_role("button", name="Import 3 tickets")).to_have_count(0)
+    page.get_by_label("Title", exact=True).select_option("Task")
+    page.get_by_label("Status", exact=True).select_option("Stage")
+    page.get_by_role("button", name="Update the preview").click()
+    expect(page.get_by_text("Is this a newer export of “shop.csv”, or another list?")).to_be_visible()
+    assert not list(faults_of(page, "import-question", axe))
+    page.get_by_label("Another list").check()
+    page.get_by_role("button", name="Update the preview").click()
     expect(page.get_by_role("cell", name="<b>Café</b> menu")).to_be_visible()
     page.get_by_label("Status “Blocked”").select_option("In progress")
-    page.get_by_role("button", name="Import 2 tickets").click()
-    page.get_by_role("link", name="See the tickets").click()
-    expect(page.get_by_role("row", name="Café")).to_contain_text("In progress")
+    assert not list(faults_of(page, "import-preview", axe))
+    page.get_by_role("button", name="Import 3 tickets").click()
+    expect(page.get_by_role("link", name="See the tickets")).to_be_visible()
+    menu = Ticket.objects.get(title__contains="Café")
+    assert (menu.status, Ticket.objects.count()) == ("in_progress", 6)
+
+    update_ticket(ticket=menu, actor=teammate, priority="high")
+    page.get_by_role("link", name="Undo…").click()
+    expect(page.get_by_role("listitem").filter(has_text="Café")).to_contain_text("set the priority to High")
+    assert not list(faults_of(page, "import-undo", axe))
+    page.get_by_role("button", name="Undo the import").click()
+    expect(page.get_by_role("heading", name="What was kept")).to_be_visible()
+    assert list(Ticket.objects.values_list("title", flat=True)) == ["Kick-off", "Cart", "Tax", "<b>Café</b> menu"]
+    page = site.open("/o/acme/import", teammate)
+    expect(page.get_by_role("link", name="Undone")).to_be_visible()
+    assert not list(faults_of(page, "import-sources", axe))
 
 
 def test_a_blank_cell_erases_only_what_the_source_once_said(bring, teammate):
@@ -267,11 +297,3 @@ def test_a_blank_cell_erases_only_what_the_source_once_said(bring, teammate):
     assert named("A").description == "Theirs"
     bring("Key,Title,Description\nA,One,\n")
     assert named("A").description == ""
-
-
-@pytest.mark.parametrize("rows", ["1,Desks\n2,Chairs\n", "1,Kick-off\n2,Chairs\n3,Lamps\n"])
-def test_a_short_list_or_one_shared_title_does_not_pass_for_the_same_list(bring, rows):
-    bring("ID,Title\n1,Kick-off\n2,Cart\n3,Tax\n")
-    with pytest.raises(InvalidInput, match="If this is another list"):
-        bring(f"ID,Title\n{rows}")
-    assert counts(bring("ID,Title\n1,Kick-off\n2,Basket\n3,Tax\n")) == (0, 1, 2)

@@ -18,7 +18,7 @@ from tickets.importing.exports import read_export
 from tickets.importing.files import import_export
 from tickets.importing.services import follow_issues, stop_following_issues
 from tickets.models import IssueFeed, IssueMention, Ticket
-from tickets.services import create_subtask, link_pull_request, update_ticket
+from tickets.services import create_subtask, delete_ticket, link_pull_request, update_ticket
 
 
 @pytest.fixture
@@ -112,6 +112,19 @@ def test_a_renamed_repository_and_a_boards_export_duplicate_nothing(gitea, repos
     assert "/renamed-" in ticket.original_key
 
 
+def test_a_ticket_that_was_deleted_or_cancelled_stays_so(gitea, repository, open_issue, follow, teammate):
+    open_issue("Spam")
+    open_issue("Fax")
+    follow()
+    spam, fax = Ticket.objects.all()
+    delete_ticket(ticket=spam, actor=teammate)
+    update_ticket(ticket=fax, actor=teammate, status="cancelled")
+    for number in (1, 2):
+        gitea.api("PATCH", f"/issues/{number}", state="closed")
+        poll(repository)
+    assert list(Ticket.objects.values_list("title", "status")) == [("Fax", "cancelled")]
+
+
 def test_a_long_issue_is_cut_and_holds_up_nothing(open_issue, follow, settings):
     settings.MAX_TEXT_BYTES = 101
     open_issue("Long", body="é" * 200)
@@ -140,13 +153,13 @@ def test_a_comment_whose_answer_was_lost_is_not_posted_again(
 ):
     open_issue("Tax")
     follow()
-    post = Gitea.comment
+    post = Gitea.comment_on_issue
 
     def post_and_fail(*arguments):
         post(*arguments)
         raise ForgeError("Gitea did not answer.")
 
-    monkeypatch.setattr(Gitea, "comment", post_and_fail)
+    monkeypatch.setattr(Gitea, "comment_on_issue", post_and_fail)
     link(create_subtask(parent=Ticket.objects.get(), actor=teammate, title="Step"), teammate)
     assert IssueFeed.objects.get().problem == "Gitea did not answer."
     poll(repository)
@@ -183,7 +196,7 @@ def test_the_page_follows_shows_a_failure_and_stops(gitea_server, repository, op
     client.post("/o/acme/import/issues/shop", {"labels": "quad, ,later"})
     run_jobs()
     assert titles() == ["Tax"]
-    assert "In step" in client.get("/o/acme/import").text
+    assert "Up to date" in client.get("/o/acme/import").text
 
     repository.token = Secret.of(gitea_server.new_token("write:repository"))
     repository.save()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from quad.core.errors import InvalidInput, TooLarge
 from quad.core.text import one_line, require_within_text_limit
-from tickets.importing.decoding import decode
+from tickets.importing.columns import AZURE_DEVOPS, Columns
 from tickets.importing.items import (
     MAX_KEY_LENGTH,
     MAX_LABEL_LENGTH,
@@ -17,25 +17,28 @@ from tickets.importing.items import (
     key_in,
     link_in,
 )
-from tickets.importing.parents import link_parents
-from tickets.importing.tables import SEPARATORS, Row, quoted, read_table
+from tickets.importing.parents import link_levels, link_parents
+from tickets.importing.tables import Ambiguous, Row, Table, find_table, quoted, read_rows
 from tickets.importing.vocabulary import CHOICES, Meanings, meaning_in_labels, meaning_of, spelling
-from tickets.models import Status
+from tickets.models import Priority, Status
 
 _FORMATTED_NUMBER = re.compile(r"(\d{1,3}(?:[,. '\u202f]\d{3})+|\d+)(?:[.,]00?)?")
 _ROUNDED_NUMBER = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|count):?", re.IGNORECASE)
 _UNITS = re.compile(r"[(\[][^()\[\]]{0,12}[)\]]|-+")
 _NOTHING = {"-", "\u2013", "—", "N/A", "NA", "NULL", "NONE", "NAN", "#N/A"}
+_KEY = re.compile(r"#?\d+|[A-Z][A-Z0-9]*-\d+")
+_AZURE_PRIORITIES = {"1": Priority.CRITICAL, "2": Priority.HIGH, "3": Priority.MEDIUM, "4": Priority.LOW}
 
 
 @dataclass
 class Export:
     format: str
+    tracker: str
     unread_columns: list[str]
     items: list[Item] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    unknown_words: Counter[tuple[str, str]] = field(default_factory=Counter)  # By field and word.
+    unknown_words: Counter[tuple[str, str]] = field(default_factory=Counter)  # By field and word, explained or not.
 
 
 def _text(cell: str) -> str:
@@ -61,6 +64,22 @@ def _is_ornament(row: Row, *, is_first: bool, is_last: bool) -> bool:
     if is_last and len(filled) > 1 and _TOTAL.fullmatch(filled[0]):
         return not any(character.isalpha() for cell in filled[1:] for character in cell)
     return is_first and len(row.cells) > 1 and all(_UNITS.fullmatch(cell) for cell in filled)
+
+
+def _status(row: Row, word: str) -> str | None:
+    """A tracker's other columns tell what a team's own status means, and whether Done was in fact done."""
+    status = meaning_of("status", word) or meaning_of("status", row.value("category"))
+    if status is None and row.header.tracker and (row.values("cancelled") or row.values("completed")):
+        status = Status.CANCELLED.value if row.values("cancelled") else Status.DONE.value
+    if status == Status.DONE and any(meaning_of("status", why) == Status.CANCELLED for why in row.values("resolution")):
+        return Status.CANCELLED.value
+    return status
+
+
+def _known_meaning(row: Row, name: str, word: str) -> str | None:
+    if name == "priority" and row.header.tracker == AZURE_DEVOPS and word in _AZURE_PRIORITIES:
+        return _AZURE_PRIORITIES[word].value  # Elsewhere, 1 may as well be the lowest.
+    return _status(row, word) if name == "status" else meaning_of(name, word)
 
 
 class _Reader:
@@ -119,13 +138,10 @@ class _Reader:
         word = one_line(_text(row.value(name))[:100])
         if not word or word.upper() in _NOTHING:
             return meaning_in_labels(name, item.fields.get("labels", ())) if name == "ticket_type" else None
-        value = self.meanings.get((name, spelling(word))) or meaning_of(name, word)
-        if value is None and name == "status":
-            value = meaning_of(name, row.value("category"))
-            if value is None and row.header.tracker and row.values("completed"):
-                value = Status.DONE.value
+        value = _known_meaning(row, name, word)
         if value is None:
             self.export.unknown_words[name, word] += 1
+        value = self.meanings.get((name, spelling(word)), value)
         if value is None or spelling(value) != spelling(word):
             item.remarks.append(f"{name.removeprefix('ticket_')} {word}")
         return value
@@ -148,22 +164,35 @@ def _without_repeats(items: list[Item], notes: list[str]) -> list[Item]:
     return kept
 
 
-def read_export(content: bytes, meanings: Meanings | None = None) -> Export:
-    text, encoding = decode(content)
-    table = read_table(text)
-    layout = SEPARATORS.get(table.separator, "one column" if len(table.header.cells) == 1 else quoted(table.separator))
-    export = Export(f"{table.header.tracker or 'Table'} ({encoding}, {layout})", table.header.unread)
-    rows = []
-    for row in table.rows:
-        is_first, is_last = row is table.rows[0], row is table.rows[-1]
+def _require_titles(rows: list[Row]) -> None:
+    """Under Issue or Task, some sheets have numbers."""
+    header = rows[0].header
+    if header.is_title_a_guess and len(header.cells) > 1 and all(_KEY.fullmatch(row.value("title")) for row in rows):
+        name = quoted(header.labels_for("title")[0])
+        raise Ambiguous(f"Which column holds the tickets' titles? {name} seems to hold their keys.", about="title")
+
+
+def read_export(content: bytes, meanings: Meanings | None = None, columns: Columns | None = None) -> Export:
+    return export_in(find_table(content, columns or {}), meanings or {})
+
+
+def export_in(table: Table, meanings: Meanings) -> Export:
+    export = Export(table.format, table.header.tracker, table.header.unread)
+    every_row, rows = read_rows(table), []
+    for row in every_row:
+        is_first, is_last = row is every_row[0], row is every_row[-1]
         if (is_first or is_last) and _is_ornament(row, is_first=is_first, is_last=is_last):
             export.notes.append(f"{row} was left out, as totals or units: {quoted(' '.join(row.cells))}.")
         else:
             rows.append(row)
     if not rows:
         raise InvalidInput("The file has a header but no tickets. Check the filter that you exported with.")
-    reader = _Reader(export, rows, meanings or {})
-    export.items = _without_repeats([reader.item(row) for row in rows], export.notes)
+    _require_titles(rows)
+    reader = _Reader(export, rows, meanings)
+    items = [reader.item(row) for row in rows]
+    if len(table.header.title_names) > 1:
+        link_levels([(item, row.level) for item, row in zip(items, rows, strict=True)])
+    export.items = _without_repeats(items, export.notes)
     link_parents(export.items)
     for what, limit in (("title", MAX_TITLE_LENGTH), ("label", MAX_LABEL_LENGTH)):
         if cut := reader.shortened[what]:

@@ -7,12 +7,14 @@ from django.db import transaction
 from django.utils import timezone
 
 from gitops.forges import Denied, Forge, ForgeIssue
+from gitops.models import Repository
 from quad.core.absolute_urls import absolute_url
+from quad.core.locks import exclusive
 from tickets.importing.items import Item, fitted_labels, fitted_text, key_in, link_in
 from tickets.importing.matching import match
-from tickets.importing.storage import save_items
+from tickets.importing.storage import import_lock, save_issues
 from tickets.importing.vocabulary import meaning_in_labels, meaning_of
-from tickets.models import IssueFeed, IssueMention, Origin
+from tickets.models import IssueFeed, IssueMention, Origin, Ticket
 from tickets.services import record_history
 
 # An issue may change while a long list is being read, after its own page and before another's.
@@ -28,12 +30,15 @@ def _fitted_body(body: str) -> str:
     return encoded[: settings.MAX_TEXT_BYTES - len(CUT_NOTICE.encode())].decode(errors="ignore") + CUT_NOTICE
 
 
+def description_of(issue: ForgeIssue) -> str:
+    return _fitted_body(fitted_text(issue.title, issue.body)["description"])
+
+
 def _item(issue: ForgeIssue) -> Item:
     ticket_type = meaning_of("ticket_type", issue.issue_type) or meaning_in_labels("ticket_type", issue.labels)
-    text = fitted_text(issue.title, issue.body)
     fields = {
-        "title": text["title"] or f"Issue #{issue.number}",
-        "description": _fitted_body(text["description"]),
+        "title": fitted_text(issue.title, None)["title"] or f"Issue #{issue.number}",
+        "description": description_of(issue),
         "labels": fitted_labels(issue.labels),
     }
     if_known = {
@@ -45,10 +50,11 @@ def _item(issue: ForgeIssue) -> Item:
     return Item(
         f"Issue #{issue.number}",
         fields,
-        key=key_in(issue.url) or f"#{issue.number}",
+        key=key_in(issue.url) or f"issue#{issue.number}",
         source_id=f"{issue.number}@{issue.created_at.timestamp():.0f}",
         issue_number=issue.number,
         is_open=issue.is_open,
+        is_cancelled=issue.state_reason in ("not_planned", "duplicate"),
     )
 
 
@@ -65,14 +71,31 @@ def read_issues(feed: IssueFeed, forge: Forge) -> dict[str, int]:
     listed = forge.list_issues(changed_since=feed.read_until - OVERLAP if feed.read_until else None)
     issues = {_item(issue): issue for issue in listed}
     known = match(list(issues), origins)
-    items = [item for item, issue in issues.items() if item in known or _is_wanted(feed, issue)]
+    numbers = set(origins.exclude(issue_number=None).values_list("issue_number", flat=True))
+    deleted = set(feed.imported_numbers) - numbers
+    items = [
+        item
+        for item, issue in issues.items()
+        if item in known or (_is_wanted(feed, issue) and issue.number not in deleted)
+    ]
+    numbers |= {*deleted, *(item.issue_number for item in items)}
     newest = max((issue.changed_at for issue in listed), default=feed.read_until)
     with transaction.atomic():
-        plan = save_items(repository=repository, items=items, source=repository.get_forge_display(), user=None)
+        plan = save_issues(repository=repository, items=items)
         # If someone has chosen other issues meanwhile, the next reading must start from the beginning.
         same_choice = IssueFeed.objects.filter(pk=feed.pk, labels=feed.labels, includes_closed=feed.includes_closed)
-        same_choice.update(read_until=newest, checked_at=timezone.now(), problem="")
+        same_choice.update(
+            read_until=newest, imported_numbers=sorted(filter(None, numbers)), checked_at=timezone.now(), problem=""
+        )
     return plan.counts
+
+
+def import_requested_issue(repository: Repository, issue: ForgeIssue) -> Ticket:
+    """Its ticket, new or brought up to date, whether or not the repository's issues are followed."""
+    with exclusive(import_lock(repository)), transaction.atomic():
+        (entry,) = save_issues(repository=repository, items=[_item(issue)]).rows
+        Origin.objects.filter(pk=entry.ticket.pk).update(is_requested=True)
+    return Ticket.objects.get(pk=entry.ticket.pk)
 
 
 def _post(mention: IssueMention, number: int, forge: Forge) -> None:
@@ -81,7 +104,7 @@ def _post(mention: IssueMention, number: int, forge: Forge) -> None:
     sentence = f"QUAD opened pull request {address} for this issue"
     # An earlier try may have posted and then lost the answer.
     if not any(comment.is_own and sentence in comment.body for comment in forge.list_comments(number)):
-        forge.comment(number, f"{sentence} ({mention.origin.ticket.key}).")
+        forge.comment_on_issue(number, f"{sentence} ({mention.origin.ticket.key}).")
 
 
 def post_mentions(feed: IssueFeed, forge: Forge) -> None:

@@ -9,6 +9,7 @@ from quad.core.text import one_line
 
 MAX_TITLE_LENGTH, MAX_LABEL_LENGTH, MAX_KEY_LENGTH, MAX_URL_LENGTH = 250, 50, 200, 1000
 _ISSUE_URL = re.compile(r"https?://\S+/([\w.-]+/[\w.-]+)/(?:issues|pulls?)/(\d+)/?(?:[?#]\S*)?", re.IGNORECASE)
+_GITLAB_ISSUE_URL = re.compile(r"https?://[^/\s]+/([\w./-]+)/-/(?:issues|work_items)/(\d+)/?(?:[?#]\S*)?")
 
 
 @dataclass(slots=True, eq=False)
@@ -19,7 +20,8 @@ class Item:
     key: str = ""
     source_id: str = ""  # Jira names a parent by its numeric id, not its key.
     issue_number: int | None = None
-    is_open: bool | None = None  # A forge knows no more of a status than this.
+    is_open: bool | None = None  # A forge knows no more of a status than this,
+    is_cancelled: bool = False  # and sometimes this.
     assignee: str | None = None
     parent_name: str | None = None
     parent: "Item | None" = None
@@ -29,7 +31,9 @@ class Item:
 
 def key_in(url: str) -> str:
     """An issue's address as "owner/repository#7", so that a board's export and the forge name it alike."""
-    found = _ISSUE_URL.fullmatch(url) if "://" in url and len(url) <= MAX_URL_LENGTH else None
+    if "://" not in url or len(url) > MAX_URL_LENGTH:
+        return ""
+    found = _GITLAB_ISSUE_URL.fullmatch(url) or _ISSUE_URL.fullmatch(url)
     return f"{found[1]}#{found[2]}" if found else ""
 
 
@@ -38,7 +42,10 @@ def link_in(url: str) -> str:
 
 
 def fitted_labels(labels: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(filter(None, (one_line(label)[:MAX_LABEL_LENGTH].rstrip() for label in labels))))
+    by_name: dict[str, str] = {}
+    for label in filter(None, (one_line(label)[:MAX_LABEL_LENGTH].rstrip() for label in labels)):
+        by_name.setdefault(label.casefold(), label)
+    return list(by_name.values())
 
 
 def fitted_text(title: str, description: str | None) -> dict[str, str]:

@@ -7,13 +7,10 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from quad.core.errors import InvalidInput
 from tickets.importing.bulk import listed
 from tickets.importing.items import Item
-from tickets.importing.tables import quoted
+from tickets.importing.sheets import Sheets
 from tickets.models import Origin
-
-ENOUGH_TO_SUSPECT = 2
 
 
 def _digest(text: str) -> str:
@@ -40,21 +37,10 @@ def statement_of(item: Item) -> dict[str, Any]:
     return stated
 
 
-def _require_same_list(matches: dict[Item, Origin]) -> None:
-    """Two unrelated sheets may both number their rows from 1."""
-    numbered = [(item, origin) for item, origin in matches.items() if item.key.isdecimal() and origin.key.isdecimal()]
-    retitled = [(item, origin) for item, origin in numbered if item.fields["title"] != origin.stated["title"]]
-    if len(numbered) >= ENOUGH_TO_SUSPECT and 2 * len(retitled) > len(numbered):
-        item, origin = retitled[0]
-        raise InvalidInput(
-            f"{item.place} has the key {item.key}, which an earlier import gave to {quoted(origin.stated['title'])}, "
-            f"and {len(retitled):,} of the {len(numbered):,} rows with known keys have other titles. "
-            "If this is another list, give its keys a prefix, as in OPS-1. "
-            "If it is the same, change at most half of the titles at a time."
-        )
-
-
-def match(items: Sequence[Item], origins: QuerySet[Origin]) -> dict[Item, Origin]:
+def match(items: Sequence[Item], origins: QuerySet[Origin], sheets: Sheets | None = None) -> dict[Item, Origin]:
+    """`sheets` is for a file, whose keys may be another list's too."""
+    if sheets and sheets.is_same is False:
+        return {}
     titles = {item: _title_identity(item) for item in items}
     keys = {*titles.values(), *(item.key.upper() for item in items if item.key)}
     issue_ids = [item.source_id for item in items if item.issue_number]
@@ -65,13 +51,9 @@ def match(items: Sequence[Item], origins: QuerySet[Origin]) -> dict[Item, Origin
         if origin.issue_number:
             by_issue[origin.source_id] = origin  # It outlasts the repository's name, which is part of the key.
 
-    matches = {}
-    for item in items:
-        if item.issue_number and item.source_id in by_issue:
-            matches[item] = by_issue[item.source_id]
-        elif item.key and (same_key := by_key.get(item.key.upper())):
-            matches[item] = same_key[0]
-    _require_same_list(matches)
+    same_key = {item: by_key.get(item.key.upper(), []) for item in items if item.key}
+    matches = sheets.match(same_key, origins) if sheets else {item: some[0] for item, some in same_key.items() if some}
+    matches |= {item: by_issue[item.source_id] for item in items if item.issue_number and item.source_id in by_issue}
 
     # The rest go by title, among earlier rows that had no key. Namesakes pair off by likeness, and then in order.
     namesakes = defaultdict(list)

@@ -22,6 +22,21 @@ def _require_no_circle(items: list[Item]) -> None:
         sound |= path
 
 
+def link_levels(rows: list[tuple[Item, int]]) -> None:
+    """In a tree, a row's parent is the nearest one above it that is less deep."""
+    ancestors: list[tuple[Item, int]] = []
+    for item, level in rows:
+        while ancestors and ancestors[-1][1] >= level:
+            ancestors.pop()
+        if ancestors:
+            parent = ancestors[-1][0]
+            # One with a key is left to `link_parents`, since its row may be a repeat that is dropped.
+            item.parent_name, item.parent = (parent.key, None) if parent.key else (parent.fields["title"], parent)
+        elif level == 0:
+            item.parent_name = item.parent_name or ""
+        ancestors.append((item, level))
+
+
 def link_parents(items: list[Item]) -> None:
     """A parent is named by its key, its id or its title. One that is not here may have been imported before."""
     by_name = {item.source_id.upper(): item for item in items if item.source_id}
@@ -30,7 +45,7 @@ def link_parents(items: list[Item]) -> None:
     for item in items:
         by_title[item.fields["title"].upper()].append(item)
     for item in items:
-        if not (name := (item.parent_name or "").upper()):
+        if item.parent or not (name := (item.parent_name or "").upper()):
             continue
         named = [by_name[name]] if name in by_name else by_title.get(name, [])
         if not named and (number := re.fullmatch(r"#(\d+)", name)):

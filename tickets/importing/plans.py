@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from email.utils import parseaddr
 from typing import Any
 
 from django.db.models import Q
@@ -11,8 +12,10 @@ from gitops.models import Repository
 from quad.jobs.models import UNFINISHED, Job
 from quad.models import User
 from tickets.importing.bulk import listed
-from tickets.importing.items import Item
+from tickets.importing.items import Item, fitted_labels
 from tickets.importing.matching import identity_of, match, statement_of
+from tickets.importing.sheets import Sheets
+from tickets.importing.snapshots import Snapshot
 from tickets.importing.tables import quoted
 from tickets.models import HistoryEntry, Origin, Status, Ticket
 from tickets.services import set_fields
@@ -31,6 +34,10 @@ class Entry:
     # Its new parent, in one of two ways. They are entries, because a new ticket has no id yet.
     nests_under: "Entry | None" = None
     part_of: "Entry | None" = None
+    before: Snapshot | None = field(init=False)  # None for a new ticket.
+
+    def __post_init__(self) -> None:
+        self.before = None if self.is_new else Snapshot.of(self.ticket, self.origin)
 
     @property
     def outcome(self) -> str:
@@ -45,24 +52,30 @@ def _people_by_name(repository: Repository) -> dict[str, User]:
     return by_name | {person.email.casefold(): person for person in people}
 
 
+def _closed_status(item: Item) -> Status:
+    return Status.CANCELLED if item.is_cancelled else Status.DONE
+
+
 def _changes(ticket: Ticket, item: Item, before: dict[str, Any], now: dict[str, Any]) -> dict[str, Any]:
     """Only what the source has changed since last time, so that work done in QUAD survives."""
     stated = {name: value for name, value in item.fields.items() if value or name in before}  # A new blank is no news.
     changed = {name: value for name, value in stated.items() if before.get(name) != now[name]}
     if "labels" in changed:
-        known = before.get("labels", [])
-        kept = [label for label in ticket.labels if label in now["labels"] or label not in known]
-        changed["labels"] = kept + [label for label in now["labels"] if label not in known and label not in kept]
-    if item.is_open is False and before.get("is_open", True):
-        changed["status"] = Status.DONE
-    elif item.is_open and before.get("is_open") is False and ticket.status == Status.DONE:
+        was, is_now = ({label.casefold() for label in labels} for labels in (before.get("labels", []), now["labels"]))
+        kept = [label for label in ticket.labels if label.casefold() not in was - is_now]
+        changed["labels"] = fitted_labels(kept + [label for label in now["labels"] if label.casefold() not in was])
+    if item.is_open is False and before.get("is_open", True) and not ticket.is_closed:
+        changed["status"] = _closed_status(item)
+    elif item.is_open and before.get("is_open") is False and ticket.is_closed:
         changed["status"] = Status.TODO
     return changed
 
 
 class Plan:
-    def __init__(self, repository: Repository, items: Sequence[Item], *, lock: bool = False) -> None:
-        self.repository = repository
+    def __init__(
+        self, repository: Repository, items: Sequence[Item], sheets: Sheets | None = None, *, lock: bool = False
+    ) -> None:
+        self.repository, self.sheets = repository, sheets
         self.notes: list[str] = []
         self._origins = Origin.objects.filter(repository=repository).select_related("ticket")
         if lock:
@@ -71,7 +84,7 @@ class Plan:
         self._people_by_id = {person.pk: person for person in self._people.values()}
         self._strangers: Counter[str] = Counter()
         self._to_place: list[Entry] = []
-        matches = match(items, self._origins)
+        matches = match(items, self._origins, sheets)
         self._by_item = {item: self._entry(item, matches.get(item)) for item in items}
         self._known = {entry.ticket.pk: entry for entry in self._by_item.values() if not entry.is_new}
         self._place(self._find_parents() | self._find_orphans())
@@ -94,7 +107,11 @@ class Plan:
         return {outcome: counted[outcome] for outcome in ("created", "updated", "unchanged")}
 
     def _assignee(self, item: Item) -> User | None:
-        person = self._people.get((item.assignee or "").casefold())
+        given = (item.assignee or "").casefold()
+        person = self._people.get(given)
+        if person is None and "<" in given:  # Azure DevOps writes "Name <email>".
+            name, address = parseaddr(given)
+            person = self._people.get(address) or self._people.get(name)
         if item.assignee and person is None:
             self._strangers[item.assignee[:100]] += 1
         return person
@@ -110,16 +127,17 @@ class Plan:
                 repository_id=repository.pk,
                 assignee_id=assignee.pk if assignee else None,
                 original_key=item.key,
-                **item.fields | ({"status": Status.DONE} if item.is_open is False else {}),
+                **item.fields | ({"status": _closed_status(item)} if item.is_open is False else {}),
             )
             entry = Entry(ticket, Origin(repository_id=repository.pk), item, is_new=True)
         else:
+            entry = Entry(origin.ticket, origin, item)
             changed = _changes(origin.ticket, item, origin.stated, now) | {"original_key": item.key}
             if "assignee" in now and now["assignee"] != origin.stated.get("assignee"):
                 changed["assignee"] = assignee
                 if present := self._people_by_id.get(origin.ticket.assignee_id or 0):
                     origin.ticket.assignee = present  # Spares a query for the history's old value.
-            entry = Entry(origin.ticket, origin, item, history=set_fields(origin.ticket, changed))
+            entry.history = set_fields(origin.ticket, changed)
         if "parent" in now and now["parent"] != entry.origin.stated.get("parent", ""):
             self._to_place.append(entry)
         self._remember(
@@ -137,7 +155,10 @@ class Plan:
             setattr(entry.origin, name, value)
 
     def _earlier(self, condition: Q) -> list[Entry]:
-        found = self._origins.filter(condition).order_by("pk")
+        """The likeliest last."""
+        found = list(self._origins.filter(condition).order_by("pk"))
+        if self.sheets:
+            found = self.sheets.of_related_lists(found)
         return [self._known.setdefault(origin.pk, Entry(origin.ticket, origin)) for origin in found]
 
     def _find_parents(self) -> dict[Entry, Entry | None]:
@@ -171,7 +192,7 @@ class Plan:
     def _place(self, parents: dict[Entry, Entry | None]) -> None:
         """Subtasks are one level deep. A ticket that cannot be one stays where it is, and links to its parent."""
         have_children = set(parents.values())
-        fixed = _fixed_in_place([entry.ticket for entry in parents if not entry.is_new])
+        fixed = fixed_in_place([entry.ticket for entry in parents if not entry.is_new])
         linked = 0
         for entry, parent in parents.items():
             ticket = entry.ticket
@@ -182,7 +203,7 @@ class Plan:
             ticket.part_of = None
             if ticket.pk not in fixed:
                 ticket.parent = None
-            if parent and _can_hold(parent.ticket, ticket) and entry not in have_children and ticket.pk not in fixed:
+            if parent and can_hold(parent.ticket, ticket) and entry not in have_children and ticket.pk not in fixed:
                 entry.nests_under = parent
             elif parent:
                 entry.part_of = parent
@@ -206,11 +227,12 @@ def _parent_id(ticket: Ticket) -> int | None:
     return ticket.part_of_id or ticket.parent_id
 
 
-def _can_hold(parent: Ticket, child: Ticket) -> bool:
-    return parent.parent_id is None and parent.repository_id == child.repository_id
+def can_hold(parent: Ticket, child: Ticket) -> bool:
+    is_beside = (parent.repository_id, parent.is_archived) == (child.repository_id, child.is_archived)
+    return is_beside and parent.parent_id is None
 
 
-def _fixed_in_place(tickets: list[Ticket]) -> set[int]:
+def fixed_in_place(tickets: list[Ticket]) -> set[int]:
     """Those with subtasks, and those on which work has begun."""
     by_subject = {ticket.job_subject: ticket.pk for ticket in tickets}
     busy = Job.objects.filter(state__in=UNFINISHED, subject__in=list(by_subject)).values_list("subject", flat=True)

@@ -1,6 +1,7 @@
 """What people do to bring tickets in, and the receivers that keep issues in step."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 from django.db import transaction
@@ -10,12 +11,14 @@ from gitops.models import PullRequest, Repository
 from quad.accounts import audit
 from quad.core.text import one_line
 from quad.jobs.models import UNFINISHED, Job, State
+from quad.jobs.registry import JobKind
 from quad.jobs.services import start_job
 from quad.models import Membership, Role
 from tickets.importing import tasks
 from tickets.importing.decoding import require_within_import_limit
-from tickets.importing.vocabulary import Meanings
-from tickets.models import IssueFeed, IssueMention, Origin, Ticket, Upload
+from tickets.importing.files import Choices
+from tickets.importing.undoing import require_undoable
+from tickets.models import Import, IssueFeed, IssueMention, Origin, Ticket, Upload
 
 
 @transaction.atomic
@@ -24,44 +27,59 @@ def upload_file(*, repository: Repository, name: str, content: bytes, actor: Mem
     actor.require(Role.DEVELOPER)
     require_within_import_limit(len(content))
     upload = Upload.objects.create(repository=repository, name=one_line(name)[:200], content=content)
-    start_job(
-        tasks.preview_upload,
-        by=actor,
-        title=f"Read {upload.name}",
-        subject=upload.job_subject,
-        repository_id=repository.pk,
-        upload_id=upload.pk,
-    )
+    start_preview(upload=upload, choices=Choices(), actor=actor)
     return upload
 
 
-def start_import(*, upload: Upload, meanings: Meanings, actor: Membership) -> Job:
+def _start_on_upload(kind: JobKind, verb: str, upload: Upload, choices: Choices, actor: Membership) -> Job:
+    upload.repository.require_active()
     return start_job(
-        tasks.import_upload,
+        kind,
         by=actor,
-        title=f"Import {upload.name}",
+        title=f"{verb} {upload.name}",
         subject=upload.job_subject,
-        unique_key=f"import {upload.job_subject}",
+        unique_key=f"{kind.name} {upload.job_subject}",
         repository_id=upload.repository_id,
         upload_id=upload.pk,
-        meanings=meanings,
+        **asdict(choices),
     )
 
 
-def start_issue_sync(feed: IssueFeed) -> Job:
+def start_preview(*, upload: Upload, choices: Choices, actor: Membership) -> Job:
+    return _start_on_upload(tasks.preview_upload, "Read", upload, choices, actor)
+
+
+def start_import(*, upload: Upload, choices: Choices, actor: Membership) -> Job:
+    return _start_on_upload(tasks.import_upload, "Import", upload, choices, actor)
+
+
+def start_undo(*, record: Import, actor: Membership) -> Job:
+    require_undoable(record)
+    return start_job(
+        tasks.undo,
+        by=actor,
+        title=f"Undo the import of {record.name}",
+        subject=record.job_subject,
+        unique_key=f"undo {record.job_subject}",
+        repository_id=record.repository_id,
+        import_id=record.pk,
+    )
+
+
+def start_reading_issues(kind: JobKind, repository: Repository, *, title: str, subject: str) -> Job:
     """A job that is running may have read the list already, so only one that has yet to run is joined."""
-    repository = feed.repository
-    jobs = Job.objects.filter(kind=tasks.sync_issues.name, subject=feed.job_subject)
+    jobs = Job.objects.filter(kind=kind.name, subject=subject)
     jobs.exclude(state__in=UNFINISHED).delete()
     # The lock keeps that job from starting until what the caller has written is there for it to read.
     with transaction.atomic():
         return jobs.filter(state=State.QUEUED).select_for_update(no_key=True).first() or start_job(
-            tasks.sync_issues,
-            by=repository.organization,
-            title=f"Read the issues of {repository.name}",
-            subject=feed.job_subject,
-            repository_id=repository.pk,
+            kind, by=repository.organization, title=title, subject=subject, repository_id=repository.pk
         )
+
+
+def start_issue_sync(feed: IssueFeed) -> Job:
+    title = f"Read the issues of {feed.repository.name}"
+    return start_reading_issues(tasks.sync_issues, feed.repository, title=title, subject=feed.job_subject)
 
 
 @transaction.atomic
@@ -70,8 +88,9 @@ def follow_issues(
 ) -> Job:
     """Import the issues that have any of these labels, or all of them, and keep them in step from now on."""
     actor.require(Role.MAINTAINER)
+    repository.require_active()
     if not repository.is_hosted:
-        raise Unsupported(f"{repository} is plain git, which has no issues. Choose its forge in its settings.")
+        raise Unsupported(f"{repository} is plain git, which has no issues. Choose its Git host in its settings.")
     chosen = list(dict.fromkeys(filter(None, map(one_line, labels))))
     choice = {"labels": chosen, "includes_closed": includes_closed, "read_until": None, "problem": ""}
     feed, _ = IssueFeed.objects.update_or_create(repository=repository, defaults=choice)

@@ -1,17 +1,20 @@
 """Stores a plan, in the same few statements however many tickets it has."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from django.db import connection, transaction
 from django.db.models import Max
 from django.utils import timezone
 
 from gitops.models import Repository
-from quad.models import Project, User
+from quad.models import Project
 from tickets.importing import bulk
 from tickets.importing.items import Item
 from tickets.importing.plans import Entry, Plan
-from tickets.models import HistoryEntry, Origin, Ticket
+from tickets.importing.sheets import Sheets
+from tickets.importing.snapshots import Snapshot
+from tickets.models import HistoryEntry, Import, ImportedRow, Origin, Ticket
 
 ENOUGH_TO_ANALYZE = 1000
 
@@ -64,16 +67,13 @@ def _refresh_statistics() -> None:
         cursor.execute(f"ANALYZE (SKIP_LOCKED) {Ticket._meta.db_table}, {Origin._meta.db_table}")
 
 
-@transaction.atomic
-def save_items(*, repository: Repository, items: Sequence[Item], source: str, user: User | None) -> Plan:
-    """All or nothing. The caller holds `exclusive(import_lock(repository))`."""
-    plan, now, user_id = Plan(repository, items, lock=True), timezone.now(), user.pk if user else None
+def _store(plan: Plan, source: str, user_id: int | None, now: datetime) -> None:
     entries = plan.entries
     new = [entry for entry in entries if entry.is_new]
     for entry, ticket_id in zip(new, bulk.reserve_ids(Ticket, len(new)), strict=True):
         entry.ticket.pk = entry.origin.ticket_id = ticket_id
         entry.ticket.created_by_id, entry.ticket.created_at = user_id, now
-    _number_tickets([entry.ticket for entry in new if not entry.nests_under], repository)
+    _number_tickets([entry.ticket for entry in new if not entry.nests_under], plan.repository)
     _link_to_parents(entries)
     parents = {entry.nests_under for entry in entries}
     changed = [entry for entry in entries if not entry.is_new and (entry.history or entry in parents)]
@@ -90,4 +90,32 @@ def save_items(*, repository: Repository, items: Sequence[Item], source: str, us
     bulk.insert(history)
     if len(new) > ENOUGH_TO_ANALYZE:
         _refresh_statistics()
+
+
+@transaction.atomic
+def save_issues(*, repository: Repository, items: Sequence[Item]) -> Plan:
+    """All or nothing. The caller holds `exclusive(import_lock(repository))`."""
+    plan = Plan(repository, items, lock=True)
+    _store(plan, repository.get_forge_display(), None, timezone.now())
+    return plan
+
+
+def _row_for_undo(entry: Entry, record: Import) -> ImportedRow:
+    row = ImportedRow(source_id=record.pk, ticket_id=entry.ticket.pk, is_new=entry.is_new)
+    if entry.before:
+        row.ticket_changes, row.origin_changes = entry.before.changes_to(Snapshot.of(entry.ticket, entry.origin))
+    return row
+
+
+@transaction.atomic
+def save_rows(*, record: Import, items: Sequence[Item], sheets: Sheets) -> Plan:
+    """All or nothing, and so that it can be undone. The caller holds `exclusive(import_lock(repository))`."""
+    plan = Plan(record.repository, items, sheets, lock=True)
+    record.counts, record.created_at = plan.counts, timezone.now()
+    record.save()
+    for entry in plan.rows:
+        if entry.is_new:
+            entry.origin.sheet_id = sheets.own[0] if sheets.own else record.pk
+    _store(plan, record.name, record.created_by_id, record.created_at)
+    bulk.insert([_row_for_undo(entry, record) for entry in plan.entries if entry.history or entry.origin_changed])
     return plan

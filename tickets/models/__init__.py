@@ -1,7 +1,7 @@
 """The app's Django models, one module for each subject."""
 
 from tickets.models.attachments import Attachment
-from tickets.models.imports import IssueFeed, IssueMention, Origin, Upload
+from tickets.models.imports import Import, ImportedRow, IssueFeed, IssueMention, Origin, Upload
 from tickets.models.tickets import CLOSED, Comment, Complexity, HistoryEntry, Priority, Status, Ticket, TicketType
 
 __all__ = [
@@ -10,6 +10,8 @@ __all__ = [
     "Comment",
     "Complexity",
     "HistoryEntry",
+    "Import",
+    "ImportedRow",
     "IssueFeed",
     "IssueMention",
     "Origin",

@@ -1,10 +1,63 @@
 import uuid
+from datetime import timedelta
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.urls import reverse
+from django.utils import timezone
 
 from gitops.models import PullRequest, Repository
+from quad.models import User
+
+
+class Import(models.Model):
+    """One file that was imported."""
+
+    UNDO_WITHIN = timedelta(days=30)
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    repository = models.ForeignKey(Repository, models.CASCADE, related_name="imports")
+    name = models.CharField(max_length=200)
+    tracker = models.CharField(max_length=30, blank=True)
+    counts = models.JSONField(default=dict)
+    created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")  # Empty from the command line.
+    # The history that an import or its undoing writes has exactly these times, which tells it from people's.
+    created_at = models.DateTimeField(default=timezone.now)
+    undone_at = models.DateTimeField(null=True)
+    undone_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    undo_report = models.JSONField(null=True)
+
+    class Meta:
+        ordering = ["-created_at"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("tickets:undo_import", args=[self.repository.organization.slug, self.pk])
+
+    @property
+    def job_subject(self) -> str:
+        return f"import:{self.pk}"
+
+    @property
+    def can_be_undone(self) -> bool:
+        is_recent = timezone.now() - self.created_at < self.UNDO_WITHIN
+        return is_recent and not self.undone_at and bool(self.counts.get("created") or self.counts.get("updated"))
+
+
+class ImportedRow(models.Model):
+    """What an import did to one ticket, for as long as it can be undone."""
+
+    source = models.ForeignKey(Import, models.CASCADE, related_name="rows")
+    ticket = models.ForeignKey("tickets.Ticket", models.CASCADE, related_name="+")
+    is_new = models.BooleanField()
+    # For a ticket that existed, and for its origin: {field: [before, after]}.
+    ticket_changes = models.JSONField(default=dict)
+    origin_changes = models.JSONField(default=dict)
+
+    def __str__(self) -> str:
+        return f"{self.ticket} in {self.source}"
 
 
 class Origin(models.Model):
@@ -14,9 +67,12 @@ class Origin(models.Model):
     # What it was imported into. The ticket may have moved since.
     repository = models.ForeignKey(Repository, models.CASCADE, related_name="+", db_index=False)
     key = models.TextField()  # In capitals, or made from the title of a row that has none.
+    # The import that began its list. Two lists may use the same keys, as sheets that count from 1 do.
+    sheet = models.ForeignKey(Import, models.SET_NULL, null=True, related_name="+")
     source_id = models.TextField(blank=True)
     awaited_parent = models.TextField(blank=True)  # The key or id of a parent that has not been imported yet.
     issue_number = models.PositiveIntegerField(null=True)
+    is_requested = models.BooleanField(default=False, db_default=False)  # Someone asked for it on the issue itself.
     # A later import writes only the fields that differ from these, so what people have done in QUAD survives it.
     stated = models.JSONField(default=dict)
 
@@ -33,8 +89,9 @@ class Origin(models.Model):
     @property
     def issue_to_close(self) -> int | None:
         """For "Closes #7" in the ticket's pull request. In another repository, that number is another issue."""
-        is_followed = self.repository_id == self.ticket.repository_id and hasattr(self.repository, "issue_feed")
-        return self.issue_number if is_followed else None
+        if self.repository_id != self.ticket.repository_id:
+            return None
+        return self.issue_number if self.is_requested or hasattr(self.repository, "issue_feed") else None
 
 
 class Upload(models.Model):
@@ -65,6 +122,8 @@ class IssueFeed(models.Model):
     includes_closed = models.BooleanField(default=True)
     # The forge's own time of the newest change that has been read, so that the two clocks need not agree.
     read_until = models.DateTimeField(null=True)
+    # The issues that have had a ticket. One that has none now was deleted in QUAD, and is not brought back.
+    imported_numbers = ArrayField(models.PositiveIntegerField(), default=list, editable=False)
     checked_at = models.DateTimeField(null=True)
     problem = models.TextField(blank=True)
 
