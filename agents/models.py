@@ -3,6 +3,7 @@
 import agents.chat.models
 import agents.context.models
 import agents.editor.actions.models
+import agents.forge_issues.models
 import agents.gateway.billing.models
 import agents.gateway.models
 import agents.loop.models

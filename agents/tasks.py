@@ -4,8 +4,10 @@ import agents.ask.tasks
 import agents.chat.tasks
 import agents.editor.actions.tasks
 import agents.editor.tasks
+import agents.forge_issues.tasks
 import agents.gateway.tasks
 import agents.loop.tasks
+import agents.mcp.tasks
 import agents.memory.tasks
 import agents.pipelines.next_steps.tasks
 import agents.pipelines.recipes.tasks

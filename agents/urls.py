@@ -5,6 +5,7 @@ PARTS = (
     "chat",
     "editor",
     "editor.actions",
+    "forge_issues",
     "loop",
     "mcp",
     "memory",

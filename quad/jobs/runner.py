@@ -22,7 +22,7 @@ from quad.jobs import recycling
 from quad.jobs.models import Heartbeat, Job, State
 from quad.jobs.registry import KINDS
 from quad.jobs.running import Paused, Postponed, RunningJob, Stopped
-from quad.jobs.signals import job_failed, question_asked
+from quad.jobs.signals import job_done, job_failed, question_asked
 from quad.jobs.wakeups import announce
 from quad.security.log_formatters import current_job
 from quad.security.masking import mask
@@ -151,6 +151,8 @@ def run_job(job_id: str) -> None:
                 question_asked.send(Job, job=job.row, question=outcome["question"]["text"])
             elif is_ours and "error" in outcome:
                 job_failed.send(Job, job=job.row, message=outcome["error"]["message"])
+            elif is_ours and outcome["state"] == State.DONE:
+                job_done.send(Job, job=job.row)
         announce(job.id)
         reason = f": {outcome['error']['message']}" if "error" in outcome else ""
         logger.info("%s is %s after %.1f s%s", job.row.kind, outcome["state"], time.monotonic() - started, reason)
