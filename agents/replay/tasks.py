@@ -99,6 +99,7 @@ def start_replay(
     cap_usd: Decimal | None = None,
 ) -> Replay:
     """Give either `count`, or `commits` in full."""
+    repository.require_active()
     if not 1 <= (wanted := len(commits) or count) <= MAX_COMMITS:
         raise InvalidInput(f"A replay takes from 1 to {MAX_COMMITS} commits.")
     for model in models:

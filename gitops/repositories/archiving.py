@@ -28,6 +28,7 @@ _NAMES = {
     "gitops.PullRequest": ("record of a pull request", "records of pull requests"),
     "gitops.EditorDraft": ("editor draft", "editor drafts"),
     "gitops.DraftFile": ("file with uncommitted edits", "files with uncommitted edits"),
+    "gitops.Proposal": ("code action's result", "code actions' results"),
     "agents.Conversation": ("chat thread", "chat threads"),
     "agents.ChatMessage": ("chat message", "chat messages"),
     "quality.Lesson": ("lesson", "lessons"),

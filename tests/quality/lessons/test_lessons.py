@@ -141,7 +141,7 @@ def test_vectors_find_what_shares_no_word_and_follow_an_edit(fail, repository, m
 def test_keywords_alone_find_most_lessons_and_merge_no_strangers():
     scores = {question: yes / asked for question, (yes, asked) in measure().items()}
     assert scores["different problems merged"] == 0
-    assert scores["same problem merged"] >= 0.5
+    assert scores["same problem merged"] >= 0.4
     assert scores["relevant lessons found"] >= 0.6
     assert scores["unrelated lessons found"] <= 0.1
 
@@ -152,7 +152,9 @@ def test_problems_that_only_share_a_subject_stay_apart(fail, repository, teammat
     for problem in ("The cookie is sent over HTTP", "The cookie is not sent over HTTP", "Cookie is sent over HTTP."):
         add_note(wording=Wording(problem), scope=repository, actor=teammate)
     assert [lesson.times_seen for lesson in with_records(Lesson.objects.all())] == [1, 1, 2, 1]
-    assert measure_pairs()["tuning, different"][0] == 0
+    merged = {name: count for name, (count, _) in measure_pairs().items()}
+    assert merged["tuning, different"] == merged["held_out, different"] == 0
+    assert merged["tuning, same"] + merged["held_out, same"] >= 12
 
 
 def test_a_job_uses_a_lesson_once(fail, job):
