@@ -72,6 +72,7 @@ def _start(kind: JobKind, title: str, repository: Repository, by: Membership | O
 
 
 def start_setup_check(repository: Repository, actor: Membership) -> Job:
+    repository.require_active()
     if not repository.head_commit:
         raise Conflict(f"{repository.name} has not been fetched yet. Try again when it has.")
     return _start(check_setup, "Check set-up", repository, actor)
