@@ -223,6 +223,11 @@ def test_an_azure_devops_tree_of_any_depth():
     assert [item.parent for item in items] == [None, *items[:-1]]
 
 
+def test_numbers_survive_a_spreadsheets_formatting():
+    (item,) = read_export('ID,Work Item Type,Title,Priority\n"\uff11,204",Task,Cart,2.0\n'.encode()).items
+    assert (item.key, item.fields["priority"]) == ("1204", "high")
+
+
 def test_a_task_row_is_not_taken_for_the_header():
     cards, balance = read_export(
         b"ID,Work Item Type,Title 1,Title 2\n7,Feature,Gift cards,\n8,Task,,Store the balance\n"

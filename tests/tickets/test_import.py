@@ -279,6 +279,7 @@ def test_a_person_picks_columns_and_a_list_imports_and_undoes(site, bring, teamm
     update_ticket(ticket=menu, actor=teammate, priority="high")
     page.get_by_role("link", name="Undo…").click()
     expect(page.get_by_role("listitem").filter(has_text="Café")).to_contain_text("set the priority to High")
+    expect(page.locator("section", has_text="What will be deleted")).to_contain_text("Lamps")
     assert not list(faults_of(page, "import-undo", axe))
     page.get_by_role("button", name="Undo the import").click()
     expect(page.get_by_role("heading", name="What was kept")).to_be_visible()

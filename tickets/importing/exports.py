@@ -1,6 +1,7 @@
 """Reads a tracker's export, or any table with a title column. It needs no database."""
 
 import re
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -46,15 +47,21 @@ def _text(cell: str) -> str:
     return cell[1:] if cell[:2] in ("'=", "'+", "'-", "'@") else cell
 
 
+def _plain_number(cell: str) -> str:
+    """A whole number without the formatting that a spreadsheet gives it. Empty for anything else."""
+    number = _FORMATTED_NUMBER.fullmatch(cell)
+    return unicodedata.normalize("NFKC", re.sub(r"\D", "", number[1])) if number else ""
+
+
 def _name(row: Row, cell: str, *, may_be_decimal: bool) -> str:
-    """A key or an id, without the formatting that a spreadsheet gives numbers."""
+    """A key or an id."""
     if not cell:
         return ""
     name = key_in(cell) or one_line(_text(cell))
     if _ROUNDED_NUMBER.fullmatch(name):
         raise InvalidInput(f"{row} has the id {name}, which a spreadsheet has rounded. Format the column as text.")
-    if not may_be_decimal and (number := _FORMATTED_NUMBER.fullmatch(name)):
-        return re.sub(r"\D", "", number[1])
+    if not may_be_decimal and (number := _plain_number(name)):
+        return number
     return "" if name.upper() in _NOTHING else name
 
 
@@ -77,8 +84,9 @@ def _status(row: Row, word: str) -> str | None:
 
 
 def _known_meaning(row: Row, name: str, word: str) -> str | None:
-    if name == "priority" and row.header.tracker == AZURE_DEVOPS and word in _AZURE_PRIORITIES:
-        return _AZURE_PRIORITIES[word].value  # Elsewhere, 1 may as well be the lowest.
+    is_ranked = name == "priority" and row.header.tracker == AZURE_DEVOPS  # Elsewhere, 1 may as well be the lowest.
+    if is_ranked and (priority := _AZURE_PRIORITIES.get(_plain_number(word))):
+        return priority.value
     return _status(row, word) if name == "status" else meaning_of(name, word)
 
 

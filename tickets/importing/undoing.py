@@ -20,6 +20,7 @@ from tickets.importing.storage import import_lock
 from tickets.models import HistoryEntry, Import, ImportedRow, Origin, Ticket
 
 DELETED_AT_ONCE = 2000
+NAMED_DELETIONS = 100
 _WORDS = {"ticket_type": "type", "assignee_id": "assignee", "original_key": "original key", "original_url": "link"}
 _SIGNS_OF_WORK = {"comments": "It has comments.", "attachments": "It has attachments."}
 
@@ -156,8 +157,10 @@ class Undo:
             for pk, words in self.kept_fields.items()
         }
         kept = Ticket.objects.filter(pk__in=list(reasons)).order_by("pk").values_list("pk", "key", "title")
+        first_deleted = Ticket.objects.filter(pk__in=sorted(self.deleted)[:NAMED_DELETIONS]).order_by("pk")
         return {
             "deleted": len(self.deleted),
+            "first_deleted": list(first_deleted.values("key", "title")),
             "restored": len(self.restored),
             "kept": [{"key": key, "title": title, "reason": reasons[pk]} for pk, key, title in kept],
         }
