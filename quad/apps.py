@@ -11,7 +11,8 @@ class QuadConfig(AppConfig):
     verbose_name = "People"
 
     def ready(self) -> None:
-        import_module("quad.admin.accounts")
+        for module in ("quad.accounts.sign_in.second_factor", "quad.admin.accounts", "quad.admin.identity_providers"):
+            import_module(module)  # Each registers something: its secrets for key rotation, or its admin pages.
         autodiscover_modules("tasks")  # Each app's job handlers and schedules register themselves.
 
 

@@ -15,7 +15,7 @@ from quad.core.home import OWN_APPS, Home, KeyChanged
 
 # Loading every app takes two seconds, so these start with less.
 NEED_NO_APPS = {"simplify": "quality", "workspace": "quality"}
-NEED_ONLY_ACCOUNTS = {"token", "reset_password"}
+NEED_ONLY_ACCOUNTS = {"token"}
 NEED_NO_DATABASE = {"check", "collectstatic", "install_editor", "spectacular", "test"}
 MANAGE_THE_SCHEMA = {"makemigrations", "migrate", "showmigrations", "sqlmigrate"}
 TAKE_THE_DATABASE_AS_IT_IS = {"backup", "dbshell", "doctor", "restore", *MANAGE_THE_SCHEMA}

@@ -1,5 +1,15 @@
 from quad.accounts.audit import AuditEntry
-from quad.accounts.models import AccessLink, ApiToken, Membership, Organization, Project, Role, User
+from quad.accounts.models import (
+    AccessLink,
+    ApiToken,
+    Identity,
+    IdentityProvider,
+    Membership,
+    Organization,
+    Project,
+    Role,
+    User,
+)
 from quad.jobs.models import Heartbeat, Job, JobEvent
 from quad.notifications.models import Notification
 from quad.security.keys import KeyCheck
@@ -9,6 +19,8 @@ __all__ = [
     "ApiToken",
     "AuditEntry",
     "Heartbeat",
+    "Identity",
+    "IdentityProvider",
     "Job",
     "JobEvent",
     "KeyCheck",

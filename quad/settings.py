@@ -157,7 +157,12 @@ _database: dict[str, Any] = {
 DATABASES = {"default": _database}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 CACHES = {
-    "default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
+    # Shared by all processes. django-allauth remembers used codes and counts wrong ones here, so none may be evicted.
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "django_cache",
+        "OPTIONS": {"MAX_ENTRIES": 100_000},
+    },
     "local": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},  # Each process has its own.
 }
 
@@ -217,6 +222,9 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "django.forms",
+    "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
     "axes",
     "django_htmx",
     "django_q",
@@ -246,6 +254,7 @@ MIDDLEWARE = [
     "django_htmx.middleware.HtmxMiddleware",
     "quad.web.partials.PartialsMiddleware",
     "quad.web.pages.ErrorMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
 
@@ -320,6 +329,7 @@ LOGGING = {
 # --- People
 
 AUTH_USER_MODEL = "quad.User"
+# A session names the backend that it began with, and ends if that leaves this list.
 AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
@@ -337,6 +347,18 @@ AXES_LOCKOUT_TEMPLATE = "quad/accounts/locked_out.html"
 AXES_RESET_ON_SUCCESS = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_ENABLE_ADMIN = False
+
+SINGLE_SIGN_ON_HOURS = max(_integer("SINGLE_SIGN_ON_HOURS", 7 * 24), 1)
+ACCOUNT_USER_MODEL_USERNAME_FIELD = None
+ACCOUNT_LOGIN_METHODS = {"email"}
+ACCOUNT_SIGNUP_FIELDS = ["email*"]
+ACCOUNT_RATE_LIMITS = {"login_failed": "5/15m/key"}  # Wrong codes, for each person. Wrong passwords are counted above.
+SOCIALACCOUNT_ADAPTER = "quad.accounts.sign_in.adapters.SingleSignOnAdapter"
+SOCIALACCOUNT_REQUESTS_TIMEOUT = 10
+MFA_ADAPTER = "quad.accounts.sign_in.adapters.SecondFactorAdapter"
+MFA_TOTP_ISSUER = f"QUAD ({_public.hostname})" if _public.hostname else "QUAD"
+MFA_TOTP_TOLERANCE = 1  # The codes before and after count too, for clocks that differ.
+MFA_RECOVERY_CODE_DIGITS = 10
 
 # --- API and admin
 

@@ -1,1 +1,1 @@
-"""Users, organizations, memberships, API tokens and the audit log."""
+"""Users, organizations, memberships, signing in, API tokens and the audit log."""

@@ -2,7 +2,7 @@
 
 from django.db import models
 
-from quad.accounts.models import Membership, Organization
+from quad.accounts.models import Membership, Organization, User
 from quad.core.text import one_line
 
 
@@ -29,3 +29,9 @@ def record(by: Membership | Organization, action: str, subject: object, detail: 
     AuditEntry.objects.create(
         organization=organization, actor=actor, action=action, subject=one_line(str(subject)), detail=one_line(detail)
     )
+
+
+def record_for(user: User, action: str, detail: str = "", *, by_command: bool = False) -> None:
+    """What happens to a person's own account concerns each of their organizations."""
+    for member in user.memberships.select_related("organization"):
+        record(member.organization if by_command else member, action, user.email, detail)

@@ -82,3 +82,5 @@ class ChangePasswordForm(PasswordChangeForm):
         del self.fields["old_password"].widget.attrs["autofocus"]
         self.fields["new_password1"].help_text = "At least ten characters."
         self.fields["new_password2"].help_text = ""
+        self.fields["old_password"].label = "Current password"
+        self.fields["new_password2"].label = "New password again"

@@ -13,6 +13,7 @@ from django.utils import timezone
 from django.utils.text import slugify
 
 from quad.accounts import audit
+from quad.accounts.members import change_role
 from quad.accounts.models import AccessLink, Membership, Organization, Role, User
 from quad.core.errors import Conflict, Forbidden, NotFound
 
@@ -35,10 +36,14 @@ def _create(kind: AccessLink.Kind, email: str = "", organization: Organization |
 
 
 def find_link(kind: AccessLink.Kind, token: str) -> AccessLink:
-    link = AccessLink.objects.filter(kind=kind, token_hash=_hash(token), expires_at__gt=timezone.now()).first()
-    if link is None or (link.created_by and not link.created_by.is_admin):
+    link = AccessLink.objects.live().filter(kind=kind, token_hash=_hash(token)).first()
+    if link is None:
         raise NotFound("This link no longer works. `quad up` prints a new one." if kind == Kind.SETUP else EXPIRED)
     return link
+
+
+def still_works(url: str) -> bool:
+    return AccessLink.objects.live().filter(token_hash=_hash(url.rpartition("/")[2])).exists()
 
 
 def _use_up(link: AccessLink) -> None:
@@ -47,11 +52,25 @@ def _use_up(link: AccessLink) -> None:
         raise NotFound(EXPIRED)
 
 
+def _has_rights_outside(user: User, organization: Organization) -> bool:
+    return user.is_superuser or user.memberships.exclude(organization=organization).exists()
+
+
 def _may_choose_password_of(user: User, actor: Membership | None) -> bool:
     """Whoever makes a link can open it too, so it must give them no rights that they lack."""
-    if actor is None or actor.user.is_superuser:
-        return True
-    return not user.is_superuser and not user.memberships.exclude(organization=actor.organization).exists()
+    return actor is None or actor.user.is_superuser or not _has_rights_outside(user, actor.organization)
+
+
+def require_may_reset_sign_in(user: User, actor: Membership) -> None:
+    """Not even the operator may from a page: this session has met only this organization's requirements."""
+    actor.require(Role.ADMIN)
+    if user == actor.user:
+        raise Forbidden("Change how you sign in under Settings, Your account.")
+    if _has_rights_outside(user, actor.organization):
+        raise Forbidden(
+            f"{user.email} has rights outside this organization, so only the operator can reset how they sign in, "
+            "with `quad reset_sign_in`."
+        )
 
 
 def needs_setup() -> bool:
@@ -89,30 +108,57 @@ def create_invitation(*, organization: Organization, email: str, role: str, acto
     return _create(Kind.INVITATION, email, organization, role=role, created_by=actor)
 
 
+def _is_claimed(user: User) -> bool:
+    """`quad configure` makes accounts that wait for their person. One who uses single sign-on has no password."""
+    return user.has_usable_password() or user.last_login is not None or user.identities.exists()
+
+
+@transaction.atomic
+def invite(*, email: str, role: str, actor: Membership) -> str | None:
+    """Return the link's path. A member gets the higher role at once, and no link if they can sign in."""
+    actor.require(Role.ADMIN)
+    if member := actor.organization.memberships.filter(user__email=email).first():
+        if _is_claimed(member.user) and member.has_role(role):
+            raise Conflict(
+                f"{email} is a member already, as {member.role}. To change that, use the list below.", field="email"
+            )
+        change_role(member=member, role=role, actor=actor)
+        if _is_claimed(member.user):
+            return None
+    return create_invitation(organization=actor.organization, email=email, role=role, actor=actor)
+
+
 def must_sign_in_to_accept(link: AccessLink) -> bool:
     user = User.objects.filter(email=link.email).first()
-    return user is not None and (user.has_usable_password() or not _may_choose_password_of(user, link.created_by))
+    return user is not None and (_is_claimed(user) or not _may_choose_password_of(user, link.created_by))
 
 
 @transaction.atomic
 def accept_invitation(*, link: AccessLink, name: str = "", password: str | None = None) -> Membership:
-    """Someone new chooses a password. Someone who has an account has signed in, and gives none."""
+    """Someone new chooses a password, unless they come through an identity provider."""
     _use_up(link)
-    user, _ = User.objects.get_or_create(email=link.email)
+    user, _ = User.objects.get_or_create(email=link.email, defaults={"password": make_password(None)})
+    user.name = name or user.name
     if password is not None:
-        user.name = name
         user.set_password(password)
-        user.save()
+    user.save()
     member, _ = Membership.objects.get_or_create(
         organization=link.organization, user=user, defaults={"role": link.role}
     )
+    _drop_needless_invitations(user)
     audit.record(member, "member.joined", user.email, f"as {member.role}")
     return member
+
+
+def _drop_needless_invitations(user: User) -> None:
+    AccessLink.objects.filter(email=user.email, organization__memberships__user=user).delete()
 
 
 def create_reset_link(*, user: User, actor: Membership | None) -> str:
     if actor:
         actor.require(Role.ADMIN)
+        if user == actor.user:  # Or a session that was left open would be enough to take the account.
+            raise Forbidden("Change your own password under Settings, Your account, or ask another admin for a link.")
         if not _may_choose_password_of(user, actor):
             raise Forbidden(
                 f"{user.email} has rights outside this organization, so only the operator can reset their password, "
@@ -131,6 +177,6 @@ def reset_password(*, link: AccessLink, password: str) -> User:
     user.set_password(password)
     user.save()
     lift_lockout(username=user.email)
-    for member in user.memberships.all():
-        audit.record(member, "password.reset", user.email)
+    _drop_needless_invitations(user)
+    audit.record_for(user, "password.reset")
     return user

@@ -1,5 +1,5 @@
 import uuid
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.core.validators import RegexValidator
@@ -9,6 +9,7 @@ from django.utils import timezone
 from django.utils.functional import cached_property
 
 from quad.core.errors import Forbidden
+from quad.encryption import SecretField
 
 
 class Role(models.TextChoices):
@@ -28,8 +29,12 @@ class UserManager(BaseUserManager["User"]):
 class User(AbstractBaseUser):
     email = models.EmailField(unique=True)
     name = models.CharField(max_length=100, blank=True)
-    is_active = models.BooleanField(default=True)
-    is_superuser = models.BooleanField("operator", default=False, help_text="Runs this instance of QUAD.")
+    is_active = models.BooleanField(
+        "active", default=True, help_text="Without this, they cannot sign in, and their API tokens do not work."
+    )
+    is_superuser = models.BooleanField(
+        "operator", default=False, help_text="Runs this QUAD, and can see and change every organization."
+    )
 
     objects: ClassVar[UserManager] = UserManager()
     USERNAME_FIELD = EMAIL_FIELD = "email"
@@ -57,9 +62,51 @@ class User(AbstractBaseUser):
         return self.is_active and self.is_superuser
 
 
+class IdentityProvider(models.Model):
+    """An OpenID Connect provider. The operator sets it up, for the whole instance."""
+
+    name = models.CharField(max_length=40, unique=True, help_text="The button reads “Sign in with” and this name.")
+    slug = models.SlugField("short name", unique=True, default="sso")
+    issuer = models.CharField(
+        max_length=500, unique=True, help_text="The provider's address, such as https://id.example.com/realms/staff."
+    )
+    client_id = models.CharField("client ID", max_length=500)
+    client_secret = SecretField()
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Identity(models.Model):
+    """An account at an issuer. It has no key to the provider's row, whose address can be edited to mean another."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="identities")
+    issuer = models.CharField(max_length=500)
+    subject = models.CharField(max_length=255)
+    email = models.CharField(max_length=254, blank=True)  # Only to show which account it is.
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        verbose_name_plural = "identities"
+        constraints = [
+            models.UniqueConstraint(fields=["issuer", "subject"], name="one_person_per_identity"),
+            models.UniqueConstraint(fields=["user", "issuer"], name="one_identity_per_issuer"),
+        ]
+
+    def __str__(self) -> str:
+        return self.email or self.subject
+
+
 class Organization(models.Model):
-    slug = models.SlugField(unique=True)
+    slug = models.SlugField("short name", unique=True, help_text="For addresses and commands. It cannot be changed.")
     name = models.CharField(max_length=100)
+    required_provider = models.ForeignKey(
+        IdentityProvider, models.PROTECT, null=True, editable=False, related_name="requiring_organizations"
+    )
+    requires_second_factor = models.BooleanField(default=False, db_default=False, editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -136,6 +183,13 @@ class Membership(models.Model):
         return self.has_role(Role.ADMIN)
 
 
+class AccessLinkQuerySet(models.QuerySet["AccessLink"]):
+    def live(self) -> Self:
+        """A link is only as good as the admin who made it."""
+        by_an_admin = models.Q(created_by__role=Role.ADMIN, created_by__user__is_active=True)
+        return self.filter(models.Q(created_by=None) | by_an_admin, expires_at__gt=timezone.now())
+
+
 class AccessLink(models.Model):
     """A link that works once. Only its hash is kept."""
 
@@ -153,8 +207,15 @@ class AccessLink(models.Model):
     created_by = models.ForeignKey(Membership, models.CASCADE, null=True, related_name="+")
     expires_at = models.DateTimeField()
 
+    objects = AccessLinkQuerySet.as_manager()
+
     def __str__(self) -> str:
         return f"{self.kind} link for {self.email}"
+
+
+class ApiTokenQuerySet(models.QuerySet["ApiToken"]):
+    def live(self) -> Self:
+        return self.exclude(expires_at__lte=timezone.now())
 
 
 class ApiToken(models.Model):
@@ -168,6 +229,8 @@ class ApiToken(models.Model):
     is_read_only = models.BooleanField("read-only", default=False, db_default=False)
     last_used_minute = models.DateTimeField(null=True, editable=False)
     calls_that_minute = models.PositiveIntegerField(default=0, editable=False)
+
+    objects = ApiTokenQuerySet.as_manager()
 
     class Meta:
         verbose_name = "API token"

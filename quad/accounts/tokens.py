@@ -45,6 +45,11 @@ def _claims_of(text: str) -> dict[str, Any] | None:
     return None
 
 
+def still_works(text: str) -> bool:
+    claims = _claims_of(text)
+    return claims is not None and ApiToken.objects.live().filter(pk=claims["jti"]).exists()
+
+
 def _use(text: str) -> ApiToken | None:
     """The token that the text stands for, with this call counted in the current minute."""
     if (claims := _claims_of(text)) is None:
@@ -52,7 +57,7 @@ def _use(text: str) -> ApiToken | None:
     minute = timezone.now().replace(second=0, microsecond=0)
     found = ApiToken.objects.filter(pk=claims["jti"], member__user__is_active=True)
     calls = Case(When(last_used_minute=minute, then=F("calls_that_minute") + 1), default=1)
-    found.exclude(expires_at__lte=timezone.now()).update(last_used_minute=minute, calls_that_minute=calls)
+    found.live().update(last_used_minute=minute, calls_that_minute=calls)
     return found.select_related("member__user", "member__organization").first()
 
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.contrib import admin
+from django.db import transaction
 from django.db.models import ForeignKey, Model, QuerySet
 from django.forms import ModelForm
 from django.http import Http404, HttpRequest
@@ -10,14 +11,29 @@ from unfold.admin import ModelAdmin
 
 from quad.accounts import audit
 from quad.accounts.models import Membership, Organization, Role, User
+from quad.accounts.sign_in.requirements import is_met
 from quad.web.pages import signed_in_user
 
 
-def administered(request: HttpRequest) -> QuerySet[Organization]:
+def _by_role(request: HttpRequest) -> QuerySet[Organization]:
     user = signed_in_user(request)
     if user.is_superuser:
         return Organization.objects.all()
     return Organization.objects.filter(memberships__user=user, memberships__role=Role.ADMIN)
+
+
+def closed_to_session(request: HttpRequest) -> list[Organization]:
+    """The organizations that the user administers, but that require a way of signing in which this session lacks."""
+    closed: list[Organization] | None = getattr(request, "closed_organizations", None)
+    if closed is None:
+        strict = _by_role(request).exclude(required_provider=None, requires_second_factor=False)
+        closed = [organization for organization in strict if not is_met(request, organization)]
+        request.closed_organizations = closed  # type: ignore[attr-defined]
+    return closed
+
+
+def administered(request: HttpRequest) -> QuerySet[Organization]:
+    return _by_role(request).exclude(pk__in=[organization.pk for organization in closed_to_session(request)])
 
 
 class ScopedToOrganization:
@@ -28,7 +44,8 @@ class ScopedToOrganization:
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         rows: QuerySet[Any] = super().get_queryset(request)  # type: ignore[misc]
         if signed_in_user(request).is_superuser:
-            return rows
+            closed = [organization.pk for organization in closed_to_session(request)]
+            return rows.exclude(**{f"{self.organization_path}__in": closed}) if closed else rows
         return rows.filter(**{f"{self.organization_path}__in": administered(request)})
 
     def formfield_for_foreignkey(self, db_field: ForeignKey, request: HttpRequest, **options: Any) -> Any:
@@ -75,6 +92,7 @@ class OrganizationAdmin(ScopedToOrganization, ModelAdmin):
         self.audit(request, obj, "deleted")
         super().delete_model(request, obj)
 
+    @transaction.atomic
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
         for row in queryset:
             self.delete_model(request, row)

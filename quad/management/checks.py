@@ -10,6 +10,8 @@ from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import OperationalError, connection
 
+from quad.accounts.models import IdentityProvider
+from quad.accounts.sign_in.oidc import check_provider
 from quad.core.errors import QuadError
 from quad.core.health import CHECKS, Finding, Health, add_check
 from quad.core.text import one_line
@@ -101,9 +103,22 @@ def check_email() -> Finding:
         return Finding(Health.WARNING, mail.explain(error), "Check the QUAD_SMTP_ settings.")
 
 
+def check_identity_providers() -> Iterator[Finding]:
+    for provider in IdentityProvider.objects.all():
+        try:
+            check_provider(provider)
+            yield Finding(Health.OK, f"{provider} answers at {provider.issuer}")
+        except QuadError as error:
+            slugs = provider.requiring_organizations.values_list("slug", flat=True)
+            ways_in = "".join(f" To let {slug} in meanwhile, run quad allow_passwords {slug}." for slug in slugs)
+            remedy = f"Check it in the admin, under Identity providers.{ways_in}"
+            yield Finding(Health.PROBLEM if ways_in else Health.WARNING, error.message, remedy)
+
+
 add_check("Database", check_database)
 add_check("Key", check_key)
 add_check("Queues", check_queues)
 add_check("git", check_git)
 add_check("Disk", check_disk)
 add_check("Email", check_email)
+add_check("Sign-in", check_identity_providers)

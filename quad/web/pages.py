@@ -8,12 +8,14 @@ from django.contrib import messages
 from django.core.paginator import Page, Paginator
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, QueryDict
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.functional import SimpleLazyObject
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_http_methods
 
 from quad.accounts.models import Membership, Role, User
+from quad.accounts.sign_in.requirements import RequirementNotMet, require_met
 from quad.core.errors import Forbidden, InvalidInput, NotFound, QuadError
 
 View = Callable[..., HttpResponseBase]
@@ -29,6 +31,7 @@ def _enter(request: HttpRequest, org: str) -> Membership:
     by_slug = {member.organization.slug: member for member in memberships}
     if (member := by_slug.pop(org, None)) is None:
         raise Http404
+    require_met(request, member.organization)
     request.member = member  # type: ignore[attr-defined]
     request.navigation = {  # type: ignore[attr-defined]
         "member": member,
@@ -81,6 +84,13 @@ def redirect_back(request: HttpRequest, fallback: Any) -> HttpResponse:
     return redirect(referrer if url_has_allowed_host_and_scheme(referrer, {request.get_host()}) else fallback)
 
 
+def next_url(request: HttpRequest, fallback: str = "/") -> str:
+    """The page that the form or the address asks to go on to, if it is QUAD's own."""
+    url = request.POST.get("next") or request.GET.get("next", "")
+    is_own = url.startswith("/") and url.isprintable() and url_has_allowed_host_and_scheme(url, None)
+    return url if is_own else fallback
+
+
 def paginate(request: HttpRequest, rows: Any, size: int = 50) -> Page[Any]:
     """For templates/components/pagination.html."""
     return Paginator(rows, size).get_page(request.GET.get("page"))
@@ -96,9 +106,14 @@ class ErrorMiddleware(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if not isinstance(error, QuadError):
             return None
-        if request.headers.get("HX-Request"):
+        is_a_visit = "text/html" in request.headers.get("Accept", "") and "HX-Request" not in request.headers
+        if isinstance(error, RequirementNotMet) and is_a_visit:
+            query = {"next": request.get_full_path()} if request.method == "GET" else None
+            return redirect(reverse("meet_requirements", args=[error.organization.slug], query=query))
+        if isinstance(error, RequirementNotMet) or request.headers.get("HX-Request"):
             return HttpResponse(error.message, status=error.status, content_type="text/plain; charset=utf-8")
         if request.method == "POST" and "Referer" in request.headers and not isinstance(error, Forbidden | NotFound):
             messages.error(request, error.message)
             return redirect_back(request, "home")
-        return render(request, "error.html", {"status": error.status, "message": error.message}, status=error.status)
+        context = {"status": error.status, "message": error.message, "link": error.details.get("link")}
+        return render(request, "error.html", context, status=error.status)

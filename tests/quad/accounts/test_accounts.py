@@ -10,14 +10,17 @@ from django.utils import timezone
 from quad.accounts import links
 from quad.core.errors import Forbidden, InvalidInput, NotFound
 from quad.models import AccessLink, AuditEntry, Membership, Role, User
+from tests.support.database import migrated
 from tests.support.factories import PASSWORD, MembershipFactory
+from tests.support.instance import Instance
 
 NEW_PASSWORD = "a quite different phrase"
 FIRST_ADMIN = {"name": "Lead", "email": "Lead@Example.com", "password": NEW_PASSWORD, "organization_name": "Acme Ltd"}
 
 
 def shown_link(response):
-    return re.search(r'value="http://testserver([^"]+)"', response.text)[1]
+    page = response.client.get(response.url)
+    return re.search(r'value="http://testserver([^"]+)"', page.text)[1]
 
 
 def sign_in(email, password=PASSWORD):
@@ -169,3 +172,8 @@ def test_the_token_command_prints_only_a_token_and_asks_which_organization(teamm
     assert command("token", teammate.user.email, "--org", "rival").count("\n") == 1
     with pytest.raises(NotFound, match="not a member"):
         command("token", "nobody@example.com")
+
+
+@pytest.mark.slow
+def test_the_reset_password_command_works_in_a_process_of_its_own():
+    assert "Nobody has the address" in migrated(Instance()).run("reset_password", "nobody@example.com").stderr
