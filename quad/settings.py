@@ -192,6 +192,7 @@ WORKER_WARM_SECONDS = _integer("WORKER_WARM_SECONDS", 10 * 60)
 FORGES = {
     "git": ("Plain git", "gitops.forges.plain.forge.PlainGit"),
     "github": ("GitHub", "gitops.forges.github.forge.GitHub"),
+    "gitlab": ("GitLab", "gitops.forges.gitlab.forge.GitLab"),
     "gitea": ("Gitea", "gitops.forges.gitea.forge.Gitea"),
 }
 
