@@ -56,7 +56,7 @@ def _news_of(job: Job) -> list[str]:
             how = f"A member has to decide this in QUAD: {link}"
         return ["QUAD needs an answer first.", _as_text(job.question["text"]), how]
     if job.state == State.FAILED:
-        how = f"Comment `/quad` to try again, or see what happened: {link}"
+        how = f"To try again, comment `/quad` as before. The details are in QUAD: {link}"
         return ["QUAD could not finish this.", _as_text(job.error["message"]), how]
     return [f"The work on this was cancelled in QUAD: {link}", "Comment `/quad` to start it again."]
 

@@ -33,6 +33,12 @@ def test_one_shared_number_overwrites_nothing(bring):
     assert counts(bring(sheet("Desks", "Chairs"), name="office.csv")) == (2, 0, 0)
 
 
+def test_a_short_list_whose_title_is_reworded_is_still_the_same(bring):
+    bring(sheet("Cart"))
+    assert counts(bring(sheet("Cart loses the coupon", "Tax"))) == (1, 1, 0)
+    assert counts(bring(sheet("Cart loses the coupon", "Tax is off by a cent"), name="export (2).csv")) == (0, 1, 1)
+
+
 def test_a_sheet_that_grows_into_anothers_numbers_leaves_that_one_alone(bring):
     bring(sheet("Cart", "Tax", "Search"))
     bring(sheet("Desks", start=4), name="office.csv")

@@ -33,6 +33,11 @@ def _title(row: Item | Origin) -> str:
     return title.casefold()
 
 
+def _are_alike(one: str, other: str) -> bool:
+    is_extended = f" {one} " in f" {other} " or f" {other} " in f" {one} "
+    return is_extended or SequenceMatcher(None, one, other).ratio() >= REWORDED_FROM
+
+
 @dataclass
 class _Overlap:
     """The rows of a file that one earlier list seems to have too."""
@@ -53,7 +58,7 @@ class _Overlap:
     @property
     def is_reworded(self) -> bool:
         pairs = list(self.retitled.items())[:COMPARED_TITLES]
-        alike = sum(SequenceMatcher(None, _title(a), _title(b)).ratio() >= REWORDED_FROM for a, b in pairs)
+        alike = sum(_are_alike(_title(item), _title(origin)) for item, origin in pairs)
         return 2 * alike > len(pairs)
 
     def find_renumbered(self, items: list[Item], origins: QuerySet[Origin]) -> None:
@@ -145,7 +150,9 @@ class Sheets:
             return True
         if is_namesake and self._tracker:  # A tracker gives a number out once, but a team may have two trackers.
             return True if overlap.size == 1 or overlap.is_reworded else None
-        return None if kept or overlap.is_reworded or (is_namesake and overlap.size == 1) else False
+        if is_namesake and overlap.size == 1:
+            return overlap.is_reworded or None
+        return None if kept or overlap.is_reworded else False
 
     def _is_own(self, overlap: _Overlap, matches: dict[Item, Origin]) -> bool:
         if self.own:  # A list that came in parts is several here, and they share no rows.
