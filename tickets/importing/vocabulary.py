@@ -28,7 +28,7 @@ def spelling(word: str) -> str:
 
 def words_for(subject: str) -> dict[str, list[str]]:
     """The spellings in every language, by what they mean. `subject` is "column", or one of `CHOICES`."""
-    words = defaultdict(list)
+    words: dict[str, list[str]] = defaultdict(list)
     for language in _LANGUAGES.values():
         for meaning, listed in language.get(subject, {}).items():
             words[meaning] += map(spelling, listed.split(", "))
