@@ -1,7 +1,9 @@
 from datetime import timedelta
 from typing import Any
 
+import gitops.pull_requests.closing
 import gitops.pull_requests.tasks  # noqa: F401
+from gitops.forges.hosted.etags import remove_old_answers
 from gitops.models import Repository
 from gitops.pull_requests.polling import poll_branches, poll_forge
 from gitops.repositories.jobs import SYNC, postpone_on_rate_limit, repository_of, start_periodic_job, start_sync
@@ -46,3 +48,8 @@ def poll(job: RunningJob) -> None:
 def sync_every_repository() -> None:
     for repository in Repository.objects.active().select_related("organization"):
         start_sync(repository, repository.organization)
+
+
+@every(timedelta(hours=6))
+def remove_old_cached_answers() -> None:
+    remove_old_answers()

@@ -1,6 +1,7 @@
 from django.urls import path, re_path
 
 from gitops.browser import views as browser
+from gitops.pull_requests import closing
 from gitops.pull_requests import views as pulls
 from gitops.repositories import views
 from gitops.webhooks.views import webhook_settings
@@ -26,5 +27,7 @@ urlpatterns = [
     path("pulls", pulls.pull_requests, name="pull_requests"),
     path("pulls/<str:repository>/<int:number>", pulls.pull_request, name="pull_request"),
     path("pulls/<str:repository>/<int:number>/refresh", pulls.refresh, name="refresh"),
+    path("pulls/<str:repository>/<int:number>/close", closing.close, name="close_pull_request"),
+    path("pulls/<str:repository>/<int:number>/reopen", closing.reopen, name="reopen_pull_request"),
     path("pulls/<str:repository>/<int:number>/runs", workflows.runs, name="pull_request_runs"),
 ]

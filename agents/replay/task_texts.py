@@ -1,6 +1,7 @@
 """What was asked for, before a commit did it."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -14,17 +15,18 @@ from agents.replay.models import Task
 from agents.runs.context import RunContext
 from agents.runs.retries import converse
 from gitops.edits import EditRefused
-from gitops.forges import Denied, ForgeIssue, forge_for
+from gitops.forges import Denied, Forge, ForgeIssue, ForgePullRequest, forge_for
 from gitops.git.trees import Tree
 from gitops.mirrors.mirror import Mirror
-from gitops.models import Repository
+from gitops.models import PullRequest, Repository
 from gitops.repositories.jobs import postpone_on_rate_limit
 from tickets.models import Ticket
+
+Written = ForgeIssue | ForgePullRequest
 
 MAX_MERGED_MESSAGES = 20
 CLOCK_SLACK_SECONDS = 600
 
-_PULL_REQUEST = re.compile(r"\(#(\d{1,9})\)$|^Merge pull request (?:'.*' \()?#(\d{1,9})")
 _CLOSES = re.compile(r"(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +#(\d{1,9})\b")
 _TICKET_KEY = re.compile(r"\b[A-Z][A-Z0-9]*-\d+\b")
 _TRAILER = re.compile(r"(?im)^[a-z-]+-by: .*\n?")
@@ -44,14 +46,15 @@ def _message(repository: Repository, commit: str, parent: str) -> str:
     return _TRAILER.sub("", "\n\n".join(dict.fromkeys([own, *brought]))).strip()
 
 
-def _on_the_forge(repository: Repository, number: int | None, commit: str) -> ForgeIssue | None:
+def _on_the_forge(repository: Repository, commit: str, read: Callable[[Forge], Written]) -> Written | None:
     """In a fork, a number may be upstream's, and then it names something younger here."""
-    if not (number and repository.is_hosted):
+    if not repository.is_hosted:
         return None
     committed = int(Mirror(repository).git("log", "-1", "--format=%ct", commit, "--").stdout)
     with postpone_on_rate_limit(), suppress(Denied):
-        if (issue := forge_for(repository).get_issue(number)).created_at.timestamp() <= committed + CLOCK_SLACK_SECONDS:
-            return issue
+        found = read(forge_for(repository))
+        if found.created_at and found.created_at.timestamp() <= committed + CLOCK_SLACK_SECONDS:
+            return found
     return None
 
 
@@ -62,9 +65,9 @@ def _ticket(repository: Repository, links: Q) -> Ticket | None:
 def text_of(repository: Repository, commit: str, parent: str) -> TaskText:
     """The earlier it was written, the less it can say of the solution."""
     message = _message(repository, commit, parent)
-    named = _PULL_REQUEST.search(message.partition("\n")[0])
-    number = int(named[1] or named[2]) if named else None
-    pull = repository.pull_requests.filter(merge_commit=commit).first() or _on_the_forge(repository, number, commit)
+    pull: PullRequest | Written | None = repository.pull_requests.filter(merge_commit=commit).first()
+    if pull is None and (named := repository.forge_class.merge_message.search(message)):
+        pull = _on_the_forge(repository, commit, lambda forge: forge.get_pull_request(int(named[1])))
     described = f"{pull.title}\n\n{pull.body}".strip() if pull else ""
     issues = [int(found) for found in _CLOSES.findall(f"{described}\n{message}")]
     titles = "\n".join(text.partition("\n")[0] for text in (described, message))
@@ -75,7 +78,7 @@ def text_of(repository: Repository, commit: str, parent: str) -> TaskText:
     )
     if ticket:
         return TaskText(request_of(ticket), Task.Source.TICKET, tuple(ticket.derived_from))
-    if issue := _on_the_forge(repository, next(iter(issues), None), commit):
+    if issues and (issue := _on_the_forge(repository, commit, lambda forge: forge.get_issue(issues[0]))):
         return TaskText(f"{issue.title}\n\n{issue.body}".strip(), Task.Source.ISSUE)
     return TaskText(described, Task.Source.PULL_REQUEST) if described else TaskText(message, Task.Source.MESSAGE)
 

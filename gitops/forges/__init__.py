@@ -1,6 +1,6 @@
-"""Forge clients for GitHub, Gitea and plain git, behind one interface."""
+"""Forge clients for GitHub, GitLab, Gitea and plain git, behind one interface."""
 
-from gitops.forges.base import Denied, Forge, ForgeError, RateLimited, Refused, Unsupported
+from gitops.forges.base import Denied, Forge, ForgeError, RateLimited, Refused, Unsupported, is_outage
 from gitops.forges.values import (
     ForgeCheck,
     ForgeFeedback,
@@ -31,6 +31,7 @@ __all__ = [
     "Unsupported",
     "Workflow",
     "forge_for",
+    "is_outage",
 ]
 
 

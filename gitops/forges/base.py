@@ -5,6 +5,7 @@ Lists are read to their last page. Text that is sent has its secrets masked and 
 has only the first group of calls, and raises `Unsupported` for the rest; `Repository.is_hosted` tells in advance.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, ClassVar, Protocol
@@ -21,8 +22,12 @@ from gitops.forges.values import (
     MissingPermission,
     Workflow,
 )
+from gitops.forges.webhooks import WebhookFormat
+from gitops.git.trees import Tree
+from gitops.mirrors.remote import RemoteUnavailable
 from gitops.models import Feedback, Outcome
-from quad.core.errors import Conflict, UpstreamFailed
+from quad.core.errors import Conflict, QuadError, UpstreamFailed
+from quad.security.addresses import UnknownHost
 
 if TYPE_CHECKING:
     from gitops.mirrors.mirror import Identity
@@ -32,6 +37,10 @@ OWN_STATUS = "QUAD"
 
 class ForgeError(UpstreamFailed):
     code = "forge_failed"
+
+
+class Unavailable(ForgeError):
+    """The forge could not be reached, or answered with a server error."""
 
 
 class Refused(ForgeError):
@@ -57,8 +66,8 @@ class Unsupported(Conflict):
 class BaseMoved(Conflict):
     code = "base_moved"
 
-    def __init__(self, number: int, branch: str) -> None:
-        super().__init__(f"#{number} was not merged, because {branch} keeps moving while it is tested. Merge again.")
+    def __init__(self, reference: str, branch: str) -> None:
+        super().__init__(f"{reference} was not merged, because {branch} keeps moving while it is tested. Merge again.")
 
 
 class MergeabilityUnknown(Conflict):
@@ -67,12 +76,22 @@ class MergeabilityUnknown(Conflict):
     code = "mergeability_unknown"
 
 
-def head_moved(number: int) -> Conflict:
-    return Conflict(f"#{number} has new commits since you looked. Read them, then merge again.", code="head_moved")
+def is_outage(error: QuadError) -> bool:
+    """Whether the API or the git remote is down, so that the same request may work later."""
+    return isinstance(error, Unavailable | RemoteUnavailable | UnknownHost)
+
+
+def head_moved(reference: str) -> Conflict:
+    return Conflict(f"{reference} has new commits since you looked. Read them, then merge again.", code="head_moved")
 
 
 class Forge(Protocol):
     pull_request_sign: ClassVar[str]  # Written before a pull request's number.
+    pull_request_ref: ClassVar[str]  # Where git finds its head, with {} for the number. Empty on plain git.
+    pull_request_templates: ClassVar[tuple[str, ...]]  # Paths in lower case, the preferred one first.
+    merge_message: ClassVar[re.Pattern[str]]  # Finds the pull request's number in the commit that merged it.
+    workflow_help: ClassVar[str]  # How to add a workflow that QUAD can start.
+    webhooks: ClassVar[WebhookFormat]
 
     # Pull requests
 
@@ -125,19 +144,20 @@ class Forge(Protocol):
         """On a pull request. Not safe to repeat."""
 
     def reply(self, feedback: Feedback, body: str) -> None:
-        """On a line comment's thread; for any other feedback, in the conversation. Not safe to repeat."""
+        """On the feedback's thread, or if it has none, in the conversation. Not safe to repeat."""
 
     def post_review(self, number: int, commit: str, body: str, notes: Sequence[LineNote] = ()) -> None:
         """One review that neither approves nor blocks. Notes that the forge will not place move into its body."""
 
     # Checks
 
-    def list_checks(self, commit: str) -> list[ForgeCheck]:
-        """The latest of each check and commit status."""
+    def list_checks(self, commit: str, number: int | None = None) -> list[ForgeCheck]:
+        """The latest of each check and commit status. `number` is that of the pull request whose head this is."""
 
     def check_log(self, forge_id: str, url: str = "") -> str:
         """The end of a check's log, as plain text with secrets masked; "" if the forge has none.
 
+        Raises Denied if the token may not read it.
         Give the `forge_id` and `url` of a `Check`, or of a failed check's `Feedback`.
         """
 
@@ -149,8 +169,7 @@ class Forge(Protocol):
     def list_issues(self, changed_since: datetime | None = None) -> list[ForgeIssue]:
         """Open and closed, oldest first, without pull requests."""
 
-    def get_issue(self, number: int) -> ForgeIssue:
-        """Or the text of the pull request with this number."""
+    def get_issue(self, number: int) -> ForgeIssue: ...
 
     def list_comments(self, number: int) -> list[ForgeFeedback]:
         """An issue's comments, oldest first."""
@@ -169,6 +188,10 @@ class Forge(Protocol):
 
     # Workflows
 
+    @classmethod
+    def startable_workflows(cls, tree: Tree) -> list[str]:
+        """The names of those in the default branch's tree that can be started by request."""
+
     def list_workflows(self) -> list[Workflow]:
         """Those that are turned on."""
 
@@ -177,6 +200,9 @@ class Forge(Protocol):
 
     def recent_dispatches(self, workflow: str, branch: str) -> list[ForgeRun]:
         """The latest runs that were started by request, newest first."""
+
+    def lists_queued_runs(self) -> bool:
+        """False if a run stays hidden from this token until a runner takes it."""
 
     def get_run(self, run_id: int) -> ForgeRun: ...
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from gitops.models import Feedback, LineComment, Outcome, PullRequest
+from gitops.models import Feedback, LineComment, Outcome, Progress, PullRequest
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,7 @@ class ForgeFeedback:
     line: int | None = None
     side: str = ""
     diff_hunk: str = ""
+    is_resolved: bool = False
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ class ForgeIssue:
     author: str
     created_at: datetime
     changed_at: datetime
-    issue_type: str = ""  # GitHub's, such as "Bug".
+    issue_type: str = ""  # Such as "Bug".
     state_reason: str = ""  # GitHub's, such as "completed" or "not_planned".
 
 
@@ -113,9 +114,13 @@ class ForgeRun:
     url: str
     commit: str
     outcome: Outcome
+    progress: Progress  # While it is pending.
 
 
 @dataclass(frozen=True)
 class MissingPermission:
     cannot: str  # Such as "read comments".
     needs: str  # Such as "the write:issue scope".
+
+    def __str__(self) -> str:
+        return f"QUAD cannot {self.cannot}. That needs {self.needs}."

@@ -36,8 +36,8 @@ class PathRefused(GitError):
     """The fault lies in the files that git was given, and not in the server."""
 
 
-def basic_credentials(token: str) -> str:
-    return base64.b64encode(f"x-access-token:{token}".encode()).decode()
+def basic_credentials(token: str, user: str = "") -> str:
+    return base64.b64encode(f"{user or 'x-access-token'}:{token}".encode()).decode()
 
 
 def _environment(config: Mapping[str, str]) -> dict[str, str]:

@@ -91,7 +91,9 @@ class _Server:
             sent = httpx.Headers(headers)
             # Only the remote itself is given the token, and only on its own word: not by a link from elsewhere.
             if self._is_home(url) and self._is_home(self._endpoint) and self._token:
-                sent.setdefault("Authorization", f"Basic {basic_credentials(self._token)}")
+                sent.setdefault(
+                    "Authorization", f"Basic {basic_credentials(self._token, Remote(self.repository).user())}"
+                )
             with self._client.stream(verb, url, headers=sent, **body) as response:  # type: ignore[arg-type]
                 if response.is_success:
                     yield self._in_time(response)

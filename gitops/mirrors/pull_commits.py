@@ -13,11 +13,12 @@ def head_tree(pull_request: PullRequest) -> Tree:
     mirror = Mirror(repository)
     if tree := mirror.find_tree(commit):
         return tree
-    mirror.fetch(*([f"refs/pull/{pull_request.number}/head"] if repository.is_hosted else []))
+    ref = repository.forge_class.pull_request_ref.format(pull_request.number)
+    mirror.fetch(*filter(None, [ref]))
     if tree := mirror.find_tree(commit):
         return tree
     raise Conflict(
-        f"Commit {commit[:10]} is no longer the head of #{pull_request.number}. Refresh the pull request.",
+        f"Commit {commit[:10]} is no longer the head of {pull_request.reference}. Refresh the pull request.",
         code="commit_missing",
     )
 

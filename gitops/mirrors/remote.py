@@ -26,8 +26,18 @@ _EXPLANATIONS = [
     (r"fetch first|non-fast-forward", "The branch has commits that QUAD has not seen, and it never overwrites any."),
     (r"remote rejected|hook declined", "The remote rejected the push. Lift the rule that it names, then try again."),
     (r"not found|does not appear to be a git", "There is no git repository at that address. Check the URL and token."),
-    (r"resolve host|connect|timed out", "The remote could not be reached. Check the URL and the network."),
 ]
+_OUTAGE = re.compile(
+    r"resolve host|(failed to|couldn.t|could not|unable to) connect|connection (refused|reset|closed)|timed out|"
+    r"unreachable|no route to host|empty reply|hung up unexpectedly|early EOF|too slow|(error:|HTTP) 5\d\d",
+    re.IGNORECASE,
+)
+# Bitbucket Cloud takes each kind of token only under its own user name.
+_BITBUCKET_USERS = {"ATCTT": "x-token-auth", "ATATT": "x-bitbucket-api-token-auth"}
+
+
+class RemoteUnavailable(GitError):
+    """It could not be reached, or answered with a server error."""
 
 
 def is_web_url(url: str) -> bool:
@@ -122,12 +132,21 @@ class Remote:
         repository = self.repository
         return str(repository.forge_class(repository).git_token()) if repository.is_app else repository.token.reveal()
 
+    def user(self) -> str:
+        """The name that goes with the token. Empty for the usual one, which GitHub, GitLab and Gitea all take."""
+        repository = self.repository
+        if repository.is_hosted:
+            return ""
+        if urlsplit(as_url(repository.url)).hostname == "bitbucket.org":
+            return _BITBUCKET_USERS.get(repository.token.reveal()[:5]) or repository.git_user or "x-token-auth"
+        return repository.git_user
+
     def _run(self, folder: Path, verb: str, options: list[str], refs: list[str], timeout: int | None = None) -> str:
         addresses = require_allowed(self.repository)
         url, token = self.repository.url, self.token()
         config = {"http.lowSpeedLimit": "1", "http.lowSpeedTime": "60"}
         if token and is_web_url(url):
-            config[f"http.{url}.extraHeader"] = f"Authorization: Basic {basic_credentials(token)}"
+            config[f"http.{url}.extraHeader"] = f"Authorization: Basic {basic_credentials(token, self.user())}"
         env = {}
         if not self.repository.operator_approved:
             config["http.followRedirects"] = "false"
@@ -138,10 +157,19 @@ class Remote:
             trusting = "git -c safe.directory='*' -c receive.denyCurrentBranch=updateInstead"
             program = "receive-pack" if verb == "push" else "upload-pack"
             options = [*options, f"--{program}={trusting} {program}"]
-        done = run_git(folder, verb, *options, "--", url, *refs, config=config, env=env, timeout=timeout, check=False)
+        try:
+            done = run_git(
+                folder, verb, *options, "--", url, *refs, config=config, env=env, timeout=timeout, check=False
+            )
+        except GitError as error:  # It did not finish in time.
+            raise RemoteUnavailable(error.message) from None
         if done.returncode:
             said = error_summary(done.stderr.replace(token.encode(), b"[secret]") if token else done.stderr)
-            advice = next((words for sign, words in _EXPLANATIONS if re.search(sign, said, re.I)), "Try again.")
+            advice = next((words for sign, words in _EXPLANATIONS if re.search(sign, said, re.I)), "")
+            kind = RemoteUnavailable if not advice and _OUTAGE.search(said) else GitError
+            if kind is RemoteUnavailable:
+                advice = "The remote could not be reached, or is not working. Check the URL and the network."
             doing, code = ("push to", "push_failed") if verb == "push" else ("read", "repository_unreachable")
-            raise GitError(f"Could not {doing} {self.repository.name}. {advice} git said: {said}", code=code)
+            message = f"Could not {doing} {self.repository.name}. {advice or 'Try again.'} git said: {said}"
+            raise kind(message, code=code)
         return done.stdout.decode(errors="replace")

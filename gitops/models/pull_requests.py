@@ -51,7 +51,7 @@ class PullRequest(models.Model):
     @property
     def reference(self) -> str:
         """As its forge writes it: #12, or on GitLab !12."""
-        return f"{self.repository.forge_class.pull_request_sign}{self.number}"
+        return self.repository.pull_request_reference(self.number)
 
     @property
     def job_subject(self) -> str:
@@ -64,6 +64,8 @@ class Outcome(models.TextChoices):
     FAILED = "failed"
     CANCELLED = "cancelled"
     SKIPPED = "skipped"
+    BLOCKED = "blocked", "Action required"  # A check that waits for a person.
+    UNKNOWN = "unknown"  # A run whose end the forge does not show to QUAD's account.
 
 
 class Check(models.Model):
@@ -122,6 +124,7 @@ class Feedback(models.Model):
     line = models.PositiveIntegerField(null=True)
     side = models.CharField(max_length=3, choices=LineComment.Side, blank=True)
     diff_hunk = models.TextField(blank=True)
+    is_resolved = models.BooleanField(default=False)  # Its thread is resolved, or its review dismissed.
 
     # False once a comment is deleted, a check no longer fails on the head, or a conflict is resolved.
     is_current = models.BooleanField(default=True)

@@ -10,8 +10,9 @@ from django.utils.module_loading import import_string
 
 from gitops.path_rules import DEFAULT_NEVER_SEND, PathRules, validate_patterns
 from quad.core.errors import Conflict
+from quad.core.links import Link
 from quad.encryption import SecretField
-from quad.models import Organization, Project
+from quad.models import Organization, Project, Role
 
 validate_repository_name = RegexValidator(
     r"\A[A-Za-z0-9][A-Za-z0-9._-]*\Z", "Use letters, digits, dots, dashes and underscores, such as shop-api."
@@ -45,6 +46,7 @@ class Repository(models.Model):
     forge = models.CharField(max_length=10, choices=forge_choices, default=PLAIN_GIT)
     api_url = models.CharField("API URL", max_length=1000, blank=True, help_text="Worked out from the URL if empty.")
     token = SecretField()
+    git_user = models.CharField(max_length=200, blank=True, default="", editable=False)  # From the URL as it was given.
     # A GitHub App, which takes the place of the token.
     app_id = models.CharField("App ID", max_length=100, blank=True, default="")
     app_private_key = SecretField()
@@ -93,10 +95,11 @@ class Repository(models.Model):
 
     def require_active(self) -> None:
         """Asks the database, because a job may have loaded this row before it was archived."""
-        if Repository.objects.filter(pk=self.pk).exclude(archived_at=None).exists():
+        if self.pk and Repository.objects.filter(pk=self.pk).exclude(archived_at=None).exists():
             raise Conflict(
                 f"{self.name} is archived, so QUAD does no work on it. A maintainer can restore it in its settings.",
                 code="repository_archived",
+                link=self.settings_link,
             )
 
     @property
@@ -106,6 +109,14 @@ class Repository(models.Model):
     @property
     def forge_class(self) -> Any:
         return import_string(settings.FORGES[self.forge][1])
+
+    def pull_request_reference(self, number: int) -> str:
+        return f"{self.forge_class.pull_request_sign}{number}"
+
+    @property
+    def settings_link(self) -> Link:
+        url = reverse("gitops:settings", args=[self.organization.slug, self.name])
+        return Link(text="Open its settings", url=url, need=Role.MAINTAINER)
 
     @property
     def is_hosted(self) -> bool:

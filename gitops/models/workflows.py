@@ -7,6 +7,15 @@ from quad.jobs.models import Job
 from quad.models import User
 
 
+class Progress(models.TextChoices):
+    """How far a pending run has got."""
+
+    STARTING = "starting"
+    QUEUED = "queued"
+    RUNNING = "running"
+    BLOCKED = "blocked", "Action required"
+
+
 class WorkflowRun(models.Model):
     """A build or a deployment that QUAD asked the forge for."""
 
@@ -25,6 +34,7 @@ class WorkflowRun(models.Model):
     forge_id = models.BigIntegerField(null=True)
     url = models.TextField(blank=True)
     outcome = models.CharField(max_length=10, choices=Outcome, default=Outcome.PENDING)
+    progress = models.CharField(max_length=10, choices=Progress, default=Progress.STARTING)
     problem = models.TextField(blank=True)
     log = models.TextField(blank=True)
 

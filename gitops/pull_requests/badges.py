@@ -20,7 +20,8 @@ def checks_badge(checks: Iterable[Check]) -> Badge | None:
     counts = Counter(check.outcome for check in checks if not check.is_own)
     for outcome, verb, tone in (
         (Outcome.FAILED, "failed", "bad"),
-        (Outcome.PENDING, "running", "info"),
+        (Outcome.BLOCKED, "waiting for action", "warn"),
+        (Outcome.PENDING, "pending", "info"),
         (Outcome.CANCELLED, "cancelled", "warn"),
         (Outcome.PASSED, "passed", "ok"),
     ):

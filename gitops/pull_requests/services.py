@@ -16,7 +16,7 @@ from gitops.git.trees import Tree
 from gitops.mirrors.mirror import Mirror
 from gitops.models import PullRequest, Repository
 from gitops.pull_requests.storage import record_new, record_state
-from gitops.pull_requests.sync import refresh_pull_request, sync_lock
+from gitops.pull_requests.sync import recheck_conflicts, refresh_pull_request, sync_lock, with_pushed_head
 from gitops.repositories.branches import require_pushable
 from gitops.repositories.services import sync_repository
 from quad.accounts import audit
@@ -103,7 +103,12 @@ def open_pull_request(
         if is_own:
             found = replace(found, title=title, body=body) if is_new else _rewrite(forge, found, title, body)
         fork = mirror.merge_base(repository.head_commit, head or repository.head_commit)
-        return _store(repository, found, branch, fork, actor if is_own else None)
+        pull_request = _store(
+            repository, with_pushed_head(repository, found, head), branch, fork, actor if is_own else None
+        )
+    if not is_new:  # What was just pushed may have resolved a conflict.
+        recheck_conflicts(pull_request)
+    return pull_request
 
 
 @transaction.atomic
@@ -196,7 +201,7 @@ def require_unmoved_head(pull_request: PullRequest, head_commit: str) -> None:
     if pull_request.state == State.CLOSED:
         raise Conflict("This pull request has been closed, or its branch deleted.")
     if pull_request.state == State.OPEN and pull_request.head_commit != head_commit:
-        raise head_moved(pull_request.number)
+        raise head_moved(pull_request.reference)
 
 
 def merge_pull_request(

@@ -65,10 +65,15 @@ def record_state(pull_request: PullRequest, found: ForgePullRequest) -> None:
     if state == State.MERGED:
         return
     _copy(pull_request, found)
+    if pull_request.head_commit != head:  # Only the base is kept, to tell later whether that has moved.
+        pull_request.has_conflicts, pull_request.conflicts_checked = (
+            False,
+            pull_request.conflicts_checked.partition(" ")[0],
+        )
     pull_request.save()
     if pull_request.head_commit != head:
         pull_request.checks.all().delete()
-        pull_request.feedback.filter(kind=Kind.FAILED_CHECK).update(is_current=False)
+        pull_request.feedback.filter(kind__in=[Kind.FAILED_CHECK, Kind.CONFLICT]).update(is_current=False)
     if found.state != state:
         _ENTERED[found.state].send(PullRequest, pull_request=pull_request)
     if pull_request.head_commit != head and found.state == State.OPEN:
@@ -78,7 +83,7 @@ def record_state(pull_request: PullRequest, found: ForgePullRequest) -> None:
 def _store(pull_request: PullRequest, kinds: Sequence[Feedback.Kind], current: Iterable[Feedback]) -> list[Feedback]:
     """Make these the pull request's current feedback of those kinds, and return the new ones."""
     known = {(row.kind, row.forge_id): row for row in pull_request.feedback.filter(kind__in=kinds)}
-    changing = ["body", "stance", "commit", "line", "is_current"]
+    changing = ["body", "stance", "commit", "line", "thread", "is_resolved", "is_current"]
     new = []
     for fresh in current:
         if (row := known.pop((fresh.kind, fresh.forge_id), None)) is None:
@@ -93,7 +98,7 @@ def _store(pull_request: PullRequest, kinds: Sequence[Feedback.Kind], current: I
 
 def _announce(pull_request: PullRequest, feedback: Iterable[Feedback]) -> None:
     for row in feedback:
-        if pull_request.state == State.OPEN and not row.is_own:
+        if pull_request.state == State.OPEN and not (row.is_own or row.is_resolved):
             signals.feedback_received.send(PullRequest, pull_request=pull_request, feedback=row)
 
 

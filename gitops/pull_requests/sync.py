@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, suppress
+from dataclasses import replace
 
 from django.db import transaction
 from django.utils import timezone
 
-from gitops.forges import Denied, Forge, ForgeFeedback, forge_for
+from gitops.forges import Denied, Forge, ForgeFeedback, ForgePullRequest, forge_for
 from gitops.git.commands import GitError
 from gitops.mirrors.mirror import Mirror
 from gitops.mirrors.pull_commits import clean_merge_result, head_tree
@@ -33,7 +34,7 @@ def _who_can_write(forge: Forge, pull_request: PullRequest, found: Sequence[Forg
 def _read_checks_and_feedback(forge: Forge, pull_request: PullRequest) -> None:
     """A token that may see neither still follows the state. `quad doctor` names what it lacks."""
     with suppress(Denied):
-        checks = forge.list_checks(pull_request.head_commit)
+        checks = forge.list_checks(pull_request.head_commit, pull_request.number)
         with transaction.atomic():
             record_checks(pull_request, checks)
     with suppress(Denied):
@@ -63,9 +64,19 @@ def recheck_conflicts(pull_request: PullRequest) -> None:
             _check_conflicts(pull_request)
 
 
+def with_pushed_head(repository: Repository, found: ForgePullRequest, pushed: str | None) -> ForgePullRequest:
+    """A forge takes some seconds to notice a push, and until then tells of the head before it."""
+    if not pushed or pushed == found.head_commit or found.state != State.OPEN or found.is_from_fork:
+        return found
+    mirror = Mirror(repository)
+    if mirror.branch_head(found.head_branch) != pushed or not mirror.contains(pushed, found.head_commit):
+        return found
+    return replace(found, head_commit=pushed, mergeable=None, obstacle="")
+
+
 def _read(repository: Repository, number: int, known: PullRequest | None) -> PullRequest:
     forge, started = forge_for(repository), timezone.now()
-    found = forge.get_pull_request(number)
+    found = with_pushed_head(repository, forge.get_pull_request(number), known.head_commit if known else None)
     with transaction.atomic():
         pull_request = known or record_new(repository, found, is_external=True)
         record_state(pull_request, found)

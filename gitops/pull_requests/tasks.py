@@ -21,7 +21,7 @@ def start_refresh(*, pull_request: PullRequest, actor: Membership) -> Job:
     return start_job(
         refresh,
         by=actor,
-        title=f"Refresh #{pull_request.number}",
+        title=f"Refresh {pull_request.reference}",
         subject=pull_request.job_subject,
         unique_key=f"refresh {pull_request.job_subject}",
         repository_id=pull_request.repository_id,

@@ -26,7 +26,8 @@ def access_change(member: Membership, change_id: UUID) -> Change:
 
 
 def access_pull_request(member: Membership, repository: str, number: int) -> PullRequest:
-    pull_request = access_repository(member, repository).pull_requests.filter(number=number).first()
+    found = access_repository(member, repository)
+    pull_request = found.pull_requests.filter(number=number).first()
     if pull_request is None:
-        raise NotFound(f"{repository} has no pull request #{number}.")
+        raise NotFound(f"{repository} has no pull request {found.pull_request_reference(number)}.")
     return pull_request

@@ -1,3 +1,4 @@
+from contextlib import suppress
 from typing import Any
 
 from django import forms
@@ -5,6 +6,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
 
+from gitops.forges import ForgeError, forge_for
 from gitops.mirrors.remote import is_web_url
 from gitops.models import Repository
 from gitops.models.repositories import PLAIN_GIT
@@ -31,7 +33,10 @@ class RepositoryForm(forms.ModelForm[Repository]):
         label="Access token",
         required=False,
         widget=secret_input(),
-        help_text="Needs to write contents, pull requests and issues. Stored encrypted, and never shown again.",
+        help_text=(
+            "On GitHub it must write contents, pull requests and issues. On GitLab it needs the api scope, and on "
+            "Gitea write:repository, write:issue and read:user. Stored encrypted, and never shown again."
+        ),
     )
     new_app_key = forms.CharField(
         label="Private key",
@@ -59,6 +64,7 @@ class RepositoryForm(forms.ModelForm[Repository]):
         super().__init__(*args, **kwargs)
         self.actor = actor
         self.asks_to_close = False
+        self.warnings: list[str] = []
         for name, stored in (("new_token", self.instance.token), ("new_app_key", self.instance.app_private_key)):
             if stored:
                 self.fields[name].widget.attrs["placeholder"] = "Leave empty to keep the stored one"
@@ -87,6 +93,8 @@ class RepositoryForm(forms.ModelForm[Repository]):
         check_connection(repository)
         if repository.pk:
             self._check_move()
+        with suppress(ForgeError):  # What is required works, and quad doctor asks again.
+            self.warnings = [str(lack) for lack in forge_for(repository).shortcomings()]
 
     def _check_move(self) -> None:
         stored = Repository.objects.get(pk=self.instance.pk)

@@ -12,10 +12,11 @@ from quad.security.masking import mask
 
 
 def _shortcomings(repository: Repository, name: str) -> Iterator[Finding]:
-    holder, title = "App" if repository.is_app else "token", repository.get_forge_display()
     for lack in forge_for(repository).shortcomings():
         yield Finding(
-            Health.WARNING, f"{name}: QUAD cannot {lack.cannot}", f"On {title}, give its {holder} {lack.needs}."
+            Health.WARNING,
+            f"{name}: QUAD cannot {lack.cannot}",
+            f"On {repository.get_forge_display()}, that needs {lack.needs}.",
         )
 
 
@@ -23,7 +24,7 @@ def _workflows(repository: Repository, name: str) -> Iterator[Finding]:
     chosen = {repository.build_workflow, repository.deploy_workflow} - {""}
     if chosen and repository.is_hosted:
         for file in sorted(chosen - {workflow.file for workflow in forge_for(repository).list_workflows()}):
-            remedy = f"Turn it on under Actions on {repository.get_forge_display()}, or choose another under Builds."
+            remedy = f"Restore it on {repository.get_forge_display()}, or choose another under Builds."
             yield Finding(Health.WARNING, f"{name}: the workflow {file} is missing or turned off", remedy)
 
 
@@ -31,7 +32,7 @@ def _webhooks(repository: Repository, name: str) -> Iterator[Finding]:
     last = repository.deliveries.exclude(job=None).select_related("job").first()
     if last and last.job and last.job.state == State.FAILED:
         text = f"{name}: its last webhook failed. {last.job.error['message']}"
-        yield Finding(Health.WARNING, text, "Put that right, then run it again from the repository's Webhook page.")
+        yield Finding(Health.WARNING, text, "Put that right, then press Try again on the repository's Webhook page.")
 
 
 def _check(repository: Repository) -> list[Finding]:

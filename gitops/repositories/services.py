@@ -23,6 +23,12 @@ MIN_TOKEN_LENGTH = 32
 _SSH_OR_GIT = re.compile(r"(ssh|git)://\w\S*|(\w[\w.-]*@)?\w[\w.-]*:(?!:|//)\S+")
 
 
+def _is_stored_on_same_host(repository: Repository, url: str) -> bool:
+    """The form shows the URL without its user name, so saving it again must keep that."""
+    stored = Repository.objects.filter(pk=repository.pk).values_list("url", flat=True).first() or ""
+    return is_web_url(stored) and urlsplit(stored).netloc == urlsplit(url).netloc
+
+
 def set_url(repository: Repository, url: str) -> None:
     """Check the address's form. A password inside it becomes the token, so that it is stored encrypted."""
     url = url.strip()
@@ -38,6 +44,9 @@ def set_url(repository: Repository, url: str) -> None:
         if token and not repository.token:
             repository.token = Secret.of(unquote(token))
         url = urlunsplit(parts._replace(netloc=parts.netloc.rpartition("@")[2]))
+        user = unquote(parts.username or "") if len(parts.username or "") < MIN_TOKEN_LENGTH else ""
+        if user or not _is_stored_on_same_host(repository, url):
+            repository.git_user = user if re.fullmatch(r"[\w.@+-]+", user) else ""
     repository.url = url
 
 
@@ -57,8 +66,9 @@ def set_app(repository: Repository, app_id: str, private_key: str) -> None:
 
 
 def guess_forge(url: str) -> str:
-    on_github = re.match(r"(https://|(ssh://)?git@)github\.com[/:]", url)
-    return GITHUB if on_github else PLAIN_GIT
+    """Each forge's own service is at its name and .com."""
+    found = re.match(r"(?:https://|(?:ssh://)?git@)(\w+)\.com[/:]", url)
+    return found[1] if found and found[1] in settings.FORGES else PLAIN_GIT
 
 
 def choose_branch(repository: Repository, listing: Listing) -> str:

@@ -24,6 +24,11 @@ def repositories(request: HttpRequest, member: Membership) -> HttpResponse:
     return render(request, "gitops/repositories.html", context)
 
 
+def _warn(request: HttpRequest, form: RepositoryForm) -> None:
+    for warning in form.warnings:
+        messages.warning(request, warning)
+
+
 @form_page(Role.MAINTAINER)
 def connect(request: HttpRequest, member: Membership) -> HttpResponse:
     form = NewRepositoryForm(submitted(request), actor=member)
@@ -31,6 +36,7 @@ def connect(request: HttpRequest, member: Membership) -> HttpResponse:
         with errors_shown_on(form):
             repository = form.connect()
             messages.success(request, f"{repository} is connected.")
+            _warn(request, form)
             return (
                 redirect("agents:guide", member.organization.slug) if "guide" in request.GET else redirect(repository)
             )
@@ -54,6 +60,7 @@ def repository_settings(request: HttpRequest, member: Membership, repository: st
         with errors_shown_on(connection):
             connection.connect()
             messages.success(request, "Saved. The connection works.")
+            _warn(request, connection)
             return redirect(request.path)
     return render(request, "gitops/settings.html", {"repository": found, "form": connection, "rules_form": rules})
 

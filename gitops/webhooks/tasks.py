@@ -4,13 +4,13 @@ from django.db.models import Q
 from django.utils import timezone
 
 from gitops.forges import ForgeError
+from gitops.forges.webhooks import Hint
 from gitops.models import Delivery, PullRequest, Repository
 from gitops.pull_requests.polling import poll_branches
 from gitops.pull_requests.sync import read_pull_request
 from gitops.repositories.jobs import postpone_on_rate_limit, repository_of
 from gitops.repositories.services import sync_repository
 from gitops.signals import issues_changed
-from gitops.webhooks.payloads import Hint
 from gitops.workflows.polling import follow_unfinished_runs
 from quad.jobs.models import UNFINISHED, Job, Queue
 from quad.jobs.registry import every, job_kind
@@ -30,7 +30,7 @@ def _worth_reading(repository: Repository, hint: Hint, delivery: Delivery) -> li
 
 def _follow_forge(job: RunningJob, repository: Repository, hint: Hint, delivery: Delivery) -> None:
     for number in _worth_reading(repository, hint, delivery):
-        job.report(f"Reading #{number}")
+        job.report(f"Reading {repository.pull_request_reference(number)}")
         read_pull_request(repository, number)
     if hint.has_issue_news:
         with job.writing():
@@ -45,7 +45,7 @@ def catch_up(job: RunningJob) -> None:
     if (delivery := repository.deliveries.filter(pk=job.arguments["delivery_id"]).first()) is None:
         return
     hint = Hint(**delivery.hint)
-    may_have_moved = bool(hint.branch) or delivery.event == "pull_request.closed"
+    may_have_moved = bool(hint.branch) or hint.has_ended
     with postpone_on_rate_limit():
         if may_have_moved:
             job.report(f"Fetching {repository.name}")

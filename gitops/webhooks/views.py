@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST
 from gitops.models import Repository
 from gitops.repositories.access import access_repository
 from gitops.webhooks.deliveries import receive
-from gitops.webhooks.payloads import is_signed
+from gitops.webhooks.forms import SigningTokenForm
 from quad.accounts import audit
 from quad.api.envelope import json_answer
 from quad.core.absolute_urls import absolute_url
@@ -35,11 +35,14 @@ def _accept(request: HttpRequest, org: str, name: str) -> str:
         raise TooLarge(f"The body is over {settings.MAX_WEBHOOK_BYTES:,} bytes (QUAD_MAX_WEBHOOK_BYTES).")
     repositories = Repository.objects.select_related("organization")
     repository = repositories.filter(organization__slug=org, name=storable(name)).first()
+    secret = repository.webhook_secret.reveal() if repository else ""
     # One answer for all three, so that a stranger cannot learn which repositories there are.
-    if repository is None or not is_signed(body, request.headers, repository.webhook_secret.reveal()):
+    if repository is None or not (
+        secret and repository.forge_class.webhooks.is_authentic(body, request.headers, secret)
+    ):
         raise NotSigned(
-            "The signature is wrong, the repository has no webhook secret, or there is no such repository. "
-            "Take the address and a secret from its Webhook page in QUAD."
+            "The signature or token is wrong or out of date, the repository has no webhook secret, or there is no such "
+            "repository. Take the address and a secret from its Webhook page in QUAD."
         )
     repository.require_active()
     return receive(repository, request.headers, body)
@@ -56,22 +59,34 @@ def webhook(request: HttpRequest, org: str, repository: str) -> HttpResponse:
     return json_answer({"delivery": outcome}, 202 if outcome == "queued" else 200)
 
 
+def _set_secret(repository: Repository, secret: str, actor: Membership) -> None:
+    repository.webhook_secret = Secret.of(secret)
+    repository.save(update_fields=["webhook_secret"])
+    audit.record(actor, f"repository.webhook_secret_{'made' if secret else 'removed'}", repository)
+
+
 @never_cache
 @form_page(Role.MAINTAINER)
 def webhook_settings(request: HttpRequest, member: Membership, repository: str) -> HttpResponse:
     found, shown_once = access_repository(member, repository), None
-    if request.method == "POST":
-        secret = "" if "remove" in request.POST else secrets.token_hex(32)
-        found.webhook_secret = Secret.of(secret)
-        found.save(update_fields=["webhook_secret"])
-        audit.record(member, f"repository.webhook_secret_{'made' if secret else 'removed'}", found)
-        if not secret:
-            messages.success(request, "Webhooks are off. QUAD still looks every two minutes.")
-            return redirect(request.path)
-        shown_once = {"label": "Give the forge this secret.", "value": secret}
+    webhooks = found.forge_class.webhooks
+    signing = SigningTokenForm(request.POST if "signing_token" in request.POST else None, repository=found)
+    if signing.is_valid():
+        _set_secret(found, signing.cleaned_data["signing_token"], member)
+        messages.success(request, "Saved. QUAD now checks each webhook's signature with that token.")
+        return redirect(request.path)
+    if "remove" in request.POST:
+        _set_secret(found, "", member)
+        messages.success(request, "Webhooks are off. QUAD still looks every two minutes.")
+        return redirect(request.path)
+    if request.method == "POST" and not signing.is_bound:
+        _set_secret(found, secret := secrets.token_hex(32), member)
+        shown_once = {"label": "Give your Git host this secret.", "value": secret}
     context = {
         "repository": found,
         "address": absolute_url(reverse("webhook", args=[member.organization.slug, found.name]), request),
+        "instructions": webhooks.instructions,
+        "signing_form": signing if webhooks.signing_token else None,
         "shown_once": shown_once,
         "page": paginate(request, found.deliveries.select_related("job"), 20),
     }

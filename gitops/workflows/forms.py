@@ -13,7 +13,7 @@ class WorkflowsForm(forms.ModelForm[Repository]):
         model = Repository
         fields = ["build_workflow", "builds_on_opening", "deploy_workflow", "environments"]
         labels = {"builds_on_opening": "Build when a pull request opens"}
-        help_texts = {"environments": "Such as dev, staging. The workflow gets one as its input environment."}
+        help_texts = {"environments": "Such as dev, staging. A deployment is told which one it is for."}
 
     def __init__(self, *args: Any, workflows: Sequence[str], **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

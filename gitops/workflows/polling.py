@@ -7,11 +7,12 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from gitops.forges import Denied, Forge, ForgeError, ForgeRun, RateLimited, forge_for
-from gitops.models import Outcome, Repository, WorkflowRun
+from gitops.models import Outcome, Progress, Repository, WorkflowRun
 from quad.core.locks import exclusive
 from quad.jobs.models import UNFINISHED
 
 APPEARS_WITHIN = timedelta(minutes=5)
+MAX_TIME_QUEUED = timedelta(days=1)
 KEPT_LOG_CHARACTERS = 20_000
 
 
@@ -33,8 +34,8 @@ def _find(forge: Forge, run: WorkflowRun) -> ForgeRun | None:
     return min((found for found in later if found.id not in taken), key=lambda found: found.id, default=None)
 
 
-def _follow(run: WorkflowRun, is_overdue: bool) -> None:
-    forge, title = forge_for(run.repository), run.repository.get_forge_display()
+def _follow(run: WorkflowRun, age: timedelta) -> None:
+    forge, title, is_overdue = forge_for(run.repository), run.repository.get_forge_display(), age > APPEARS_WITHIN
     try:
         found = forge.get_run(run.forge_id) if run.forge_id else _find(forge, run)
     except Denied as denial:  # A new run may take a moment to appear.
@@ -42,20 +43,27 @@ def _follow(run: WorkflowRun, is_overdue: bool) -> None:
             end_with_problem(run, f"The run can no longer be read on {title}. {denial.message}")
         return
     if found is None:
-        if is_overdue:
-            end_with_problem(run, f"{title} shows no run for this. Look under Actions there before you start it again.")
+        may_be_queued = run.progress == Progress.QUEUED and age < MAX_TIME_QUEUED and not forge.lists_queued_runs()
+        if is_overdue and not may_be_queued:
+            end_with_problem(run, f"{title} shows no run for this. Look there before you start it again.")
         return
     if found.outcome == Outcome.FAILED:
-        run.log = forge.run_log(found.id)[-KEPT_LOG_CHARACTERS:]
+        try:
+            run.log = forge.run_log(found.id)[-KEPT_LOG_CHARACTERS:]
+        except Denied as denial:
+            run.problem = denial.message
+    if found.outcome == Outcome.UNKNOWN:
+        run.problem = f"No job failed, but {title} does not show QUAD's account whether all have run. Look there."
     run.forge_id, run.url, run.commit, run.outcome = found.id, found.url, found.commit, found.outcome
-    run.save(update_fields=["forge_id", "url", "commit", "outcome", "log"])
+    run.progress = found.progress
+    run.save(update_fields=["forge_id", "url", "commit", "outcome", "progress", "problem", "log"])
 
 
 def poll_run(run: WorkflowRun) -> None:
     with polling_lock(run.repository):
         run.refresh_from_db()
         if run.dispatched_at and run.outcome == Outcome.PENDING:
-            _follow(run, is_overdue=timezone.now() - run.dispatched_at > APPEARS_WITHIN)
+            _follow(run, age=timezone.now() - run.dispatched_at)
 
 
 def unfinished_runs(repository: Repository) -> QuerySet[WorkflowRun]:

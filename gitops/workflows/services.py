@@ -27,16 +27,16 @@ def startable_workflows(repository: Repository) -> list[str]:
         return []
     mirror = Mirror(repository)
     tree = mirror.tree(mirror.branch_head(repository.remote_default_branch) or repository.head_commit)
-    for folder in repository.forge_class.workflow_folders:
-        if paths := [path for path in tree if path.rpartition("/")[0] == folder and path.endswith((".yml", ".yaml"))]:
-            return sorted(path.rpartition("/")[2] for path in paths if b"workflow_dispatch" in tree[path])
-    return []
+    workflows: list[str] = repository.forge_class.startable_workflows(tree)
+    return workflows
 
 
 def _require_forge(repository: Repository) -> None:
+    repository.require_active()
     if not repository.is_hosted:
         raise Unsupported(
-            f"{repository.name} is plain git. Workflows need GitHub or Gitea; choose one in its settings."
+            f"{repository.name} is plain git, which runs no workflows. Choose its Git host in its settings.",
+            link=repository.settings_link,
         )
 
 

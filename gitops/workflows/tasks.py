@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from gitops.forges import ForgeError, RateLimited, Refused, forge_for
 from gitops.mirrors.mirror import Mirror
-from gitops.models import Outcome, WorkflowRun
+from gitops.models import Outcome, Progress, WorkflowRun
 from gitops.repositories.jobs import postpone_on_rate_limit, repository_of
 from gitops.repositories.services import sync_repository
 from gitops.workflows.polling import end_with_problem, poll_run, polling_lock, unfinished_runs
@@ -58,7 +58,7 @@ def _dispatch(job: RunningJob, run: WorkflowRun) -> None:
             audit.record(member or job.organization, action, run.repository, f"{run}, at {run.commit[:10]}")
         try:
             inputs = {"environment": run.environment} if run.environment else {}
-            row.update(forge_id=forge.dispatch(run.workflow, run.branch, inputs))
+            row.update(forge_id=forge.dispatch(run.workflow, run.branch, inputs), progress=Progress.QUEUED)
         except Refused:
             row.update(dispatched_at=None)
             raise

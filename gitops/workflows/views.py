@@ -50,6 +50,7 @@ def builds(request: HttpRequest, member: Membership, repository: str) -> HttpRes
     others = [file for file in workflows if file not in (found.build_workflow, found.deploy_workflow)]
     context = {
         "form": form,
+        "workflow_help": found.forge_class.workflow_help,
         "has_workflows": bool(workflows),
         "runnable": [*filter(None, [found.build_workflow]), *(others if member.has_role(Role.MAINTAINER) else [])],
         "branches": sorted(branches, key=lambda name: (name != found.branch, name)),

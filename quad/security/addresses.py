@@ -7,6 +7,10 @@ from urllib.parse import urlsplit
 from quad.core.errors import Forbidden, InvalidInput
 
 
+class UnknownHost(InvalidInput):
+    """The name is wrong, or the name server is down."""
+
+
 def require_web_address(url: str) -> str:
     """Return the host of an http or https address."""
     try:
@@ -24,7 +28,7 @@ def require_public_address(url: str) -> list[str]:
     try:
         found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError):
-        raise InvalidInput(f"The host name {host} could not be found. Check the address.") from None
+        raise UnknownHost(f"The host name {host} could not be found. Check the address.") from None
     addresses = list(dict.fromkeys(str(address[0]).partition("%")[0] for *_, address in found))
     if not all(ipaddress.ip_address(address).is_global for address in addresses):
         raise Forbidden(

@@ -3,7 +3,7 @@ from quad.models import Role
 
 MIN_ROLE = {
     Role.VIEWER: "gitops:builds gitops:runs gitops:pull_request_runs",
-    Role.DEVELOPER: "gitops:build gitops:refresh",
+    Role.DEVELOPER: "gitops:build gitops:refresh gitops:close_pull_request gitops:reopen_pull_request",
     Role.MAINTAINER: "gitops:deploy gitops:webhook",
 }
 POSTING_NEEDS = {"gitops:builds": Role.MAINTAINER}

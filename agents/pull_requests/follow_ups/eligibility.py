@@ -12,16 +12,16 @@ Kind, Stance = Feedback.Kind, Feedback.Stance
 
 def require_followable(pull_request: PullRequest) -> None:
     if pull_request.state != PullRequest.State.OPEN:
-        raise Conflict(f"#{pull_request.number} is {pull_request.state}, so there is nothing to follow up.")
+        raise Conflict(f"{pull_request.reference} is {pull_request.state}, so there is nothing to follow up.")
     if pull_request.is_from_fork:
-        raise Conflict(f"#{pull_request.number} comes from a fork, which QUAD cannot push to.", code="from_fork")
+        raise Conflict(f"{pull_request.reference} comes from a fork, which QUAD cannot push to.", code="from_fork")
     require_pushable(pull_request.repository, pull_request.head_branch)
 
 
 def _calling_for_work(pull_request: PullRequest) -> QuerySet[Feedback]:
     by_a_writer = Q(kind__in=Feedback.WRITTEN, author_can_write=True, body__regex=r"\S")
     found = pull_request.feedback.filter(by_a_writer | Q(kind__in=[Kind.FAILED_CHECK, Kind.CONFLICT]))
-    return found.filter(is_current=True, is_own=False).exclude(stance=Stance.DISMISSED)
+    return found.filter(is_current=True, is_own=False, is_resolved=False).exclude(stance=Stance.DISMISSED)
 
 
 def offered_feedback(pull_request: PullRequest) -> QuerySet[Feedback]:

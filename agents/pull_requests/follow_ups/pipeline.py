@@ -54,7 +54,7 @@ def prepare(job: RunningJob, follow_up: FollowUp) -> Change:
         draft, conversation = draft.then(about_feedback.work()), about_feedback
     draft = prove_and_fix(ctx, draft, conversation)
     title = waiting.title if waiting else _title(pull_request, others, has_conflict=has_conflict)
-    note = f"Follows up on pull request #{pull_request.number}."
+    note = f"Follows up on pull request {pull_request.reference}."
     draft = replace(draft, trail=draft.trail.then(Trail(requesters=[job.actor.user_id])))
     try:
         change = submit_run(ctx, draft, title, previous=waiting, note=note)
@@ -86,8 +86,8 @@ def _title(pull_request: PullRequest, others: Sequence[Feedback], *, has_conflic
     if has_conflict:
         return f"Merge {pull_request.base_branch} into {pull_request.head_branch}"
     if all(one.kind == Feedback.Kind.FAILED_CHECK for one in others):
-        return f"Fix the failing check{'s' * (len(others) > 1)} of #{pull_request.number}"
-    return f"Address the review of #{pull_request.number}"
+        return f"Fix the failing check{'s' * (len(others) > 1)} of {pull_request.reference}"
+    return f"Address the review of {pull_request.reference}"
 
 
 def _head_of(pull_request: PullRequest, branch: str) -> Base:

@@ -12,9 +12,10 @@ from agents.pull_requests.visible_text import visible_text, with_invisibles_name
 from agents.runs.context import RunContext
 from gitops.forges import Denied, forge_for
 from gitops.git.trees import Tree
-from gitops.models import Feedback
+from gitops.mirrors.mirror import Mirror
+from gitops.models import Feedback, LineComment
 from quad.core.markdown import fenced
-from quad.core.text import one_line
+from quad.core.text import one_line, storable
 from quad.security.masking import mask
 
 MAX_COMMENT_LENGTH = 8000
@@ -35,9 +36,19 @@ def _earlier_on_the_thread(feedback: Feedback) -> list[Feedback]:
     return list(trusted)[-EARLIER_ON_A_THREAD:]
 
 
+def _lines_above(feedback: Feedback) -> str:
+    """What a line comment is about, down to its line. Not every forge quotes that."""
+    if feedback.diff_hunk or not (feedback.line and feedback.commit) or feedback.side == LineComment.Side.OLD:
+        return feedback.diff_hunk
+    tree = Mirror(feedback.pull_request.repository).find_tree(feedback.commit)
+    if tree is None or feedback.path not in tree:
+        return ""
+    return "\n".join(storable(tree[feedback.path].decode(errors="replace")).split("\n")[: feedback.line])
+
+
 def _comment_parts(feedback: Feedback) -> list[Part]:
     """Only what people wrote is "review", since the gates take that as their permission."""
-    quoted = "\n".join(with_invisibles_named(mask(feedback.diff_hunk)).splitlines()[-QUOTED_LINES:])
+    quoted = "\n".join(with_invisibles_named(mask(_lines_above(feedback))).splitlines()[-QUOTED_LINES:])
     heading = f"## A comment on {feedback.path or 'the pull request'}"
     parts = [Part(f"{heading}\n{fenced(quoted)}" if quoted else heading, "thread", feedback.path)]
     for one in _earlier_on_the_thread(feedback):
@@ -60,7 +71,10 @@ def _log_of(ctx: RunContext, feedback: Feedback) -> tuple[str, list[str]]:
     if pin not in ctx.run.pins:
         try:
             log = forge_for(ctx.repository).check_log(feedback.forge_id, feedback.url)
-        except Denied:
+            if not log:
+                ctx.job.report(f"{one_line(feedback.author)} has no log, so the model gets only its summary")
+        except Denied as denial:
+            ctx.job.report(f"The model gets only the summary of {one_line(feedback.author)}. {denial.message}")
             log = ""
         # The whole log is searched, because shortening may drop a file's name and keep its lines.
         ctx.pin(pin, [relevant_part(log), _restricted_files_in(ctx, f"{feedback.body}\n{log}")])
@@ -74,8 +88,6 @@ def _check_parts(ctx: RunContext, feedback: Feedback) -> list[Part]:
     if withheld := [path for path in restricted if not ctx.may_send(path)]:
         ctx.job.report(f"Left out the log of {name}, because it names {withheld[0]}, which models may not see")
         return [heading]
-    if not log:
-        ctx.job.report(f"The forge has no log for {name}, so the model gets only its summary")
     report = "\n\n".join(filter(None, [words_of(feedback), log and f"From its log:\n{fenced(log)}"]))
     return [heading, Part(report, "tests", derived_from=tuple(restricted))]
 

@@ -1,3 +1,4 @@
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
@@ -9,7 +10,9 @@ from agents.pull_requests.follow_ups.eligibility import offered_feedback, requir
 from agents.pull_requests.follow_ups.pipeline import prepare
 from agents.pull_requests.policies import policy_of, sponsor_of
 from gitops.changes.services import mark_stale
+from gitops.forges import ForgeError
 from gitops.models import Change, Feedback, PullRequest
+from gitops.pull_requests.sync import refresh_pull_request
 from gitops.repositories.jobs import postpone_on_rate_limit
 from gitops.signals import feedback_received, pull_request_closed, pull_request_merged
 from quad.core.errors import Conflict, InvalidInput, QuadError
@@ -27,12 +30,15 @@ from quality.review.results import describe_change
 def _take_up_feedback(job: RunningJob, follow_up: FollowUp) -> None:
     """A review's comments arrive one by one, so an automatic follow-up takes all that have come when it begins."""
     if job.row.attempt == 1:
+        if follow_up.pull_request.repository.is_hosted:  # Resolving a thread is no change that a poll would notice.
+            with suppress(ForgeError):
+                refresh_pull_request(follow_up.pull_request)
         with job.writing():
             if follow_up.is_automatic:
                 follow_up.feedback.add(*untried_feedback(follow_up.pull_request))
             follow_up.feedback.set(offered_feedback(follow_up.pull_request).filter(follow_ups=follow_up))
     if not follow_up.feedback.exists():
-        raise Conflict("That feedback has been withdrawn or dealt with in the meantime.", code="no_feedback")
+        raise Conflict("That feedback has been withdrawn, resolved or dealt with in the meantime.", code="no_feedback")
 
 
 @job_kind("agents.follow_up", Queue.BATCH, is_steerable=True)
@@ -51,7 +57,7 @@ def _start(pull_request: PullRequest, actor: Membership, feedback: list[Feedback
     job = start_job(
         follow_up_job,
         by=actor,
-        title=f"Follow up on #{pull_request.number}{' automatically' * is_automatic}",
+        title=f"Follow up on {pull_request.reference}{' automatically' * is_automatic}",
         subject=subject,
         unique_key=f"follow up {subject}",
         pull_request_id=pull_request.pk,
@@ -68,6 +74,7 @@ def _start(pull_request: PullRequest, actor: Membership, feedback: list[Feedback
 def start_follow_up(*, pull_request: PullRequest, actor: Membership, feedback_ids: list[int] | None = None) -> Job:
     """For this feedback, or else for all that is on offer."""
     actor.require(Role.DEVELOPER)
+    pull_request.repository.require_active()
     require_followable(pull_request)
     if feedback_ids == []:
         raise InvalidInput("Choose the feedback to follow up on.")
@@ -117,5 +124,5 @@ def follow_up_on_what_came_meanwhile() -> None:
 @receiver([pull_request_merged, pull_request_closed])
 def mark_waiting_change_stale(*, pull_request: PullRequest, **_: Any) -> None:
     if waiting := waiting_change(pull_request):
-        reason = f"Pull request #{pull_request.number} was {pull_request.state} before this was approved."
+        reason = f"Pull request {pull_request.reference} was {pull_request.state} before this was approved."
         mark_stale(Change.objects.filter(pk=waiting.pk), reason)

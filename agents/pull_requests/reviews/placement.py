@@ -1,7 +1,7 @@
 """Checks each finding against the diff, and against what earlier reviews have said."""
 
+import re
 from collections.abc import Mapping, Sequence
-from difflib import SequenceMatcher
 
 from agents.pull_requests.models import ReviewFinding
 from agents.pull_requests.reviews.diff import ReviewedFile, collapse_whitespace, digest_of
@@ -11,7 +11,7 @@ from quad.security.masking import mask
 from quality.lessons.similarity import Similarity, keywords_of
 
 MAX_MESSAGE_LENGTH = 2000
-NEARLY_EXACT = 0.8
+MAX_QUOTED_LINES = 10
 SAME_POINT, SAME_WORDS = 0.3, 0.8
 
 
@@ -21,32 +21,49 @@ def _file_named(path: str, files: Mapping[str, ReviewedFile]) -> ReviewedFile | 
     return next((found for name in names if (found := files.get(name) or renamed.get(name))), None)
 
 
-def _quoted_line(claim: Claim) -> str:
-    """Without the number and the sign that the diff put before it, if the model copied those too."""
-    first = next((line for line in claim.quote.splitlines() if line.strip()), "")
-    return collapse_whitespace(collapse_whitespace(first).removeprefix(f"{claim.line} ").lstrip("+-"))
+def _quoted_lines(claim: Claim) -> list[str]:
+    """Without the number and the sign that the diff put before each, if the model copied those too."""
+    lines = [collapse_whitespace(line) for line in claim.quote.splitlines()]
+    is_numbered = next(filter(None, lines), "").startswith(f"{claim.line} ")
+    bare = (collapse_whitespace(re.sub(r"^\d+ ?" if is_numbered else "^", "", line).lstrip("+-")) for line in lines)
+    return [line for line in bare if line.strip(".…")]
 
 
 def _locate(claim: Claim, file: ReviewedFile) -> tuple[str, int] | None:
-    """Models copy better than they count, so the quotation decides, and the number only chooses among its matches."""
-    side, quote = claim.side if file.new_lines else "old", _quoted_line(claim)
-    claimed = file.text_at(side, claim.line or 0)
-    if not quote:
-        return (side, claim.line) if claim.line and claimed is not None else None
-    if claimed is not None:
-        shown = collapse_whitespace(with_invisibles_named(mask(claimed)))
-        if quote in shown:
-            return side, claim.line or 0
-    matches = [
-        (number not in file.commentable[one], one != side, abs(number - (claim.line or 0)), one, number)
+    """Models copy better than they count, so the quotation decides, and the number only chooses among its matches.
+
+    A quotation that is only nearly in the file is about code that is not there.
+    """
+    side, quoted = claim.side if file.new_lines else "old", _quoted_lines(claim)
+    if not quoted:
+        return (side, claim.line) if claim.line and file.text_at(side, claim.line) is not None else None
+    forms = {
+        (one, number): (collapse_whitespace(line), collapse_whitespace(with_invisibles_named(line)))
         for one in ("new", "old")
         for number, line in enumerate(file.lines_on(one), 1)
-        if quote in collapse_whitespace(line)
+    }
+    if (claimed := file.text_at(side, claim.line or 0)) is not None:
+        forms[side, claim.line or 0] = (
+            collapse_whitespace(claimed),
+            collapse_whitespace(with_invisibles_named(mask(claimed))),
+        )
+    matches = [
+        [place for place, texts in forms.items() if any(line in text for text in texts)]
+        for line in quoted[:MAX_QUOTED_LINES]
     ]
-    if matches:
-        return min(matches)[3:]
-    is_near = claimed is not None and SequenceMatcher(None, quote, shown).ratio() >= NEARLY_EXACT
-    return (side, claim.line or 0) if is_near else None
+    if not all(matches):
+        return None
+
+    def distance(place: tuple[str, int]) -> tuple[bool, bool, bool, int]:
+        one, number = place
+        return (
+            place != (side, claim.line),
+            number not in file.commentable[one],
+            one != side,
+            abs(number - (claim.line or 0)),
+        )
+
+    return min(matches[0], key=distance)
 
 
 def place(claim: Claim, files: Mapping[str, ReviewedFile]) -> ReviewFinding | None:

@@ -46,7 +46,9 @@ def _read(repository: Repository, number: int) -> PullRequest:
     except Denied as denial:
         if repository.pull_requests.filter(number=number).exists():
             raise
-        raise NotFound(f"{repository} has no pull request #{number} that QUAD may see.") from denial
+        raise NotFound(
+            f"{repository} has no pull request {repository.pull_request_reference(number)} that QUAD may see."
+        ) from denial
 
 
 def _is_wanted_unasked(pull_request: PullRequest) -> bool:
@@ -73,13 +75,14 @@ def review_job(job: RunningJob) -> dict[str, Any]:
 
 def start_review(*, repository: Repository, number: int, actor: Membership, is_automatic: bool = False) -> Job:
     """A forge's pull request need not be known here yet."""
+    repository.require_active()
     known = repository.pull_requests.filter(number=number).first()
     if known is None and not repository.is_hosted:
-        raise NotFound(f"{repository} has no pull request #{number}.")
+        raise NotFound(f"{repository} has no pull request {repository.pull_request_reference(number)}.")
     return start_job(
         review_job,
         by=actor,
-        title=f"Review #{number}{' automatically' * is_automatic}",
+        title=f"Review {repository.pull_request_reference(number)}{' automatically' * is_automatic}",
         subject=subject_of(known or PullRequest(repository=repository, number=number)),
         unique_key=f"review {repository.job_subject} {number}",
         repository_id=repository.pk,

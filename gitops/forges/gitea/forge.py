@@ -1,15 +1,17 @@
 """Gitea 1.22 and later; its workflows need 1.25. PyGithub only half works against it."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
 from itertools import islice
-from typing import Any
+from typing import Any, ClassVar
 from urllib.parse import quote, urlsplit
 
 import httpx
 
 from gitops.forges.base import Denied, head_moved
+from gitops.forges.gitea.runs import BY_NUMBER, Task, count_jobs, run_from
 from gitops.forges.gitea.schemas import (
     DRAFT_PREFIX,
     Asset,
@@ -19,18 +21,12 @@ from gitops.forges.gitea.schemas import (
     TimelineEntry,
     Workflows,
 )
+from gitops.forges.github_like.forge import GitHubLikeForge, path_of_text, workflow_file
+from gitops.forges.github_like.schemas import Account, CommentAnswer, ReviewAnswer, RunAnswer, WorkflowAnswer, Written
+from gitops.forges.github_like.webhooks import GitHubWebhooks
 from gitops.forges.hosted.client import TIMEOUT_SECONDS, Query
 from gitops.forges.hosted.errors import SUCCESSES, Refusal
-from gitops.forges.hosted.forge import (
-    HostedForge,
-    first_open,
-    merge_note,
-    newest_first,
-    path_of_text,
-    segment,
-    workflow_file,
-)
-from gitops.forges.hosted.schemas import Account, CommentAnswer, ReviewAnswer, RunAnswer, WorkflowAnswer, Written
+from gitops.forges.hosted.forge import first_open, merge_note, newest_first, segment
 from gitops.forges.text import fit_body, image_links
 from gitops.forges.values import (
     ForgeCheck,
@@ -41,12 +37,19 @@ from gitops.forges.values import (
     LineNote,
     MissingPermission,
 )
-from gitops.mirrors.mirror import Identity
+from gitops.forges.webhooks import WebhookFormat
+from gitops.mirrors.mirror import Identity, Mirror
 from gitops.models import Feedback, LineComment
 from quad.security.http_clients import new_client
 from quad.security.masking import mask
 
-RUNS_SEARCHED = 200
+RUNS_SEARCHED, RECENT_RUNS = 200, 20
+DISPATCH = "workflow_dispatch"
+READ_RUNS = MissingPermission(
+    "read the logs of checks, builds and deployments",
+    "an account that owns the repository, or is in its organization's Owners team",
+)
+NO_LOGS = f"{READ_RUNS} Until then, read the log on Gitea."
 _IMAGE_NAME = re.compile(r"\.(png|jpe?g|gif|webp)\Z", re.I)
 
 
@@ -54,21 +57,37 @@ def _description(title: str, body: str, is_draft: bool) -> dict[str, str]:
     return {"title": DRAFT_PREFIX * is_draft + mask(title), "body": fit_body(body)}
 
 
-class Gitea(HostedForge):
+def _is_withdrawn(review: ReviewAnswer, reviews: Sequence[ReviewAnswer]) -> bool:
+    """Gitea also dismisses a review when its writer requests changes again, and then its comments still hold."""
+    later = (one for one in reviews if one.author == review.author and one.id > review.id)
+    return review.dismissed and not any(one.stance == Feedback.Stance.CHANGES_REQUESTED for one in later)
+
+
+class Gitea(GitHubLikeForge):
+    pull_request_templates: ClassVar[tuple[str, ...]] = tuple(
+        f"{folder}pull_request_template.md" for folder in ("", ".gitea/", ".github/")
+    )
+    workflow_help: ClassVar[str] = "Add a workflow with “on: workflow_dispatch” to .gitea/workflows."
+    webhooks: ClassVar[WebhookFormat] = GitHubWebhooks(
+        "On Gitea, open the repository's Settings, Webhooks. Add one with this address and the secret, for all events."
+    )
+
     network_errors = (httpx.HTTPError, httpx.InvalidURL)
     first_page = {"page": 1, "limit": 50}
     pull_request_answer = GiteaPullRequest
     latest_change_first = {"sort": "recentupdate"}
     issues_only = {"type": "issues"}
-    workflow_folders = (".gitea/workflows", ".github/workflows")  # It reads the first that exists.
+    workflow_folders = (".gitea/workflows", ".github/workflows")
 
     @staticmethod
     def default_api(site: str, sub_path: list[str]) -> str | None:
         return "/".join([site, *sub_path, "api/v1"])
 
-    def _request(self, verb: str, path: str, body: object, query: Query) -> tuple[Mapping[str, str], Any]:
+    def _exchange(
+        self, verb: str, path: str, body: Any, query: Query, headers: dict[str, str]
+    ) -> tuple[Mapping[str, str], Any]:
         with new_client(TIMEOUT_SECONDS, may_be_private=self.repository.operator_approved) as client:
-            headers = {"Authorization": f"token {self.token}"}
+            headers = headers | self._credentials()
             response = client.request(verb, self.address.api + path, json=body, params=query, headers=headers)
         if response.status_code not in SUCCESSES:
             raise Refusal(response.status_code, response.headers, response.text)
@@ -103,8 +122,12 @@ class Gitea(HostedForge):
     def shortcomings(self) -> list[MissingPermission]:
         found = super().shortcomings()
         with self.asking("check the token's permissions"):
-            if not Settings.model_validate(self._send("GET")).permissions.admin and self._has_teams():
-                found.append(MissingPermission("tell who may ask for a follow-up", "an account that administers it"))
+            settings = Settings.model_validate(self._send("GET"))
+            if not settings.permissions.admin and self._has_teams():
+                cannot = "tell who has write access, so reviewers' comments and requests on issues will not count"
+                found.append(MissingPermission(cannot, "an account that administers the repository"))
+            if settings.has_actions and not self._may_list_runs:
+                found.append(READ_RUNS)
         return found
 
     # Pull requests
@@ -127,7 +150,7 @@ class Gitea(HostedForge):
     def _find(self, head_branch: str) -> list[ForgePullRequest]:
         base = self.repository.branch
         answers = self._list(GiteaPullRequest, "/pulls", state="all", base_branch=base)
-        return newest_first(found for found in answers if found.joins(head_branch, base))
+        return newest_first(found.describe() for found in answers if found.joins(head_branch, base))
 
     def create_pull_request(self, head_branch: str, title: str, body: str, draft: bool = False) -> ForgePullRequest:
         fields = {"head": head_branch, "base": self.repository.branch, **_description(title, body, draft)}
@@ -148,6 +171,10 @@ class Gitea(HostedForge):
         style = Settings.model_validate(self._send("GET")).merge_style
         return [style] if style else []
 
+    def _is_undecided(self, found: ForgePullRequest) -> bool:
+        """Gitea says so only when it is asked to merge."""
+        return False
+
     def _try_merge(self, found: ForgePullRequest, methods: list[str], merged_by: Identity) -> ForgePullRequest | None:
         number, fields = found.number, {"Do": methods[0], "head_commit_id": found.head_commit}
         if methods[0] in ("merge", "rebase-merge"):
@@ -160,7 +187,7 @@ class Gitea(HostedForge):
             if refusal.says("try again later") or refusal.says("push out of date"):
                 return None
             if refusal.says("head out of date"):
-                raise head_moved(number) from None
+                raise head_moved(self.reference(number)) from None
             raise self.merge_refused(number, refusal.reason or "it is closed, or conflicts with its base") from None
         return self.get_pull_request(number)
 
@@ -189,13 +216,16 @@ class Gitea(HostedForge):
         return CommentAnswer.list_from(self._send("GET", f"/issues/{number}/comments"))  # It has no pages.
 
     def _reviews(self, number: int) -> Iterator[ForgeFeedback]:
-        for review in self._list(ReviewAnswer, f"/pulls/{number}/reviews"):
+        reviews = list(self._list(ReviewAnswer, f"/pulls/{number}/reviews"))
+        comments = []
+        for review in reviews:
             yield from review.describe()
             if review.stance and review.comments_count:
-                comments = LineCommentAnswer.list_from(
-                    self._send("GET", f"/pulls/{number}/reviews/{review.id}/comments")
-                )
-                yield from (comment.describe(review.commit_id) for comment in comments)
+                found = LineCommentAnswer.list_from(self._send("GET", f"/pulls/{number}/reviews/{review.id}/comments"))
+                comments += [(comment.describe(review.commit_id), _is_withdrawn(review, reviews)) for comment in found]
+        resolved = {(comment.thread, comment.commit) for comment, _ in comments if comment.is_resolved}
+        for comment, is_withdrawn in comments:
+            yield replace(comment, is_resolved=is_withdrawn or (comment.thread, comment.commit) in resolved)
 
     def _place_of(self, note: LineNote) -> dict[str, Any]:
         return {"old_position" if note.side == LineComment.Side.OLD else "new_position": note.line}
@@ -210,7 +240,7 @@ class Gitea(HostedForge):
 
     # Checks
 
-    def list_checks(self, commit: str) -> list[ForgeCheck]:
+    def list_checks(self, commit: str, number: int | None = None) -> list[ForgeCheck]:
         with self.asking("read the checks"):
             return self._statuses(commit)
 
@@ -219,7 +249,9 @@ class Gitea(HostedForge):
         page = urlsplit(url).path
         if "/actions/runs/" not in page:
             return ""
-        with suppress(Denied), self.asking("read the check's log"):
+        with self.asking("read the check's log"):
+            if not self._may_list_runs:
+                raise Denied(NO_LOGS)
             runs = islice(self._list(RunAnswer, "/actions/runs", "workflow_runs"), RUNS_SEARCHED)
             run = next((run for run in runs if page.startswith(f"{urlsplit(run.html_url).path}/")), None)
             for job in self._jobs(run.id) if run else ():
@@ -263,7 +295,50 @@ class Gitea(HostedForge):
             self._send("POST", f"/actions/workflows/{segment(workflow)}/dispatches", fields)
         return None
 
+    @cached_property
+    def _may_list_runs(self) -> bool:
+        try:
+            self._send("GET", "/actions/runs", page=1, limit=1)
+        except Refusal as refusal:
+            if not refusal.is_denial:
+                raise
+            return refusal.status != 403  # Before 1.25 there is no such call.
+        return True
+
+    def lists_queued_runs(self) -> bool:
+        with self.asking("list runs"):
+            return self._may_list_runs
+
+    def _recent_tasks(self) -> Iterator[Task]:
+        return islice(self._list(Task, "/actions/tasks", "workflow_runs"), RUNS_SEARCHED)
+
+    def _run_from(self, tasks: Sequence[Task]) -> ForgeRun:
+        tree = Mirror(self.repository).find_tree(tasks[0].head_sha)
+        paths = self.workflow_paths(tree) if tree is not None else []
+        path = next((path for path in paths if workflow_file(path) == tasks[0].workflow_id), "")
+        return run_from(tasks, count_jobs(tree[path]) if tree is not None and path else None)
+
     def recent_dispatches(self, workflow: str, branch: str) -> list[ForgeRun]:
         with self.asking(f"list the runs of {workflow}"):
-            runs = self._list(RunAnswer, "/actions/runs", "workflow_runs", branch=branch, event="workflow_dispatch")
-            return [run.describe() for run in islice(runs, RUNS_SEARCHED) if workflow_file(run.path) == workflow]
+            if self._may_list_runs:
+                runs = self._list(RunAnswer, "/actions/runs", "workflow_runs", branch=branch, event=DISPATCH)
+                return [run.describe() for run in islice(runs, RUNS_SEARCHED) if workflow_file(run.path) == workflow]
+            by_run: dict[int, list[Task]] = {}
+            for task in self._recent_tasks():
+                if (task.workflow_id, task.head_branch, task.event) == (workflow, branch, DISPATCH):
+                    by_run.setdefault(task.run_number, []).append(task)
+            return [self._run_from(by_run[number]) for number in sorted(by_run, reverse=True)[:RECENT_RUNS]]
+
+    def get_run(self, run_id: int) -> ForgeRun:
+        if run_id < BY_NUMBER:
+            return super().get_run(run_id)
+        with self.asking("read the workflow's run"):
+            tasks = [task for task in self._recent_tasks() if task.run_number == run_id - BY_NUMBER]
+        if not tasks:
+            raise Denied("It is no longer among Gitea's latest tasks.")
+        return self._run_from(tasks)
+
+    def run_log(self, run_id: int) -> str:
+        if run_id >= BY_NUMBER:
+            raise Denied(NO_LOGS)
+        return super().run_log(run_id)

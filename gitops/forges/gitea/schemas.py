@@ -6,18 +6,8 @@ from typing import Any
 
 from pydantic import AwareDatetime, Field
 
-from gitops.forges.hosted.schemas import (
-    Account,
-    Answer,
-    CommitId,
-    Head,
-    IssueEvent,
-    Named,
-    PullRequestAnswer,
-    Remark,
-    Text,
-    WorkflowAnswer,
-)
+from gitops.forges.github_like.schemas import Account, Head, IssueEvent, PullRequestAnswer, Remark, WorkflowAnswer
+from gitops.forges.hosted.schemas import Answer, CommitId, Named, Text
 from gitops.forges.values import ForgeFeedback
 from gitops.models import Feedback, LineComment
 
@@ -34,6 +24,7 @@ class Settings(Answer):
     archived: bool
     mirror: bool
     has_pull_requests: bool
+    has_actions: bool = False
     default_merge_style: str = "merge"
     allow_merge_commits: bool = False
     allow_squash_merge: bool = False
@@ -94,6 +85,7 @@ class LineCommentAnswer(Remark):
     created_at: AwareDatetime
     path: Text
     diff_hunk: Text = ""
+    resolver: Account | None = None  # Only a conversation's first comment has one.
     # The file's line on the new side or on the old one. The other is 0.
     position: int = Field(0, ge=0, lt=2**31)
     original_position: int = Field(0, ge=0, lt=2**31)
@@ -110,6 +102,7 @@ class LineCommentAnswer(Remark):
             thread=hashlib.sha256(place.encode()).hexdigest()[:20],
             path=self.path,
             diff_hunk=self.diff_hunk,
+            is_resolved=self.resolver is not None,
         )
 
 

@@ -1,5 +1,6 @@
 """Requests to GitHub, through PyGithub, with a token or as a GitHub App."""
 
+import json
 import re
 from collections.abc import Mapping
 from contextvars import ContextVar
@@ -74,6 +75,24 @@ class InstallationToken(Answer):
     expires_at: AwareDatetime
 
 
+class QueryError(Answer):
+    type: Text = ""
+    extensions: dict[str, Any] = {}
+
+    @property
+    def status(self) -> int:
+        """As the REST API would answer. An older Enterprise Server lacks some fields."""
+        if self.extensions.get("code") == "undefinedField":
+            return 404
+        statuses = {"FORBIDDEN": 403, "INSUFFICIENT_SCOPES": 403, "NOT_FOUND": 404, "RATE_LIMITED": 429}
+        return statuses.get(self.type, 502)
+
+
+class QueryResult(Answer):
+    data: Any = None
+    errors: list[QueryError] = []
+
+
 # Kept in this process only, under everything that went into making each.
 _tokens: dict[tuple[object, ...], InstallationToken] = {}
 
@@ -81,7 +100,6 @@ _tokens: dict[tuple[object, ...], InstallationToken] = {}
 class GitHubClient(ForgeClient):
     network_errors = (OSError, httpx.HTTPError, httpx.InvalidURL)  # OSError is the base of every error in requests.
     first_page = {"per_page": 100}
-    workflow_folders = (".github/workflows",)
 
     @staticmethod
     def default_api(site: str, sub_path: list[str]) -> str | None:
@@ -91,15 +109,7 @@ class GitHubClient(ForgeClient):
             return "https://api.github.com"
         return f"https://api.{host}" if host.endswith(".ghe.com") else f"{site}/api/v3"
 
-    def _request_with(
-        self,
-        auth: github.Auth.Auth,
-        verb: str,
-        path: str,
-        body: object = None,
-        query: Query | None = None,
-        accept: str = "",
-    ) -> tuple[Mapping[str, str], Any]:
+    def _requester(self, auth: github.Auth.Auth) -> Requester:
         """PyGithub's objects take URLs from answers and fetch again for each missing field, so they are not used."""
         client = github.Github(
             base_url=self.address.api,
@@ -112,11 +122,13 @@ class GitHubClient(ForgeClient):
             seconds_between_writes=None,
         )
         _may_be_private.set(self.repository.operator_approved)
-        return client.requester.requestJsonAndCheck(verb, path, query, {"Accept": accept} if accept else None, body)
+        return client.requester
 
-    def _request(self, verb: str, path: str, body: object, query: Query) -> tuple[Mapping[str, str], Any]:
+    def _exchange(
+        self, verb: str, path: str, body: Any, query: Query, headers: dict[str, str]
+    ) -> tuple[Mapping[str, str], Any]:
         try:
-            return self._request_with(github.Auth.Token(self.token), verb, path, body, query)
+            return self._requester(github.Auth.Token(self.token)).requestJsonAndCheck(verb, path, query, headers, body)
         except Refusal as refusal:
             if refusal.status in (401, 403) and not refusal.is_rate_limit:
                 _tokens.pop(self._token_key, None)  # The App may be installed again, or granted more, at any time.
@@ -124,8 +136,17 @@ class GitHubClient(ForgeClient):
 
     def _with_html(self, path: str) -> Any:
         """With its Markdown rendered too."""
-        auth = github.Auth.Token(self.token)
-        return self._request_with(auth, "GET", self.root + path, accept="application/vnd.github.full+json")[1]
+        return self._exchange("GET", self.root + path, None, {}, {"Accept": "application/vnd.github.full+json"})[1]
+
+    def _query(self, query: str, **variables: object) -> Any:
+        """GraphQL's data. It reports a refusal in an answer with status 200."""
+        requester = self._requester(github.Auth.Token(self.token))
+        fields = {"query": query, "variables": variables}
+        headers, answer = requester.requestJsonAndCheck("POST", requester.graphql_url, input=fields)
+        result = QueryResult.model_validate(answer)
+        if result.errors:
+            raise Refusal(result.errors[0].status, headers, json.dumps(answer))
+        return result.data
 
     def _next_page(self, query: Query, headers: Mapping[str, str]) -> Query | None:
         """Long lists go by cursor. Only the link's query is used, so that the token goes nowhere else."""
@@ -164,7 +185,7 @@ class GitHubClient(ForgeClient):
                 field="new_app_key",
             ) from None
         try:
-            return self._request_with(github.Auth.AppAuthToken(proof), verb, path, body)[1]
+            return self._requester(github.Auth.AppAuthToken(proof)).requestJsonAndCheck(verb, path, input=body)[1]
         except Refusal as refusal:
             if refusal.status == 401:
                 problem = f"GitHub refuses the App {app_id}. Check its ID and private key, and this server's clock."

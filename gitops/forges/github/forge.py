@@ -6,12 +6,13 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import PurePosixPath
-from typing import Any
+from typing import Any, ClassVar
 from urllib.parse import urlsplit
 
 from gitops.forges.base import Denied, head_moved
 from gitops.forges.github.client import GitHubClient
 from gitops.forges.github.schemas import (
+    THREADS_QUERY,
     CheckRunAnswer,
     Dispatched,
     GitHubIssueEvent,
@@ -19,10 +20,14 @@ from gitops.forges.github.schemas import (
     LineCommentAnswer,
     RenderedIssue,
     Settings,
+    ThreadsPage,
 )
+from gitops.forges.github_like.forge import GitHubLikeForge, path_of_text
+from gitops.forges.github_like.schemas import Head, ReviewAnswer, RunAnswer, State
+from gitops.forges.github_like.webhooks import GitHubWebhooks
+from gitops.forges.hosted.client import MAX_PAGES
 from gitops.forges.hosted.errors import Refusal
-from gitops.forges.hosted.forge import HostedForge, first_open, merge_note, newest_first, path_of_text, segment
-from gitops.forges.hosted.schemas import Head, ReviewAnswer, RunAnswer, State
+from gitops.forges.hosted.forge import first_open, merge_note, newest_first, segment
 from gitops.forges.text import fit_body, image_links, signed
 from gitops.forges.values import (
     ForgeCheck,
@@ -33,6 +38,7 @@ from gitops.forges.values import (
     LineNote,
     MissingPermission,
 )
+from gitops.forges.webhooks import WebhookFormat
 from gitops.mirrors.mirror import Identity
 from gitops.models import Feedback, LineComment
 from quad.security.masking import mask
@@ -41,7 +47,16 @@ NO_COMMIT = "0" * 40
 RECENT_RUNS = 20
 
 
-class GitHub(GitHubClient, HostedForge):
+class GitHub(GitHubClient, GitHubLikeForge):
+    pull_request_templates: ClassVar[tuple[str, ...]] = tuple(
+        f"{folder}pull_request_template.{kind}" for folder in (".github/", "", "docs/") for kind in ("md", "txt")
+    )
+    workflow_help: ClassVar[str] = "Add a workflow with “on: workflow_dispatch” to .github/workflows."
+    webhooks: ClassVar[WebhookFormat] = GitHubWebhooks(
+        "On GitHub, open the repository's Settings, Webhooks. Add one with this address and the secret, for all events."
+    )
+
+    workflow_folders = (".github/workflows",)
     pull_request_answer = GitHubPullRequest
     latest_change_first = {"sort": "updated", "direction": "desc"}
     issues_only = {"direction": "asc"}  # GitHub has no such filter. In this order, a new issue shifts no page.
@@ -83,7 +98,7 @@ class GitHub(GitHubClient, HostedForge):
     def find_pull_requests(self, head_branch: str) -> list[ForgePullRequest]:
         query = {"state": "all", "head": f"{self.address.owner}:{head_branch}", "base": self.repository.branch}
         with self.asking("list pull requests"):
-            return newest_first(self._list(GitHubPullRequest, "/pulls", **query))
+            return newest_first(answer.describe() for answer in self._list(GitHubPullRequest, "/pulls", **query))
 
     def create_pull_request(self, head_branch: str, title: str, body: str, draft: bool = False) -> ForgePullRequest:
         fields = {"base": self.repository.branch, "head": head_branch, "title": mask(title), "body": fit_body(body)}
@@ -105,9 +120,6 @@ class GitHub(GitHubClient, HostedForge):
     def _merge_methods(self) -> list[str]:
         return Settings.model_validate(self._send("GET")).merge_methods
 
-    def _is_undecided(self, found: ForgePullRequest) -> bool:
-        return found.state == State.OPEN and found.mergeable is None
-
     def _try_merge(self, found: ForgePullRequest, methods: list[str], merged_by: Identity) -> ForgePullRequest | None:
         for method in methods:
             fields = {"merge_method": method, "sha": found.head_commit}
@@ -117,7 +129,7 @@ class GitHub(GitHubClient, HostedForge):
                 commit = Head.model_validate(self._send("PUT", f"/pulls/{found.number}/merge", fields)).sha
             except Refusal as refusal:
                 if refusal.status == 409:
-                    raise head_moved(found.number) from None
+                    raise head_moved(self.reference(found.number)) from None
                 if refusal.status != 405:
                     raise
                 if refusal.says("base branch was modified"):
@@ -142,8 +154,26 @@ class GitHub(GitHubClient, HostedForge):
         comments = list(self._list(LineCommentAnswer, f"/pulls/{number}/comments"))
         reviews = list(self._list(ReviewAnswer, f"/pulls/{number}/reviews"))
         unsent = {review.id for review in reviews if not review.stance}
+        dismissed = {review.id for review in reviews if review.stance == Feedback.Stance.DISMISSED}
+        resolved = self._resolved_threads(number) if comments else set()
         yield from (feedback for review in reviews for feedback in review.describe())
-        yield from (comment.describe() for comment in comments if comment.pull_request_review_id not in unsent)
+        for comment in comments:
+            if (review_id := comment.pull_request_review_id) not in unsent:
+                feedback = comment.describe()
+                yield replace(feedback, is_resolved=review_id in dismissed or feedback.thread in resolved)
+
+    def _resolved_threads(self, number: int) -> set[str]:
+        """Only GraphQL tells. If the token may not ask, every thread counts as open."""
+        resolved: set[str] = set()
+        about: dict[str, object] = {"owner": self.address.owner, "name": self.address.name, "number": number}
+        with suppress(Denied), self.asking(f"read the threads on #{number}"):
+            for _ in range(MAX_PAGES):
+                page = ThreadsPage.model_validate(self._query(THREADS_QUERY, **about))
+                resolved |= {str(thread.first_comment) for thread in page.threads if thread.is_resolved}
+                if not page.has_more:
+                    break
+                about["after"] = page.cursor
+        return resolved
 
     def _place_of(self, note: LineNote) -> dict[str, Any]:
         return {"line": note.line, "side": "LEFT" if note.side == LineComment.Side.OLD else "RIGHT"}
@@ -159,7 +189,7 @@ class GitHub(GitHubClient, HostedForge):
 
     # Checks
 
-    def list_checks(self, commit: str) -> list[ForgeCheck]:
+    def list_checks(self, commit: str, number: int | None = None) -> list[ForgeCheck]:
         """Each source has a permission of its own, and a token may hold only some."""
 
         def read(source: Callable[[str], list[ForgeCheck]]) -> list[ForgeCheck] | None:
@@ -176,8 +206,23 @@ class GitHub(GitHubClient, HostedForge):
         return runs + (read(self._statuses) or [])
 
     def _check_runs(self, commit: str) -> list[ForgeCheck]:
-        runs = self._list(CheckRunAnswer, f"/commits/{segment(commit)}/check-runs", "check_runs")
-        return [run.describe() for run in runs]
+        """An edit, a reopening or a dispatch runs a workflow again in a new suite, and GitHub lists both."""
+        runs = list(self._list(CheckRunAnswer, f"/commits/{segment(commit)}/check-runs", "check_runs"))
+        has_namesakes = len({(run.maker, run.name) for run in runs}) < len(runs)
+        workflows = self._workflows_by_suite(commit) if has_namesakes else {}
+
+        def identity(run: CheckRunAnswer) -> tuple[str, str, str]:
+            return run.maker, workflows.get(run.suite, ""), run.name
+
+        latest_suite = {identity(run): run.suite for run in sorted(runs, key=lambda run: run.id)}
+        return [run.describe() for run in runs if run.suite == latest_suite[identity(run)]]
+
+    def _workflows_by_suite(self, commit: str) -> dict[int, str]:
+        """Two workflows may each have a job of one name, and neither supersedes the other."""
+        with suppress(Denied), self.asking("read the checks"):
+            runs = self._list(RunAnswer, "/actions/runs", "workflow_runs", head_sha=commit)
+            return {run.check_suite_id: run.path for run in runs if run.check_suite_id}
+        return {}
 
     def _jobs_as_checks(self, commit: str) -> list[ForgeCheck]:
         """For a token that may read Actions and not Checks."""
@@ -190,12 +235,11 @@ class GitHub(GitHubClient, HostedForge):
         kind, _, number = forge_id.partition(":")
         if kind not in ("job", "check") or not number.isdecimal():
             return ""
-        with suppress(Denied), self.asking("read the check's log"):
+        with self.asking("read the check's log"):
             if kind == "job":
                 return self._job_log(int(number))
             output = CheckRunAnswer.model_validate(self._send("GET", f"/check-runs/{number}")).output
             return mask("\n\n".join(filter(None, (output.title, output.summary, output.text))))
-        return ""
 
     # Issues
 
@@ -203,9 +247,11 @@ class GitHub(GitHubClient, HostedForge):
         return self._list(GitHubIssueEvent, f"/issues/{number}/events")
 
     def _is_upload(self, url: str) -> bool:
-        site, name = re.escape(self.address.site), re.escape(self.address.full_name)
+        is_dot_com = self.address.api == "https://api.github.com"
+        site = re.escape("https://github.com" if is_dot_com else self.address.site)
+        name = re.escape(self.address.full_name)
         places = [rf"{site}/(user-attachments/assets|{name}/assets|storage/user)"]
-        if self.address.api == "https://api.github.com":
+        if is_dot_com:
             places.append(r"https://(private-)?user-images\.githubusercontent\.com")
         else:
             places.append(re.escape(self.address.site.replace("://", "://media.")) + "/user")

@@ -2,22 +2,10 @@
 
 from typing import Any
 
-from pydantic import AwareDatetime
+from pydantic import AliasPath, AwareDatetime, Field
 
-from gitops.forges.hosted.schemas import (
-    Account,
-    Answer,
-    CommitId,
-    Head,
-    Id,
-    IssueEvent,
-    Number,
-    PullRequestAnswer,
-    Remark,
-    Text,
-    link,
-    outcome_of,
-)
+from gitops.forges.github_like.schemas import Account, Head, IssueEvent, PullRequestAnswer, Remark, outcome_of
+from gitops.forges.hosted.schemas import Answer, CommitId, Id, Identified, Number, Text, link
 from gitops.forges.values import ForgeCheck, ForgeFeedback
 from gitops.models import Feedback, LineComment
 
@@ -47,10 +35,6 @@ class Settings(Answer):
             "rebase": self.allow_rebase_merge,
         }
         return [method for method, is_allowed in allowed.items() if is_allowed]
-
-
-class Identified(Answer):
-    id: Id
 
 
 class Side(Head):
@@ -103,6 +87,32 @@ class LineCommentAnswer(Remark):
         )
 
 
+THREADS_QUERY = """
+query($owner: String!, $name: String!, $number: Int!, $after: String) {
+  repository(owner: $owner, name: $name) {
+    pullRequest(number: $number) {
+      reviewThreads(first: 100, after: $after) {
+        pageInfo { hasNextPage endCursor }
+        nodes { isResolved comments(first: 1) { nodes { fullDatabaseId } } }
+      }
+    }
+  }
+}
+"""
+_THREADS = ("repository", "pullRequest", "reviewThreads")
+
+
+class Thread(Answer):
+    is_resolved: bool = Field(validation_alias="isResolved")
+    first_comment: Id = Field(0, validation_alias=AliasPath("comments", "nodes", 0, "fullDatabaseId"))
+
+
+class ThreadsPage(Answer):
+    threads: list[Thread] = Field(validation_alias=AliasPath(*_THREADS, "nodes"))
+    has_more: bool = Field(validation_alias=AliasPath(*_THREADS, "pageInfo", "hasNextPage"))
+    cursor: str | None = Field(validation_alias=AliasPath(*_THREADS, "pageInfo", "endCursor"))
+
+
 class Output(Answer):
     title: Text = ""
     summary: Text = ""
@@ -119,10 +129,19 @@ class CheckRunAnswer(Identified):
     html_url: Text = ""
     output: Output = Output()
     app: Maker | None = None
+    check_suite: Identified | None = None
+
+    @property
+    def maker(self) -> str:
+        return self.app.slug if self.app else ""
+
+    @property
+    def suite(self) -> int:
+        return self.check_suite.id if self.check_suite else 0
 
     def describe(self) -> ForgeCheck:
         """A check that GitHub Actions made has the id of its job, which has a log."""
-        kind = "job" if self.app and self.app.slug == "github-actions" else "check"
+        kind = "job" if self.maker == "github-actions" else "check"
         summary = self.output.title or self.output.summary
         return ForgeCheck(f"{kind}:{self.id}", self.name, outcome_of(self.conclusion), summary, link(self.html_url))
 

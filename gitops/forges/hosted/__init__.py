@@ -1,0 +1,1 @@
+"""What every forge with an API has in common."""

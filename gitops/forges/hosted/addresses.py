@@ -10,14 +10,14 @@ from quad.core.errors import InvalidInput
 from quad.security.addresses import require_web_address
 
 _SSH = re.compile(r"(?:ssh|git)://(?:[^@/]+@)?(\[[^]]+]|[^:/]+)(?::\d*)?/(.*)|(?:[^@/]+@)?([^:/]+):(.*)")
-_NAME = re.compile(r"(?!\.+\Z)[\w.-]+", re.ASCII)
+_NAME = re.compile(r"(?!(\.+|-)\Z)[\w.-]+", re.ASCII)
 
 
 @dataclass(frozen=True)
 class Address:
     site: str  # Where its pages are.
     api: str
-    owner: str
+    owner: str  # On GitLab, the whole path of its group.
     name: str
 
     @property
@@ -47,7 +47,8 @@ def _given_api(url: str) -> str:
 def address_of(repository: Repository) -> Address:
     site, path = _site_and_path(repository.url)
     segments = path.strip("/").removesuffix(".git").split("/")
-    sub_path, names = segments[:-2], segments[-2:]
+    sub_path = repository.forge_class.sub_path_of(segments, repository.api_url)
+    names = segments[len(sub_path) :]
     api = repository.api_url or repository.forge_class.default_api(site, sub_path)
     if len(names) < 2 or not all(map(_NAME.fullmatch, names)) or not api:
         raise InvalidInput(
@@ -55,4 +56,5 @@ def address_of(repository: Repository) -> Address:
             "https://example.com/owner/name.git, or choose plain git.",
             field="url",
         )
-    return Address("/".join([site, *sub_path]), _given_api(api) if repository.api_url else api, *names)
+    api = _given_api(api) if repository.api_url else api
+    return Address("/".join([site, *sub_path]), api, "/".join(names[:-1]), names[-1])

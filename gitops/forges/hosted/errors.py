@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from gitops.forges.base import Denied, ForgeError, RateLimited, Refused
+from gitops.forges.base import Denied, ForgeError, RateLimited, Refused, Unavailable
 from gitops.git.commands import basic_credentials
 from quad.core.errors import QuadError
 from quad.core.text import one_line
@@ -23,7 +23,16 @@ def _reasons(text: str) -> list[Any]:
     if not isinstance(body, dict):
         return []
     errors = body["errors"] if isinstance(body.get("errors"), list) else []
-    return [body.get("message"), *map(_detail, errors)]
+    return [*_messages(body.get("message")), body.get("error_description") or body.get("error"), *map(_detail, errors)]
+
+
+def _messages(message: Any) -> list[Any]:
+    """GitLab's may be a list, or have a list for each field."""
+    if isinstance(message, dict):
+        return [
+            text if field == "base" else f"{field} {text}" for field in message for text in _messages(message[field])
+        ]
+    return message if isinstance(message, list) else [message]
 
 
 def _detail(error: Any) -> Any:
@@ -83,7 +92,9 @@ def _advice(refusal: Refusal) -> str:
         needed = refusal.headers.get("x-accepted-github-permissions")
         return f"The token is not allowed to. Grant it {needed or 'that permission'}; quad doctor lists what it lacks."
     if refusal.status == 404:
-        return "It was not found. Check the URL, the forge and the API URL, and that the token can see the repository."
+        return (
+            "It was not found. Check the URL, the Git host and the API URL, and that the token can see the repository."
+        )
     if 400 <= refusal.status < 500:
         return "The request was refused. Put right what it names, then try again."
     return "The server is not working properly. Try again in a few minutes."
@@ -94,5 +105,7 @@ def explain(refusal: Refusal, *, forge: str, doing: str, token: str) -> QuadErro
         seconds = refusal.seconds_to_wait
         return RateLimited(f"{forge}'s rate limit has been reached. It lifts in about {seconds:.0f} s.", seconds)
     answer = " ".join(filter(None, (str(refusal.status), printable(refusal.reason, token))))
-    kind = Denied if refusal.is_denial else Refused if 400 <= refusal.status < 500 else ForgeError
+    kind: type[ForgeError] = Unavailable if refusal.status >= 500 else ForgeError
+    if 400 <= refusal.status < 500:
+        kind = Denied if refusal.is_denial else Refused
     return kind(f"Could not {doing}. {printable(_advice(refusal), token)} {forge} said: {answer}")

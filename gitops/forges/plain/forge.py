@@ -1,5 +1,6 @@
 """A repository with no forge. QUAD keeps the pull request itself, and merges with git."""
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -10,8 +11,10 @@ from django.db.models import Max
 from django.utils import timezone
 
 from gitops.forges.base import BaseMoved, Unsupported, head_moved
+from gitops.forges.github_like.webhooks import GitHubWebhooks
 from gitops.forges.values import ForgePullRequest, MissingPermission
 from gitops.git.commands import GitError
+from gitops.git.trees import Tree
 from gitops.mirrors.mirror import Identity, Mirror
 from gitops.mirrors.pull_commits import clean_merge_result, landing_commit, merge_result
 from gitops.models import PullRequest, Repository
@@ -24,6 +27,20 @@ class PlainGit:
     """Callers fetch first, and hold the repository's lock while they store a new pull request's number."""
 
     pull_request_sign = "#"
+    pull_request_ref = workflow_help = ""
+    pull_request_templates = (
+        ".github/pull_request_template.md",
+        ".gitea/pull_request_template.md",
+        ".gitlab/merge_request_templates/default.md",
+        "pull_request_template.md",
+        "docs/pull_request_template.md",
+    )
+    merge_message = re.compile(r"\AMerge pull request #(\d{1,9})")
+    webhooks = GitHubWebhooks("Have the host send a push event here, signed as GitHub signs one.")
+
+    @classmethod
+    def startable_workflows(cls, tree: Tree) -> list[str]:
+        return []
 
     def __init__(self, repository: Repository) -> None:
         self.repository = repository
@@ -67,18 +84,18 @@ class PlainGit:
     def merge(self, number: int, head_commit: str, merged_by: Identity, *, onto: str) -> ForgePullRequest:
         row = self.repository.pull_requests.get(number=number)
         if self.mirror.branch_head(row.head_branch) != head_commit:
-            raise head_moved(number)
+            raise head_moved(row.reference)
         message = f"Merge pull request #{number} from {row.head_branch}\n\n{row.title}\n"
         merged = merge_result(self.mirror, onto, head_commit)
         commit = self.mirror.commit(merged, [onto, head_commit], message, merged_by, timezone.now())
         if self.mirror.branch_head(row.base_branch) != onto:
-            raise BaseMoved(number, row.base_branch)
+            raise BaseMoved(row.reference, row.base_branch)
         try:
             self.mirror.push(commit, row.base_branch)  # The remote refuses it if the base has moved since the fetch.
         except GitError:
             self.mirror.fetch()
             if self.mirror.branch_head(row.base_branch) != onto:
-                raise BaseMoved(number, row.base_branch) from None
+                raise BaseMoved(row.reference, row.base_branch) from None
             raise
         return ForgePullRequest(number, "", State.MERGED, head_commit, commit)
 
@@ -109,10 +126,10 @@ class PlainGit:
     def _unsupported(self, *_: object, **__: object) -> NoReturn:
         raise Unsupported(
             f"{self.repository.name} is plain git, which has no comments, checks, issues or workflows. "
-            "If it is on GitHub or Gitea, choose that forge in its settings."
+            "Choose its Git host in its settings."
         )
 
     own_account = can_write = list_feedback = comment = reply = post_review = _unsupported
     list_checks = check_log = post_status = list_issues = get_issue = list_comments = _unsupported
     comment_on_issue = list_label_events = list_images = download_image = _unsupported
-    list_workflows = dispatch = recent_dispatches = get_run = run_log = _unsupported
+    list_workflows = dispatch = recent_dispatches = lists_queued_runs = get_run = run_log = _unsupported

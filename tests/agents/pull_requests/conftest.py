@@ -11,6 +11,8 @@ from tests.support.forges.fixtures import (
     gitea,  # noqa: F401
     gitea_server,  # noqa: F401
     github,  # noqa: F401
+    gitlab,  # noqa: F401
+    hosted,  # noqa: F401
 )
 from tests.support.jobs import run_jobs
 from tests.support.replies import APPROVE, IMPLEMENT, THE_FIX

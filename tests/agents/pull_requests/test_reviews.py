@@ -44,10 +44,14 @@ def test_each_finding_is_checked_against_the_diff(review):
         {"shop/shipping.py": SHIPPING},
         says(
             finding(severity="Nit"),
-            finding(99, "A docstring is missing.", quote="def shipping_cost(total):", severity="blocker"),
+            finding(
+                99, "A docstring is missing.", quote=f"99  def shipping_cost(total):\n100 +{FIX}", severity="blocker"
+            ),
             finding(1, "Fifty is a magic number."),
             finding(99, "There is no such line."),
             finding(6, "There is no such code.", quote="os.system(command)"),
+            finding(6, "This is nearly the line.", quote="return 0 if total <= FREE_FROM else FLAT_RATE"),
+            finding(5, "Only its first line is there.", quote="def shipping_cost(total):\n    os.system(total)"),
             finding(path="shop/tax.py", line=1),
             finding(path="../../etc/passwd"),
             finding(message="Negative totals are charged the flat rate!"),
@@ -57,7 +61,7 @@ def test_each_finding_is_checked_against_the_diff(review):
     assert data["summary"] == "It makes fifty free."
     assert [(one["line"], one["severity"]) for one in data["findings"]] == [(5, "critical"), (6, "low")]
     assert places(data["outside_the_diff"]) == [("shop/shipping.py", 1)]
-    assert PullRequestReview.objects.get().discarded == 4
+    assert PullRequestReview.objects.get().discarded == 6
 
 
 def test_a_removed_line_can_have_a_finding(review):

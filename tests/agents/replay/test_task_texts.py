@@ -43,7 +43,12 @@ def test_the_issue_that_a_pull_request_closes_comes_before_its_own_text(hosted, 
         date = timezone.now() - timedelta(days=days_ago)
         return text_of(repository, mirror.commit(mirror.tree(head), [head], message, QUAD_IDENTITY, date), head)[:2]
 
-    assert source_after(f"Use >= (#{pull})")[1] == "pull_request"
-    assert source_after(f"Use >= (#{pull})\n\nFixes #{issue}") == ("Fifty is charged\n\nIt should be free.", "issue")
-    assert source_after("Use >= (#999)") == ("Use >= (#999)", "message")
+    def naming(number):
+        return (
+            f"Use >=\n\nSee merge request acme/web/shop!{number}" if hosted.forge == "gitlab" else f"Use >= (#{number})"
+        )
+
+    assert source_after(naming(pull))[1] == "pull_request"
+    assert source_after(f"{naming(pull)}\n\nFixes #{issue}") == ("Fifty is charged\n\nIt should be free.", "issue")
+    assert source_after(naming(999)) == (naming(999), "message")
     assert source_after(f"Fixes #{issue}", days_ago=1)[1] == "message"

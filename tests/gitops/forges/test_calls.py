@@ -1,4 +1,4 @@
-"""Each call that follows the opening of a pull request, against a real Gitea and the GitHub stand-in."""
+"""Each call that follows the opening of a pull request, on every forge."""
 
 from dataclasses import asdict
 from datetime import timedelta
@@ -34,18 +34,21 @@ def test_comments_and_reviews_are_read_and_answered(hosted, forge, head):
     hosted.comment(number, "From the person who owns the token")
     hosted.review(number, "Nearly", [(SHIPPING, 6, "Name this")], by=writer, stance="changes_requested")
     hosted.review(number, "Not sent", [(SHIPPING, 6, "Not sent")], by=reader, stance="unsent")
-    found = {item.body.split()[0]: item for item in forge.list_feedback(number)}
+    everything = forge.list_feedback(number)
+    found = {item.body.split()[0]: item for item in everything if item.body}
+    has_reviews = hosted.forge != "gitlab"  # There, a summary is a comment, and the verdict has no text or commit.
     assert {word: item.kind for word, item in found.items()} == {
         "Passing": "comment",
         "From": "comment",
-        "Nearly": "review",
+        "Nearly": "review" if has_reviews else "comment",
         "Name": "line_comment",
     }
     assert not any(item.is_own for item in found.values())
     note = found["Name"]
     assert (note.author, note.path, note.line, note.side, note.commit) == (writer, SHIPPING, 6, "new", head)
-    assert FIX in note.diff_hunk
-    assert (found["Nearly"].stance, found["Nearly"].commit) == ("changes_requested", head)
+    assert (FIX in note.diff_hunk) == has_reviews
+    verdicts = [(item.author, item.stance, item.commit) for item in everything if item.kind == "review"]
+    assert verdicts == [(writer, "changes_requested", head * has_reviews)]
     assert [forge.can_write(name) for name in (writer, "acme", reader, "nobody[bot]", "..", "")] == [True] * 2 + [
         False
     ] * 4
@@ -56,7 +59,7 @@ def test_comments_and_reviews_are_read_and_answered(hosted, forge, head):
     own = {item.body[:3]: item for item in forge.list_feedback(number) if item.is_own}
     assert (own["Nam"].thread, A_KEY in own["Nam"].body) == (note.thread, False)
     assert (own["😀😀😀"].kind, own["😀😀😀"].body.endswith(CUT_NOTICE)) == ("comment", True)
-    assert (own["One"].body, own["One"].stance, len(own)) == ("One thing", "commented", 4)
+    assert (own["One"].body, own["One"].stance, len(own)) == ("One thing", "commented" * has_reviews, 4)
     assert (own["Thi"].line, own["Thi"].side) == (6, "old")
     assert forge.own_account() == "acme"
 
@@ -99,11 +102,11 @@ def test_the_latest_of_each_status_is_read(hosted, forge):
 def test_issues_are_listed_without_pull_requests(hosted, forge, head):
     hosted.open_issue("One", "Its text", ["Bug"])
     hosted.open_pull_request("fix")
-    hosted.close(hosted.open_issue("Two", labels=["quad"]))
-    hosted.open_issue("Three")
+    two, three = hosted.open_issue("Two", labels=["quad"]), hosted.open_issue("Three")
+    hosted.edit_issue(two, state="closed")
     found = [(issue.number, issue.body, issue.is_open, issue.labels) for issue in forge.list_issues()]
-    assert found == [(1, "Its text", True, ("Bug",)), (3, "", False, ("quad",)), (4, "", True, ())]
+    assert found == [(1, "Its text", True, ("Bug",)), (two, "", False, ("quad",)), (three, "", True, ())]
     assert forge.list_issues(changed_since=timezone.now() + timedelta(hours=1)) == []
-    assert (forge.get_issue(1).body, forge.get_issue(2).number) == ("Its text", 2)
-    forge.comment(1, "A pull request is open")
+    assert forge.get_issue(1).body == "Its text"
+    forge.comment_on_issue(1, "A pull request is open")
     assert [(found.body, found.is_own) for found in forge.list_comments(1)] == [("A pull request is open", True)]

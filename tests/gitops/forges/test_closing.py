@@ -6,6 +6,7 @@ from gitops.pull_requests.services import close_pull_request, open_pull_request,
 from gitops.repositories.services import sync_repository
 from quad.core.errors import Conflict, Forbidden
 from tests.support.forges.fixtures import poll
+from tests.support.jobs import run_jobs
 
 pytestmark = pytest.mark.slow
 
@@ -34,6 +35,15 @@ def test_on_a_forge(hosted, connect_hosted, teammate, heard):
     with pytest.raises(Conflict, match="merged already"):
         close_pull_request(pull_request=pull_request, actor=teammate)
     assert pull_request.state == "merged"
+
+
+def test_from_the_page(remote, repository, teammate, client_as):
+    remote.commit({"NOTES": "A fix"}, branch="fix")
+    pull_request = opened_in(repository, teammate)
+    for action, state in (("close", "closed"), ("reopen", "open")):
+        client_as(teammate).post(f"{pull_request.get_absolute_url()}/{action}")
+        run_jobs()
+        assert repository.pull_requests.get().state == state
 
 
 def test_on_plain_git(remote, repository, teammate, viewer, heard):

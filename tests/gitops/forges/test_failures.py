@@ -1,4 +1,4 @@
-"""Scripted answers from the stand-in, to both adapters."""
+"""Scripted answers from the stand-in, to every adapter."""
 
 import socket
 import time
@@ -6,8 +6,9 @@ import traceback
 
 import pytest
 
-from gitops.forges import ForgeError, RateLimited, forge_for
-from gitops.git.commands import basic_credentials
+from gitops.forges import ForgeError, RateLimited, forge_for, is_outage
+from gitops.git.commands import GitError, basic_credentials
+from gitops.mirrors.remote import Remote
 from gitops.models import Repository
 from quad.core.errors import Forbidden, InvalidInput
 from quad.encryption import Secret
@@ -21,6 +22,8 @@ CALLS = {
     "merge": lambda forge: forge.merge(1, "a" * 40, None, onto="b" * 40),
 }
 PULL = {"number": 1, "html_url": "https://example.com/1", "state": "open", "head": {"sha": "a" * 40}}
+PULL |= {"id": 1, "iid": 1, "web_url": PULL["html_url"], "source_branch": "fix", "target_branch": "main"}
+PULL |= {"target_project_id": 1, "created_at": "2026-01-01T00:00:00Z", "updated_at": "2026-01-01T00:00:00Z"}
 
 
 @pytest.fixture
@@ -29,7 +32,7 @@ def github(tmp_path):
         yield empty
 
 
-@pytest.fixture(params=["github", "gitea"])
+@pytest.fixture(params=["github", "gitlab", "gitea"])
 def repository(request, github):
     return Repository(
         url=github.url, forge=request.param, branch="main", token=Secret.of(github.token), operator_approved=True
@@ -62,7 +65,8 @@ def test_nothing_is_repeated_or_followed(github, repository, status):
     for call in CALLS:
         github.requests.clear()
         github.script(Reply(status, {}, {"Location": f"{github.site}/elsewhere"}))
-        message = failure(repository, call).message
+        message = (error := failure(repository, call)).message
+        assert is_outage(error) == (status >= 500)
         assert len(github.requests) == 1
         assert ("/elsewhere" in message) == (300 < status < 400)
 
@@ -74,7 +78,14 @@ def test_an_answer_from_something_else_is_named(github, repository, body):
         assert "did not answer as" in failure(repository, call).message
 
 
-@pytest.mark.parametrize("field", [{"html_url": "javascript:alert(1)"}, {"head": {"sha": "--all"}}, {"number": 2**40}])
+@pytest.mark.parametrize(
+    "field",
+    [
+        dict.fromkeys(("html_url", "web_url"), "javascript:alert(1)"),
+        {"head": {"sha": "--all"}, "sha": "--all"},
+        dict.fromkeys(("number", "iid"), 2**40),
+    ],
+)
 def test_values_that_would_reach_git_or_a_link_are_checked(github, repository, field):
     github.script(Reply(200, PULL))
     assert forge_for(repository).get_pull_request(1).url == PULL["html_url"]
@@ -96,10 +107,26 @@ def test_a_server_that_is_down_is_named(repository):
         closed.bind(("127.0.0.1", 0))
         repository.api_url = f"http://127.0.0.1:{closed.getsockname()[1]}/api"
         assert f"could not be reached at {repository.api_url}" in failure(repository).message
+        assert is_outage(failure(repository))
+
+
+def test_a_git_remote_that_is_down_is_told_from_one_that_refuses(github):
+    def is_down(url):
+        with pytest.raises(GitError) as raised:
+            Remote(Repository(url=url, operator_approved=True)).list_branches()
+        return is_outage(raised.value)
+
+    assert not is_down(github.url)
+    assert not is_down("/no/such/connection.git")
+    github.script(Reply(503, b""))
+    assert is_down(f"{github.site}/busy.git")
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        assert is_down(f"http://127.0.0.1:{closed.getsockname()[1]}/shop.git")
 
 
 def test_a_server_that_never_answers_times_out(repository, monkeypatch):
-    for module in ("github.client", "gitea.forge"):
+    for module in ("github.client", "gitlab.client", "gitea.forge"):
         monkeypatch.setattr(f"gitops.forges.{module}.TIMEOUT_SECONDS", 1)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         repository.api_url = f"http://127.0.0.1:{silent.getsockname()[1]}/api"

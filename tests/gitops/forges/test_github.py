@@ -3,13 +3,16 @@ import re
 from datetime import timedelta
 
 import pytest
+from django.utils import timezone
 
 from gitops.forges import ForgeError, LineNote, forge_for
+from gitops.forges.hosted.etags import remove_old_answers
 from gitops.mirrors.mirror import Identity
 from gitops.pull_requests.services import open_pull_request
 from gitops.repositories.services import sync_repository
 from quad.core.errors import Conflict, Forbidden, QuadError
 from quality.review.pull_requests.merging import start_merge
+from tests.support.forges.fixtures import poll
 from tests.support.forges.github import Reply, app_key, refusal
 from tests.support.jobs import finish
 
@@ -123,6 +126,63 @@ def test_a_checks_log_is_its_end_without_secrets(github, repository, forge):
     assert forge.check_log(scan.forge_id) == "Found nothing in time"
     github.logs.clear()
     assert forge.check_log(test.forge_id) == ""
+
+
+def test_a_check_that_was_run_again_is_superseded_and_its_namesake_is_not(github, repository, forge):
+    commit = repository.head_commit
+    github.add_check(commit, "title", "failure")
+    github.add_check(commit, "title", "success")
+    github.add_check(commit, "build", "failure", workflow="api.yml")
+    github.add_check(commit, "build", "success", workflow="web.yml")
+    github.add_check(commit, "licence", "action_required", app="scanner")
+    found = [(check.name, check.outcome) for check in forge.list_checks(commit)]
+    assert found == [("title", "passed"), ("build", "failed"), ("build", "passed"), ("licence", "blocked")]
+
+
+def test_what_has_not_changed_is_not_sent_again(github, repository, forge):
+    number = github.open_pull_request("fix")
+    for count in range(99):
+        github.comment(number, f"Comment {count}")
+    poll(repository)
+    github.requests.clear()
+    poll(repository)
+    assert [request.was_unchanged for request in github.requests] == [True] * 8
+    assert repository.pull_requests.get().feedback.filter(is_current=True).count() == 99
+    for count in (100, 101, 102):  # The first page is the same for all three.
+        github.comment(number, "One more")
+        assert len(forge.list_feedback(number)) == count
+
+    repository.cached_answers.update(stored_at=timezone.now() - timedelta(days=2))
+    remove_old_answers()
+    assert not repository.cached_answers.exists()
+
+
+def test_threads_that_cannot_be_read_count_as_open_unless_github_is_down(github, forge):
+    number = github.open_pull_request("fix")
+    github.review(number, notes=[("NOTES", 1, "Why?")])
+    github.script(Reply(200, {"data": None, "errors": [{"type": "FORBIDDEN", "message": "Not accessible"}]}), "POST")
+    assert [item.is_resolved for item in forge.list_feedback(number)] == [False]
+    github.script(Reply(200, {"errors": [{"message": "Something went wrong"}]}), "POST")
+    with pytest.raises(ForgeError, match="Something went wrong"):
+        forge.list_feedback(number)
+
+
+def test_a_resolved_conflict_is_gone_at_once_although_github_is_behind(github, repository, maintainer, monkeypatch):
+    asked = {"repository": repository, "branch": "fix", "title": "A fix", "body": "", "actor": maintainer}
+    opened = open_pull_request(**asked)
+    base = github.commit({"NOTES": "Another fix"})
+    poll(repository)
+    assert repository.pull_requests.get().has_conflicts
+
+    monkeypatch.setattr(github, "_summary", lambda number, *_: github.pulls[number])
+    resolved = github.git("commit-tree", "fix^{tree}", "-p", "fix", "-p", base, "-m", "Merge main")
+    github.git("update-ref", "refs/heads/fix", resolved)
+    sync_repository(repository)
+    for step in (lambda: open_pull_request(**asked), lambda: poll(repository)):
+        step()
+        opened.refresh_from_db()
+        assert (opened.head_commit, opened.has_conflicts, opened.merge_obstacle) == (resolved, False, "")
+        assert not opened.feedback.filter(is_current=True).exists()
 
 
 def test_a_token_without_checks_reads_the_jobs_instead(github, repository):

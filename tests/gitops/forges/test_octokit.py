@@ -8,6 +8,7 @@ import pytest
 from jsonschema import Draft7Validator, FormatChecker
 
 from gitops.forges import ForgeError, LineNote, forge_for
+from gitops.forges.github.schemas import THREADS_QUERY
 from gitops.mirrors.mirror import Identity
 from gitops.models import Delivery, Outcome
 from quad.models import Job
@@ -139,7 +140,8 @@ def test_requests_and_replies_fit_githubs_description(github, connect_hosted):
         asked = (request.path for request in github.requests if request.verb == verb)
         assert any(re.fullmatch(f"/api/v3/repos/acme/shop{pattern}", path) for path in asked), pattern
     description = Description()
-    checked = [(description.operation(request)["operationId"], request, reply) for request, reply in github.exchanges]
+    exchanges = [(request, reply) for request, reply in github.exchanges if request.path != "/api/graphql"]
+    checked = [(description.operation(request)["operationId"], request, reply) for request, reply in exchanges]
     faults = {f"{name}: {fault}" for name, request, reply in checked for fault in description.faults_in(request, reply)}
     assert not faults, "\n".join(sorted(faults))
     print(f"{len(checked)} exchanges, {len({name for name, *_ in checked})} operations")
@@ -147,6 +149,27 @@ def test_requests_and_replies_fit_githubs_description(github, connect_hosted):
     request, reply = next((request, reply) for name, request, reply in checked if name == "pulls/get")
     reply.body = reply.body | {"head": {}}
     assert list(description.faults_in(request, reply))
+
+
+def test_the_query_for_threads_fits_githubs_graphql_schema():
+    schema = json.loads(read_from_package("@octokit/graphql-schema@15.26.1", "schema.json"))
+    types = {
+        kind["name"]: {field["name"]: field for field in kind["fields"] or ()} for kind in schema["__schema"]["types"]
+    }
+    within, last = [], "Query"
+    for word, arguments in re.findall(r"(\w+|[{}])(?:\(([^)]*)\))?", THREADS_QUERY)[1:]:
+        if word == "{":
+            within.append(last)
+        elif word == "}":
+            within.pop()
+        else:
+            field = types[within[-1]][word]
+            assert set(re.findall(r"(\w+):", arguments)) <= {argument["name"] for argument in field["args"]}
+            kind = field["type"]
+            while kind["ofType"]:
+                kind = kind["ofType"]
+            last = kind["name"]
+    assert last == "BigInt"
 
 
 def test_every_example_payload_is_taken(github, connect_hosted):

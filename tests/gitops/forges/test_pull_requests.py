@@ -1,4 +1,4 @@
-"""The real services, against a real Gitea and the GitHub stand-in."""
+"""The real services, on every forge."""
 
 import pytest
 
@@ -120,14 +120,18 @@ def test_a_target_branch_may_have_a_slash(hosted, connect_hosted):
     hosted.commit({"NOTES": "A fix"}, branch=BRANCH)
     forge = forge_for(connect_hosted(hosted, branch="release/2"))
     created = forge.create_pull_request(BRANCH, "A fix", "")
-    assert forge.find_pull_requests(BRANCH) == [created]
+    assert [(found.url, found.base_branch) for found in forge.find_pull_requests(BRANCH)] == [
+        (created.url, "release/2")
+    ]
 
 
 def test_neither_a_protected_branch_nor_an_unseen_head_is_merged(hosted, repository, pull_request, ticket, maintainer):
     hosted.require_a_review()
     error = merge_job(pull_request, maintainer).error
     assert error["code"] == "merge_refused"
-    assert {"github": "waiting for a review", "gitea": "approvals"}[hosted.forge] in error["message"]
+    assert {"github": "waiting for a review", "gitlab": "an approval", "gitea": "approvals"}[hosted.forge] in error[
+        "message"
+    ]
 
     hosted.commit({"surprise.py": "print('unreviewed')\n"}, branch=BRANCH)
     with pytest.raises(Conflict, match="new commits since you looked"):
@@ -139,7 +143,8 @@ def test_the_allowed_method_is_used_after_the_base_has_moved(hosted, pull_reques
     hosted.allow_only_squashing()
     moved = hosted.commit({"README.md": "# The shop\n"})
     result_of(merge_job(pull_request, maintainer))
-    assert hosted.git("log", "-1", "--format=%P", "main") == moved
+    assert hosted.git("rev-parse", "main^") == moved
+    assert pull_request.head_commit not in hosted.git("rev-list", "main")
     assert FIX in hosted.git("show", "main:shop/shipping.py")
 
 
@@ -158,7 +163,7 @@ def test_a_connection_that_cannot_work_is_refused(hosted, connect_hosted):
     assert "needs an access token" in refusal(new_token="")
     assert "wrong or has expired" in refusal(new_token="0" * 40)
     assert "was not found" in refusal(url=hosted.url.replace("shop", "shoe"))
-    assert "Check the URL, the forge" in refusal(forge={"github": "gitea", "gitea": "github"}[hosted.forge])
+    assert "Check the URL, the Git host" in refusal(forge="github" if hosted.forge == "gitea" else "gitea")
     hosted.archive()
     assert "it is archived" in refusal()
     assert not Repository.objects.exists()

@@ -7,9 +7,9 @@ import pytest
 from django.db import transaction
 from django.utils import timezone
 
+from gitops.forges.github_like.webhooks import GitHubWebhooks, hint_from
 from gitops.models import Delivery, Feedback, PullRequest
 from gitops.signals import issues_changed
-from gitops.webhooks.payloads import hint_from, is_signed
 from gitops.webhooks.tasks import remove_old_deliveries
 from quad.accounts.audit import AuditEntry
 from quad.models import Job
@@ -49,6 +49,7 @@ def post(client, body, **headers):
 
 def test_githubs_published_signature_is_accepted():
     headers = {"X-Hub-Signature-256": "sha256=757107ea0eb2509fc211221cce984b8a37570b6d7586c22c46f4379c8b043e17"}
+    is_signed = GitHubWebhooks("").is_authentic
     assert is_signed(b"Hello, World!", headers, "It's a Secret to Everybody")
     assert not is_signed(b"Hello, World?", headers, "It's a Secret to Everybody")
 

@@ -22,14 +22,21 @@ GUIDE = Path(__file__).parents[3] / "docs/how-to/deploy-to-cloud-run.md"
 DOCUMENTED = re.search(r"```yaml\n(.*?)```", GUIDE.read_text(), re.S)[1]
 WORKFLOWS = {"build.yml": BUILD, "deploy.yml": DOCUMENTED, "release.yml": BUILD}
 BUILDS = "/o/acme/code/shop/builds"
+PIPELINE = "spec: {inputs: {environment: {default: none}}}\n---\nbuild: {script: make}\n"
+
+
+def names_on(hosted):
+    return ["pipeline", "deployment"] if hosted.forge == "gitlab" else list(WORKFLOWS)
 
 
 @pytest.fixture
 def with_workflows(connect_hosted):
     def with_workflows(hosted):
-        hosted.commit({f".{hosted.forge}/workflows/{file}": text for file, text in WORKFLOWS.items()})
+        files = {f".{hosted.forge}/workflows/{file}": text for file, text in WORKFLOWS.items()}
+        hosted.commit({".gitlab-ci.yml": PIPELINE} if hosted.forge == "gitlab" else files)
         connect_hosted(hosted)
-        Repository.objects.update(build_workflow="build.yml", deploy_workflow="deploy.yml", environments="dev, prod")
+        build, deployment, *_ = names_on(hosted)
+        Repository.objects.update(build_workflow=build, deploy_workflow=deployment, environments="dev, prod")
         return Repository.objects.get()
 
     return with_workflows
@@ -58,11 +65,12 @@ def later(run):
 
 def test_a_deployment_and_a_failing_build_are_followed_to_their_ends(hosted, with_workflows, maintainer, client_as):
     repository, client = with_workflows(hosted), client_as(maintainer)
-    assert {workflow.file for workflow in forge_for(repository).list_workflows()} == set(WORKFLOWS)
+    assert {workflow.file for workflow in forge_for(repository).list_workflows()} == set(names_on(hosted))
     for _ in range(2):
         client.post(f"{BUILDS}/deploy", {"branch": "main", "environment": "DEV"})
     deployment = later(WorkflowRun.objects.get())
-    assert (deployment.outcome, "/actions/runs/" in deployment.url) == ("pending", True)
+    assert (deployment.outcome, bool(re.search("/(runs|pipelines)/", deployment.url))) == ("pending", True)
+    assert re.findall("Queued|Running", client.get(f"{BUILDS}/runs").text) == ["Queued"]
     assert hosted.finish_run("success") == {"environment": "dev"}
     assert (later(deployment).outcome, deployment.commit) == ("passed", repository.head_commit)
     entry = AuditEntry.objects.get(action="deployment.started")
@@ -90,6 +98,16 @@ def test_a_pull_request_is_built_once_when_it_opens_unless_it_is_a_forks(github,
     deliver(repository, "workflow_run", {"workflow_run": {"head_sha": run.commit}})
     run_jobs()
     assert WorkflowRun.objects.get().outcome == "passed"
+
+
+def test_a_run_that_waits_for_approval_says_so_and_is_still_followed(github, deploy, maintainer, client_as):
+    run = later(deploy())
+    for state, words in [
+        ({"status": "completed", "conclusion": "action_required"}, "Action required"),
+        ({"status": "in_progress", "conclusion": None}, "Running"),
+    ]:
+        github.runs[run.forge_id] |= state
+        assert (later(run).outcome, words in client_as(maintainer).get(f"{BUILDS}/runs").text) == ("pending", True)
 
 
 def test_runs_that_the_forge_does_not_name_are_told_apart(github, deploy):

@@ -1,4 +1,4 @@
-"""Import these into a conftest.py. Each of `github`, `gitea` and `hosted` is the shop repository on a forge."""
+"""Import these into a conftest.py. `github`, `gitlab`, `gitea` and `hosted` are the shop repository on a forge."""
 
 import pytest
 
@@ -6,6 +6,7 @@ from gitops.repositories.forms import NewRepositoryForm
 from gitops.repositories.jobs import start_sync
 from tests.support.forges.gitea import running_gitea
 from tests.support.forges.github import running_github
+from tests.support.forges.gitlab import running_gitlab
 from tests.support.jobs import result_of, run_jobs
 from tests.support.remotes import SHOP
 
@@ -27,9 +28,22 @@ def github(tmp_path):
         yield stand_in
 
 
-@pytest.fixture(params=["github", "gitea"])
-def hosted(request):
-    return request.getfixturevalue(request.param)
+@pytest.fixture
+def gitlab(tmp_path):
+    with running_gitlab(tmp_path / "gitlab", SHOP) as stand_in:
+        yield stand_in
+
+
+@pytest.fixture(params=["github", "gitlab", "gitea"])
+def hosted(request, tmp_path):
+    """A test that takes this is part of the contract that every forge meets."""
+    if request.param == "gitea":
+        yield request.getfixturevalue("gitea")
+        return
+    with {"github": running_github, "gitlab": running_gitlab}[request.param](
+        tmp_path / request.param, SHOP
+    ) as stand_in:
+        yield stand_in
 
 
 @pytest.fixture

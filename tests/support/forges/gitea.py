@@ -238,16 +238,36 @@ class GiteaRepository:
         event = events.get(stance, "PENDING")
         self.api("POST", f"/pulls/{number}/reviews", by=by, body=body, event=event, comments=comments)
 
+    def dismiss_last_review(self, number):
+        last = max(review["id"] for review in self._every(f"/pulls/{number}/reviews"))
+        self.api("POST", f"/pulls/{number}/reviews/{last}/dismissals", message="Not needed.")
+
+    def resolve(self, number, text):
+        """The conversation that starts with this text. Only Gitea's pages can do that."""
+        comment = next(found["id"] for found in self._line_comments(number) if found["body"] == text)
+        with httpx.Client(base_url=self.server.url, trust_env=False, timeout=60) as browser:
+            browser.get("/user/login")
+            browser.post(
+                "/user/login", data={"user_name": OWNER, "password": PASSWORD, "_csrf": browser.cookies.get("_csrf")}
+            )
+            browser.get("/user/settings")
+            form = {"origin": "diff", "action": "Resolve", "comment_id": comment, "_csrf": browser.cookies.get("_csrf")}
+            response = browser.post(f"{self.path.removeprefix('/repos')}/issues/resolve_conversation", data=form)
+        assert response.is_success, response.text
+
     def comments(self, number):
         return [comment["body"] for comment in self.api("GET", f"/issues/{number}/comments")]
 
     def reviews(self, number):
         return [review["body"] for review in self._every(f"/pulls/{number}/reviews") if review["body"]]
 
-    def line_comments(self, number):
+    def _line_comments(self, number):
         path = f"/pulls/{number}/reviews"
         found = [item for review in self._every(path) for item in self.api("GET", f"{path}/{review['id']}/comments")]
-        found.sort(key=lambda comment: comment["id"])
+        return sorted(found, key=lambda comment: comment["id"])
+
+    def line_comments(self, number):
+        found = self._line_comments(number)
         return [(item["path"], item["position"] or item["original_position"], item["body"]) for item in found]
 
     def set_status(self, commit, name, state, description=None, url=None):
@@ -283,6 +303,13 @@ class GiteaRepository:
     def require_status(self, name):
         rule = {"enable_push": True, "enable_status_check": True, "status_check_contexts": [name]}
         self.api("POST", "/branch_protections", rule_name="main", block_admin_merge_override=True, **rule)
+
+    def move_to_an_organization(self):
+        name = self.server.api("POST", "/orgs", username=f"team-{next(self.server.numbers)}")["username"]
+        self.api("POST", "/transfer", new_owner=name)
+        self.path, self.url, self._push_url = (
+            address.replace(f"/{OWNER}/shop", f"/{name}/shop") for address in (self.path, self.url, self._push_url)
+        )
 
     def archive(self):
         self.api("PATCH", archived=True)

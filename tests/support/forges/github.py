@@ -3,11 +3,9 @@
 import base64
 import functools
 import re
-import threading
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from http.server import ThreadingHTTPServer
 from urllib.parse import unquote
 
 import jwt
@@ -16,9 +14,10 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 
 from tests.support.forges.github_actions import Actions
 from tests.support.forges.github_conversations import Conversations
-from tests.support.forges.github_http import Handler, Reply, refusal, serve_git
 from tests.support.forges.github_pulls import Pulls
+from tests.support.forges.github_replies import refusal
 from tests.support.forges.github_shapes import FULL_NAME, Shapes
+from tests.support.forges.serving import Reply, serve_git, serving
 from tests.support.remotes import Remote
 
 __all__ = ["GitHubStandIn", "Reply", "app_key", "refusal", "running_github"]
@@ -46,13 +45,8 @@ def app_key(name="the App's"):
 
 @contextmanager
 def running_github(folder, files):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.github = GitHubStandIn(f"http://127.0.0.1:{server.server_port}", Remote(folder, files))
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        try:
-            yield server.github
-        finally:
-            server.shutdown()
+    with serving(lambda site: GitHubStandIn(site, Remote(folder, files))) as stand_in:
+        yield stand_in
 
 
 class GitHubStandIn(Pulls, Conversations, Actions):
@@ -64,6 +58,7 @@ class GitHubStandIn(Pulls, Conversations, Actions):
         self.grants, self.requests, self.exchanges, self.scripted = {}, [], [], []
         self.token, self.settings, self.writers = self.new_token(), self.shapes.repository(), {"acme": True}
         self.installation, self.app_token_life = None, timedelta(hours=1)
+        self.git_user = "x-access-token"
         # The verb, the path below the repository's, the permission, and the handler.
         self.routes = [
             ("GET", "", None, self._get_repository),
@@ -138,6 +133,8 @@ class GitHubStandIn(Pulls, Conversations, Actions):
     def _route(self, request, grant):
         if request.path == "/api/v3/user" and not grant.account.endswith("[bot]"):
             return Reply(200, self.shapes.profile(grant.account))
+        if request.path == "/api/graphql":
+            return self._list_threads(request.body["variables"])
         for verb, pattern, permission, handler in self.routes:
             if verb == request.verb and (found := re.fullmatch(f"/api/v3/repos/{FULL_NAME}{pattern}", request.path)):
                 if permission and permission not in (grant.reads if verb == "GET" else grant.writes):
@@ -152,7 +149,7 @@ class GitHubStandIn(Pulls, Conversations, Actions):
     def _serve_git(self, request):
         credentials = base64.b64decode(request.headers.get("authorization", "").removeprefix("Basic ")).decode()
         grant = self.grants.get(credentials.partition(":")[2])
-        if grant is None:
+        if grant is None or credentials.partition(":")[0] != self.git_user:
             return Reply(401, b"", {"WWW-Authenticate": 'Basic realm="GitHub"'})
         if "receive-pack" in request.path + request.query.get("service", "") and "contents" not in grant.writes:
             return Reply(403, b"Write access to repository not granted.", {"Content-Type": "text/plain"})

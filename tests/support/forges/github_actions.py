@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 
-from tests.support.forges.github_http import Reply, invalid, paged, refusal
+from tests.support.forges.github_replies import invalid, paged, refusal
 from tests.support.forges.github_shapes import now
+from tests.support.forges.serving import Reply
 
 
 class Actions:
@@ -31,12 +32,13 @@ class Actions:
         """The state and description of each, by name."""
         return {name: (status["state"], status["description"]) for name, status in self._statuses[commit].items()}
 
-    def add_check(self, commit, name, conclusion, log="", app="github-actions"):
-        """It replaces an earlier one of that name. One that Actions made is also a job, with a log."""
+    def add_check(self, commit, name, conclusion, log="", app="github-actions", workflow=""):
+        """Each is in a suite of its own. One that Actions made is also a job, with a log."""
         check = self.shapes.check_run(commit, name, conclusion, app, None if app == "github-actions" else log)
         self.check_runs[check["id"]] = check
         if app == "github-actions":
-            run = self.shapes.run(f"{name}.yml", "main", commit, "push")
+            run = self.shapes.run(workflow or f"{name}.yml", "main", commit, "push")
+            run["check_suite_id"] = check["check_suite"]["id"]
             self._finish(run, self.shapes.job(run, name, conclusion) | {"id": check["id"]}, log)
 
     def finish_run(self, conclusion="success", log=""):
@@ -67,8 +69,9 @@ class Actions:
         return Reply(201, status)
 
     def _list_check_runs(self, request, commit):
-        latest = {check["name"]: check for check in self.check_runs.values() if check["head_sha"] == commit}
-        return paged(request, list(latest.values()), "check_runs")
+        return paged(
+            request, [check for check in self.check_runs.values() if check["head_sha"] == commit], "check_runs"
+        )
 
     def _workflow_paths(self):
         return self.git("ls-tree", "--name-only", "main", ".github/workflows/").splitlines()

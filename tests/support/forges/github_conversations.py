@@ -4,9 +4,10 @@ import re
 import uuid
 from collections import defaultdict
 
-from tests.support.forges.github_http import HELP, Reply, invalid, paged
 from tests.support.forges.github_pulls import TOO_LONG
+from tests.support.forges.github_replies import HELP, invalid, paged
 from tests.support.forges.github_shapes import now
+from tests.support.forges.serving import Reply
 
 STANCES = {
     "commented": "COMMENTED",
@@ -20,7 +21,7 @@ class Conversations:
     def __init__(self):
         self.issues = {}
         self._comments, self._reviews, self._line_comments, self._events = (defaultdict(list) for _ in range(4))
-        self.uploads = {}
+        self.uploads, self._resolved = {}, set()
         self.routes += [
             ("GET", "/issues", "issues", self._list_issues),
             ("GET", r"/issues/(\d+)", "issues", self._get_issue),
@@ -76,6 +77,24 @@ class Conversations:
         """Each note is a path, a line on the new side, and a text."""
         placed = [{"path": path, "line": line, "body": text} for path, line, text in notes]
         self._add_review(number, by, body, self._summary(number)["head"]["sha"], STANCES[stance], placed)
+
+    def dismiss_last_review(self, number):
+        self._reviews[number][-1]["state"] = "DISMISSED"
+
+    def resolve(self, number, text):
+        """The thread that starts with this text."""
+        self._resolved |= {found["id"] for found in self._line_comments[number] if found["body"] == text}
+
+    def _list_threads(self, variables):
+        """GraphQL, a thread to a page."""
+        firsts = [found["id"] for found in self._line_comments[variables["number"]] if "in_reply_to_id" not in found]
+        index = int(variables.get("after", 0))
+        comments = {"nodes": [{"fullDatabaseId": str(firsts[index])}]}
+        threads = {
+            "pageInfo": {"hasNextPage": index + 1 < len(firsts), "endCursor": str(index + 1)},
+            "nodes": [{"isResolved": firsts[index] in self._resolved, "comments": comments}],
+        }
+        return Reply(200, {"data": {"repository": {"pullRequest": {"reviewThreads": threads}}}})
 
     def comments(self, number):
         return [comment["body"] for comment in self._comments[number]]

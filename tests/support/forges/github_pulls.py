@@ -1,7 +1,8 @@
 """The GitHub stand-in's pull requests."""
 
-from tests.support.forges.github_http import Reply, invalid, paged, refusal
+from tests.support.forges.github_replies import invalid, paged, refusal
 from tests.support.forges.github_shapes import now
+from tests.support.forges.serving import Reply
 
 METHODS = {"merge": "Merge commits", "squash": "Squash merges", "rebase": "Rebase merges"}
 TOO_LONG = "body is too long (maximum is 65536 characters)"

@@ -184,7 +184,7 @@ class Shapes:
             "pull_requests": [],
             "details_url": None,
             "external_id": None,
-            "check_suite": {"id": 1},
+            "check_suite": {"id": next(self.ids)},
         }
 
     def workflow(self, path):

@@ -1,4 +1,4 @@
-"""Sends QUAD a webhook as GitHub would."""
+"""Sends QUAD a webhook as GitHub or GitLab would."""
 
 import hmac
 import json
@@ -8,6 +8,7 @@ from urllib.parse import urlencode
 from django.test import Client
 
 from quad.encryption import Secret
+from tests.support.forges.gitlab_shapes import PROJECT
 
 SECRET = "a secret for webhooks"
 
@@ -32,3 +33,10 @@ def deliver(repository, event, payload, *, delivery=None, as_form=False, secret=
     content_type = "application/x-www-form-urlencoded" if as_form else "application/json"
     url = f"/webhooks/{repository.organization.slug}/{repository.name}"
     return Client(enforce_csrf_checks=True).post(url, body, content_type, headers=headers)
+
+
+def gitlab_event(repository, kind, payload):
+    body = {"object_kind": kind, "project": {"path_with_namespace": PROJECT}} | payload
+    headers = {"X-Gitlab-Token": SECRET, "Idempotency-Key": str(uuid.uuid4())}
+    url = f"/webhooks/{repository.organization.slug}/{repository.name}"
+    return Client(enforce_csrf_checks=True).post(url, body, "application/json", headers=headers)

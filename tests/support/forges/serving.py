@@ -1,13 +1,14 @@
-"""The GitHub stand-in's requests and replies."""
+"""The HTTP side of the GitHub and GitLab stand-ins."""
 
+import hashlib
 import json
 import os
 import subprocess
+import threading
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlencode, urlsplit
-
-HELP = {"documentation_url": "https://docs.github.com/rest"}
 
 
 @dataclass
@@ -25,30 +26,11 @@ class Request:
     headers: dict
     content: bytes
     account: str = ""  # Whose token it carries.
+    was_unchanged: bool = False  # It was answered with 304.
 
     @property
     def body(self):
         return json.loads(self.content)
-
-
-def refusal(status, message, **headers):
-    return Reply(
-        status, {"message": message, **HELP}, {name.replace("_", "-"): value for name, value in headers.items()}
-    )
-
-
-def invalid(**error):
-    errors = [{"resource": "PullRequest", "code": "custom"} | error]
-    return Reply(422, {"message": "Validation Failed", "errors": errors, **HELP})
-
-
-def paged(request, items, key=None, **more):
-    """With a key, the list lies inside an object."""
-    page, size = int(request.query.get("page", 1)), min(int(request.query.get("per_page", 30)), 100)
-    following = f"http://{request.headers['host']}{request.path}?{urlencode(request.query | {'page': page + 1})}"
-    shown = items[(page - 1) * size : page * size]
-    link = {"Link": f'<{following}>; rel="next"'} if len(items) > page * size else {}
-    return Reply(200, {"total_count": len(items), key: shown, **more} if key else shown, link)
 
 
 def serve_git(request, bare, path):
@@ -75,10 +57,16 @@ class Handler(BaseHTTPRequestHandler):
         content = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         headers = {name.lower(): value for name, value in self.headers.items()}
         request = Request(self.command, address.path, dict(parse_qsl(address.query)), headers, content)
-        reply = self.server.github.answer(request)
+        reply = self.server.stand_in.answer(request)
         body = reply.body if isinstance(reply.body, bytes) else json.dumps(reply.body).encode()
-        self.send_response(reply.status)
-        for name, value in ({"Content-Type": "application/json", "Content-Length": len(body)} | reply.headers).items():
+        status, sent = reply.status, reply.headers
+        if (request.verb, status) == ("GET", 200) and not isinstance(reply.body, bytes):
+            etag = f'W/"{hashlib.sha256(body).hexdigest()}"'
+            request.was_unchanged = headers.get("if-none-match") == etag
+            status, body, sent = (304, b"", {}) if request.was_unchanged else (status, body, sent)
+            sent = sent | {"ETag": etag}
+        self.send_response(status)
+        for name, value in ({"Content-Type": "application/json", "Content-Length": len(body)} | sent).items():
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(body)
@@ -87,3 +75,15 @@ class Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+@contextmanager
+def serving(stand_in_at):
+    """`stand_in_at` is given the server's address."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.stand_in = stand_in_at(f"http://127.0.0.1:{server.server_port}")
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            yield server.stand_in
+        finally:
+            server.shutdown()

@@ -1,0 +1,67 @@
+"""An organization's repository on a real Gitea, for an account that may only write to it."""
+
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from gitops.forges import Denied, forge_for
+from gitops.forges.gitea import runs
+from gitops.models import Repository, WorkflowRun
+from gitops.repositories.health import check_repositories
+from gitops.workflows.polling import poll_run
+from gitops.workflows.services import start_build
+from tests.support.forges.gitea import SCOPES
+from tests.support.jobs import run_jobs
+
+pytestmark = pytest.mark.slow
+
+JOB = "{runs-on: ubuntu-latest, steps: [run: make]}"
+BUILD = f"on: workflow_dispatch\njobs:\n  lint: {JOB}\n  test: {JOB}\n"
+
+
+def test_builds_start_and_what_the_account_lacks_is_said(gitea, connect_hosted, owner, client_as, monkeypatch):
+    gitea.move_to_an_organization()
+    gitea.commit({".gitea/workflows/build.yml": BUILD})
+    token, client = gitea.server.new_token(*SCOPES, user=gitea.new_account()), client_as(owner)
+    form = {"name": "shop", "project_key": "SHOP", "url": gitea.url, "forge": "gitea", "new_token": token}
+    page = client.post("/o/acme/connect", form, follow=True).text
+    run_jobs()
+    Repository.objects.update(build_workflow="build.yml")
+    repository = Repository.objects.get()
+
+    def build():
+        run = start_build(repository=repository, branch="main", actor=owner)
+        run_jobs()
+        return run
+
+    def state_of(run):
+        poll_run(run)
+        return run.get_progress_display() if run.outcome == "pending" else run.outcome
+
+    run = build()
+    WorkflowRun.objects.update(dispatched_at=timezone.now() - timedelta(minutes=30))
+    assert state_of(run) == "Queued"
+    gitea.finish_run("success")
+    assert state_of(run) == "Running"
+    gitea.finish_run("success")
+    assert (state_of(run), "/actions/runs/1" in run.url) == ("passed", True)
+
+    run = build()
+    gitea.finish_run("failure", "It broke")
+    assert (state_of(run), "Owners team" in run.problem) == ("failed", True)
+    gitea.finish_run("success")
+    with pytest.raises(Denied, match="Owners team"):
+        forge_for(repository).check_log("status:1", f"{run.url}/jobs/0")
+
+    run = build()
+    gitea.finish_run("success")
+    monkeypatch.setattr(runs, "NEXT_JOB_STARTS_WITHIN", timedelta(0))
+    assert (state_of(run), "whether all have run" in run.problem) == ("unknown", True)
+
+    said = " ".join(f"{found.text} {found.remedy}" for found in check_repositories() if found.health == "warning")
+    assert all(
+        words in text
+        for words in ("comments and requests on issues will not count", "Owners team")
+        for text in (page, said)
+    )
