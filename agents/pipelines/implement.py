@@ -12,6 +12,7 @@ from agents.loop.conversation import Conversation, NothingChanged
 from agents.loop.fixes.fix_loop import prove_and_fix
 from agents.pipelines.gates.pauses import accept_split, has_answer, wait_for_context, wait_for_size
 from agents.pipelines.gates.screening import TicketConversation, screening_parts
+from agents.pipelines.line_comments import waiting_comment_parts
 from agents.runs.context import RunContext
 from agents.runs.submission import submit_run
 from gitops.changes.services import Base, files_between, pending_chain
@@ -142,6 +143,7 @@ def _brief(ctx: RunContext, ticket: Ticket, so_far: Draft) -> Prompt:
         *earlier_step_parts(ctx, _earlier_steps(ctx, ticket), so_far),
         ticket_part(ticket, plan=plan, files=ticket.suggested_files),
         *screening_parts(ticket),
+        *waiting_comment_parts(ticket),
     ]
     return brief(ctx, tree, task, named=named, query=query)
 

@@ -5,8 +5,9 @@ from typing import Any
 from django.db import transaction
 
 from agents.pipelines import analyze, implement, revise
+from gitops.changes.comments import comments_up_to
 from gitops.changes.services import require_open
-from gitops.models import Change, LineComment
+from gitops.models import Change
 from quad.core.errors import InvalidInput
 from quad.core.text import require_within_text_limit
 from quad.jobs.models import Job, Queue
@@ -47,6 +48,7 @@ def implement_job(job: RunningJob) -> dict[str, Any]:
 def start_implementation(*, ticket: Ticket, actor: Membership, all_subtasks: bool = False) -> Job:
     if all_subtasks and not ticket.subtasks.exists():
         raise InvalidInput(f"{ticket.key} has no subtasks. Implement the ticket itself.")
+    ticket.repository.require_active()
     start_work(ticket=ticket, actor=actor)
     verb = "Implement all of" if all_subtasks else "Implement"
     return start_ticket_job(implement_job, verb, ticket, actor, all_subtasks=all_subtasks)
@@ -59,7 +61,7 @@ def revise_job(job: RunningJob) -> dict[str, Any]:
 
 def request_changes(*, change: Change, actor: Membership, message: str) -> Job:
     require_within_text_limit(message, "request")
-    if not message.strip() and not LineComment.objects.filter(file__change=change).exists():
+    if not message.strip() and not comments_up_to(change).filter(is_resolved=False).exists():
         raise InvalidInput("Say what should change, or comment on a line first.")
     return start_revision_job(revise_job, "Make the requested changes", change, actor, message=message.strip())
 
@@ -70,4 +72,4 @@ def regenerate_job(job: RunningJob) -> dict[str, Any]:
 
 
 def start_regeneration(*, change: Change, actor: Membership) -> Job:
-    return start_revision_job(regenerate_job, "Write the change again", change, actor)
+    return start_revision_job(regenerate_job, "Regenerate the change", change, actor)

@@ -15,7 +15,7 @@ from quality.plans.plan import Plan, read_plan
 from quality.review.bases import base_for
 from quality.review.jobs import start_ticket_job, ticket_of
 from quality.suites.services import describe_suites
-from tickets.models import Ticket
+from tickets.models import Status, Ticket
 from tickets.services import family_of, record_history
 
 
@@ -37,7 +37,8 @@ def define_tests(job: RunningJob, ticket: Ticket) -> Plan:
     )
     tree, files = ctx.base.tree(), ticket.suggested_files
     instructions = render_prompt("test_plan", suites=describe_suites(ctx.repository, tree))
-    task = [ticket_part(ticket, plan=family_of(ticket)[1:], files=files)]
+    steps = [step for step in family_of(ticket)[1:] if step.status != Status.CANCELLED or step == ticket]
+    task = [ticket_part(ticket, plan=steps, files=files)]
     prompt = context_parts(ctx, tree, instructions, task, named=files)
     plan, reply = ask_for_object(ctx, Activity.TEST_PLAN, prompt, read_plan)
     fields = {"content": plan.model_dump(mode="json"), "derived_from": prompt.paths, "is_recorded": reply.is_recorded}

@@ -23,9 +23,11 @@ from quality.evidence.services import evidence_for_each
 from quality.gates.services import outcomes_of
 from quality.review.bases import unmerged_approvals
 from quality.review.gate_replies import open_questions
+from quality.review.page.rendering import review_page
 from quality.review.services import abandon_approved_work
 from quality.review.tasks import start_pull_request
-from quality.review.views import follow, review_page
+from quality.review.views import follow
+from tickets.models import Status
 from tickets.selectors.access import access_ticket
 
 RECENT = 8
@@ -36,8 +38,8 @@ OTHER_INPUT_TOKENS, OUTPUT_TOKENS = 2500, 1500
 @page
 def ticket_panel(request: HttpRequest, member: Membership, key: str) -> HttpResponse:
     ticket = access_ticket(member, key)
-    subtasks = list(ticket.subtasks.all())
-    family, steps = [ticket, *subtasks], max(len(subtasks), 1)
+    family = [ticket, *ticket.subtasks.all()]
+    subtasks = [subtask for subtask in family[1:] if subtask.status != Status.CANCELLED]
     jobs = list(jobs_about(member.organization, *(one.job_subject for one in family))[:RECENT])
     current = ticket.repository.changes.filter(tickets__in=family).exclude(state=Change.State.SUPERSEDED)
     changes = list(current.prefetch_related("gate_reports")[:RECENT])
@@ -60,7 +62,9 @@ def ticket_panel(request: HttpRequest, member: Membership, key: str) -> HttpResp
         "is_recorded": has_recordings(ticket),
         "has_provider": has_provider(member.organization),
         "quote": one_step,
-        "likely_cost": one_step.cost_usd * steps if one_step and one_step.cost_usd is not None else None,
+        "likely_cost": one_step.cost_usd * max(len(subtasks), 1)
+        if one_step and one_step.cost_usd is not None
+        else None,
     }
     return render(request, "agents/ticket_panel.html", context)
 

@@ -25,6 +25,10 @@ class Remark:
     text: str
     side: str = "new"
     tone: str = ""
+    labels: Sequence[str] = ()
+    quote: str = ""  # The line as it was, if it has changed since.
+    is_resolved: bool = False
+    resolve_url: str = ""
     delete_url: str = ""
 
 
@@ -51,9 +55,26 @@ class Row:
 @dataclass
 class FileView:
     diff: FileDiff
-    is_held_back: bool
+    number: int
+    stored_id: int | None  # Of the change's own file, which takes the comments and the viewed mark.
+    is_held_back: bool = False
+    is_viewed: bool = False
+    is_revised: bool = False  # Since the revision before.
+    remark_count: int = 0
     hunks: list[tuple[Hunk, list[Row]]] = field(default_factory=list)
     remarks: list[Remark] = field(default_factory=list)
+
+    @property
+    def anchor(self) -> str:
+        return f"file-{self.stored_id}" if self.stored_id else f"diff-{self.number}"
+
+    @property
+    def folder(self) -> str:
+        return self.diff.file.path.rpartition("/")[0]
+
+    @property
+    def name(self) -> str:
+        return self.diff.file.path.rpartition("/")[2]
 
 
 def _ending(line: str) -> str:
@@ -102,17 +123,19 @@ def _lay_out(view: FileView, split: bool) -> None:
 
 def diff_context(request: HttpRequest, files: Iterable[ChangeFile], remarks: Sequence[Remark] = ()) -> dict[str, Any]:
     split, only = request.GET.get("view") == "split", request.GET.get("file")
-    diffs = [FileDiff(file) for file in files]
+    listed = [FileView(FileDiff(file), number, file.pk) for number, file in enumerate(files, 1)]
     views, remaining = [], MAX_LINES_AT_ONCE
-    for diff in diffs:
+    for view in listed:
+        diff = view.diff
+        view.remarks = [remark for remark in remarks if remark.path == diff.file.path]
+        view.remark_count = sum(not remark.is_resolved for remark in view.remarks)
         if only not in (None, diff.file.path):
             continue
         size = diff.added + diff.removed
-        view = FileView(diff, is_held_back=only is None and size > remaining)
-        view.remarks = [remark for remark in remarks if remark.path == diff.file.path]
+        view.is_held_back = only is None and size > remaining
         if diff.hunks and not view.is_held_back:
             remaining -= size
             _lay_out(view, split)
         views.append(view)
-    totals = {"added": sum(diff.added for diff in diffs), "removed": sum(diff.removed for diff in diffs)}
-    return {"file_views": views, "file_count": len(diffs), "only_file": only, "split": split, **totals}
+    totals = {"added": sum(view.diff.added for view in listed), "removed": sum(view.diff.removed for view in listed)}
+    return {"file_views": views, "file_list": listed, "only_file": only, "split": split, **totals}

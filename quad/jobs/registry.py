@@ -46,6 +46,11 @@ def is_steerable(job: Job) -> bool:
     return job.kind in KINDS and KINDS[job.kind].is_steerable
 
 
+def may_control(member: Membership, job: Job) -> bool:
+    """Whether they may cancel it, continue it or try it again."""
+    return job.kind in KINDS and member.has_role(KINDS[job.kind].need)
+
+
 def is_hidden_from(member: Membership, job: Job) -> bool:
     return job.kind in KINDS and KINDS[job.kind].is_private and job.started_by_id != member.user_id
 

@@ -85,7 +85,7 @@ def resume_job(*, job: Job, actor: Membership, answer: str = "") -> Job:
         job.started_by = actor.user  # Or anyone could repeat work with a colleague's name and rights.
         add_step(job, f"Tried again by {actor}")
     else:
-        raise Conflict(f"This job is {job.state}, so there is nothing to resume.")
+        raise Conflict(f"This job is {job.state}, so there is nothing to continue or try again.")
     return wake_job(job)
 
 

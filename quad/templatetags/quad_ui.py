@@ -14,13 +14,14 @@ from django.utils.safestring import SafeString, mark_safe
 from django.utils.timezone import localtime
 
 from quad.core.markdown import render_markdown
-from quad.jobs.registry import is_steerable
+from quad.jobs.registry import is_steerable, may_control
 from quad.web.partials import mark_live
 
 register = template.Library()
 register.filter("markdown", render_markdown)
 register.filter("thousands", intcomma)
 register.filter(is_steerable)
+register.filter(may_control)
 
 
 @register.simple_tag(takes_context=True)

@@ -33,7 +33,7 @@ def evidence_as_markdown(data: dict[str, Any], *, altered_diff: str = "", log: s
     verdict = Verdict(data["verdict"])
     # Only these two reasons are wholly QUAD's own words.
     reason = data["reason"] if verdict in (Verdict.VERIFIED, Verdict.TESTS_ALTERED) else as_code(data["reason"])
-    lines = [f"**{verdict.label}** (`{verdict}`). {HEADLINES[verdict]}.", "", reason, ""]
+    lines = [f"**{verdict.label}.** {HEADLINES[verdict]}.", "", reason, ""]
     if data["before"] and data["after"]:
         lines += ["| Tests | Passed | Failed | Skipped |", "|---|--:|--:|--:|"]
         for side in ("before", "after"):
@@ -51,9 +51,9 @@ def evidence_as_markdown(data: dict[str, Any], *, altered_diff: str = "", log: s
     lines += _listing("Already failing on the base", [as_code(name) for name in data["already_failing"]])
     blockers = [f"{as_code(row['name'])}: {as_code(row['cause'] or 'fails')}" for row in data["blockers"]]
     lines += _listing("Not working on the base, and not accepted by a maintainer", blockers)
-    lines += _listing("Left out", [f"{as_code(row['path'])}: {as_code(row['reason'])}" for row in data["left_out"]])
+    lines += _listing("Not tested", [f"{as_code(row['path'])}: {as_code(row['reason'])}" for row in data["left_out"]])
     lines += _listing("What ran" if data["sandboxed"] else "What ran, with no sandbox", runs)
     lines += _block("The end of the log, with the change", "text", mask(log)[-MAX_LOG_LENGTH:])
     if data["coverage_percent"] is not None:
         lines.append(f"Coverage: {data['coverage_percent']:g}%.")
-    return "\n".join([*lines, f"This holds for the tree `{data['tree']}`."])
+    return "\n".join([*lines, f"Tested on the Git tree `{data['tree']}`."])

@@ -157,5 +157,5 @@ class ProofSearch:
         failing = run_comparison.failing_in(results, cases)
         if results.problem and not failing:
             raise VerdictReached(*reasons.no_proof(results.problem))
-        self.log.last.finding = f"{counted(len(failing), 'test')} failed, as proof must" if failing else "none failed"
+        self.log.last.finding = f"{counted(len(failing), 'test')} failed, as expected" if failing else "none failed"
         return failing

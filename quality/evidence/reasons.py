@@ -33,7 +33,8 @@ ONLY_EXIT_CODE = (
 )
 CANARY_UNUSABLE = (
     Verdict.UNPROVEN,
-    "Even on the base this suite does not fail a planted test, so its report could not be checked.",
+    "QUAD added a test that must fail, and even without this change the suite did not report that, "
+    "so its results cannot be checked.",
 )
 NO_NEW_TEST = "No test has begun to fail, but none passes only with this change."
 PASS_ANYWAY = "The new tests pass without this change too."
@@ -67,7 +68,10 @@ def blocked_by(blockers: Sequence[Blocker]) -> tuple[Verdict, str]:
 
 
 def no_proof(problem: str) -> tuple[Verdict, str]:
-    return Verdict.UNPROVEN, f"No test has begun to fail, but a run that the proof needs gave no result: {problem}."
+    return (
+        Verdict.UNPROVEN,
+        f"No test has begun to fail, but a run that checks the new tests gave no result: {problem}.",
+    )
 
 
 def failing(failures: Sequence[Failure]) -> tuple[Verdict, str]:

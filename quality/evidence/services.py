@@ -75,13 +75,13 @@ def require_approvable(evidence: Evidence, actor: Membership, override_reason: s
     has_reason = bool((override_reason or "").strip())
     if evidence.verdict == Verdict.TESTS_ALTERED and not has_reason:
         raise Conflict(
-            "This change alters existing tests or how they run. If that is intended, give a reason (override_reason).",
+            "This change alters existing tests or how they run. If that is intended, approve it with a reason.",
             code="tests_altered",
         )
     if evidence.verdict == Verdict.FAILED:
         if not has_reason:
             raise Conflict(
-                "This change fails its tests. Fix it, or have a maintainer approve it with a reason (override_reason).",
+                "This change fails its tests. Fix it, or have a maintainer approve it with a reason.",
                 code="tests_failed",
             )
         actor.require(Role.MAINTAINER)
@@ -89,10 +89,11 @@ def require_approvable(evidence: Evidence, actor: Membership, override_reason: s
 
 def start_validation(change: Change, actor: Membership, *, again: bool = False) -> Job:
     """With `again`, no stored run is reused."""
+    change.repository.require_active()
     return start_job(
         validate,
         by=actor,
-        title="Run the tests",
+        title="Run tests",
         subject=change.job_subject,
         unique_key=f"validate {change.job_subject}",
         change_id=str(change.pk),

@@ -4,13 +4,13 @@ from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
 
 from quad.admin.scope import OrganizationAdmin
 from quality.gates.models import GatePolicy
-from quality.gates.reports import NAMES
+from quality.gates.reports import NAMES, title_of
 
 
 class GatePolicyForm(forms.ModelForm[GatePolicy]):
     advisory = forms.MultipleChoiceField(
         label="Advisory gates",
-        choices=[(name, name.title()) for name in NAMES],
+        choices=[(name, title_of(name)) for name in NAMES],
         required=False,
         widget=UnfoldAdminCheckboxSelectMultipleWidget,
         help_text="An advisory gate flags what it would have blocked, and holds nothing up.",
@@ -27,7 +27,7 @@ class GatePolicyAdmin(OrganizationAdmin):
         (None, {"fields": ["organization", "advisory"]}),
         ("Size", {"fields": ["max_files", "max_decisions", "max_layers"]}),
         (
-            "Signal",
+            "Assumptions",
             {
                 "fields": [
                     ("max_assumed_percent", "max_ungrounded_percent"),
@@ -35,5 +35,5 @@ class GatePolicyAdmin(OrganizationAdmin):
                 ]
             },
         ),
-        ("Drift and permissions", {"fields": [("max_minor_drifts", "max_unflagged_files")]}),
+        ("Scope and permissions", {"fields": [("max_minor_drifts", "max_unflagged_files")]}),
     ]

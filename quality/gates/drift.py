@@ -82,12 +82,12 @@ def _reason(step: Step, found: Sequence[Departure], number: int, context: DriftC
     texts = [departure.text for departure in found if not departure.path]
     what = " ".join([*texts, *([f"Outside the plan: {listed(strays)}."] if strays else [])])
     if any(departure.is_significant for departure in found):
-        return Status.BLOCK, f"Significant drift in {step.name}. {what}"
+        return Status.BLOCK, f"A major departure from the plan in {step.name}. {what}"
     if number > policy.max_minor_drifts:
-        return Status.BLOCK, f"Significant drift in {step.name}, as minor drift number {number} on this ticket. {what}"
+        return Status.BLOCK, f"Too many small departures from the plan: {step.name} makes {number}. {what}"
     if all(departure.subject in context.kept for departure in found):
-        return Status.PASS, f"Minor drift in {step.name}, kept by {context.kept[found[0].subject]}. {what}"
-    return Status.FLAG, f"Minor drift in {step.name}. {what}"
+        return Status.PASS, f"A small departure in {step.name}, kept by {context.kept[found[0].subject]}. {what}"
+    return Status.FLAG, f"A small departure from the plan in {step.name}. {what}"
 
 
 def judge_drift(steps: Sequence[Step], context: DriftContext, policy: Policy) -> Outcome:
@@ -108,7 +108,9 @@ def judge_drift(steps: Sequence[Step], context: DriftContext, policy: Policy) ->
         ]
     has_plan = any(step.has_planned_files for step in steps)
     if not reasons and (has_plan or any(step.claimed is not None for step in steps)):
-        reasons.append((Status.PASS, f"On track in all {len(steps)} steps." if len(steps) > 1 else "On track."))
+        reasons.append(
+            (Status.PASS, f"All {len(steps)} steps keep to the plan." if steps[1:] else "It keeps to the plan.")
+        )
     if not has_plan:
         reasons.append((Status.NOT_ASSESSED, "No files were planned, so files outside the plan were not looked for."))
     details = {"departures": rows, "planned": list(context.planned), "minor_drifts": drifts}

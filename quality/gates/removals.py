@@ -89,7 +89,7 @@ def removal_of(file: ChangeFile) -> Removal | None:
 def require_acknowledged(removals: Iterable[Removal], acknowledged: Collection[str]) -> None:
     if paths := [removal.path for removal in removals if removal.path not in acknowledged]:
         raise Conflict(
-            f"A model deleted or emptied {listed(paths)}. Tick each file that may go (acknowledge), or take that out.",
+            f"A model deleted or emptied {listed(paths)}. Confirm each file that may go, or drop it from the change.",
             code="removal_not_acknowledged",
             paths=paths,
         )

@@ -22,7 +22,14 @@ class Status(StrEnum):
 
 _LABELS = {Status.NOT_ASSESSED: "Not assessed", Status.PASS: "Passed", Status.FLAG: "Flagged", Status.BLOCK: "Blocked"}
 
+# The API and the configuration file use the names. People read these.
+_TITLES = {"signal": "Assumptions", "drift": "Scope"}
+
 Reason = tuple[Status, str]
+
+
+def title_of(name: str) -> str:
+    return _TITLES.get(name, name.title())
 
 
 @dataclass(frozen=True)
@@ -41,6 +48,10 @@ class Outcome:
     @property
     def templates(self) -> list[str]:
         return [f"quality/gates/{self.name}.html", "quality/gates/no_details.html"]
+
+    @property
+    def title(self) -> str:
+        return title_of(self.name)
 
     @property
     def label(self) -> str:

@@ -63,11 +63,11 @@ def require_gates_cleared(change: Change, actor: Membership, override_reason: st
     blocked = {outcome.name: outcome for outcome in outcomes_of(change) if outcome.blocks}
     if not blocked:
         return
-    why = " ".join(f"The {name} gate blocks this change. {outcome.reasons[0]}" for name, outcome in blocked.items())
+    why = " ".join(f"The {gate.title} gate blocks this change. {gate.reasons[0]}" for gate in blocked.values())
     needs_maintainer = "permissions" in blocked
     if not override_reason.strip():
         how = "have a maintainer approve it" if needs_maintainer else "approve it"
-        message = f"{why} Revise it, or {how} with a reason (override_reason)."
+        message = f"{why} Revise it, or {how} with a reason."
         raise Conflict(message, code="gate_blocked", gates=[outcome.as_data() for outcome in blocked.values()])
     if needs_maintainer and not actor.has_role(Role.MAINTAINER):
-        raise Forbidden(f"{why} Only a maintainer can approve over the permissions gate.")
+        raise Forbidden(f"{why} Only a maintainer can approve over the Permissions gate.")

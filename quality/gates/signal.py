@@ -92,7 +92,7 @@ def _ratios(decisions: Sequence[Decision], policy: Policy, where: str = "") -> I
         return
     for what, footings, limit in (
         ("assumed", (Basis.ASSUMED,), policy.max_assumed_percent),
-        ("ungrounded", UNGROUNDED, policy.max_ungrounded_percent),
+        ("without a source", UNGROUNDED, policy.max_ungrounded_percent),
     ):
         if (count := len(_having(decisions, *footings))) * 100 > limit * total:
             share = f"{count} of {counted(total, 'decision')}{where} {'is' if count == 1 else 'are'} {what}"
@@ -109,7 +109,7 @@ def _faults(decisions: Sequence[Decision], confidence: Mapping[str, float], poli
     assumed = {decision.component.casefold() for decision in _having(decisions, Basis.ASSUMED)}
     for decision in _having(decisions, *UNGROUNDED):
         if decision.component and decision.component.casefold() in assumed:
-            yield f"The component {decision.component} rests on both an assumption and an ungrounded decision."
+            yield f"The component {decision.component} rests on both an assumption and a decision without a source."
 
 
 def judge_signal(signals: Sequence[Signal], policy: Policy) -> Outcome:
@@ -129,8 +129,12 @@ def judge_signal(signals: Sequence[Signal], policy: Policy) -> Outcome:
             reasons += _ratios(signal.decisions, policy, f" in reply {number}")
     overall = round(fmean(confidence.values())) if confidence else None
     grounded = len(_having(decisions, Basis.GROUNDED))
-    facts = [f"{grounded} of {counted(len(decisions), 'decision')} grounded in the project."] if decisions else []
-    facts += [f"Overall confidence {overall}%."] if confidence else []
+    facts = (
+        [f"{grounded} of {counted(len(decisions), 'decision')} backed by a quotation from the project."]
+        if decisions
+        else []
+    )
+    facts += [f"The model puts its confidence at {overall}%."] if confidence else []
     details = {
         "decisions": [decision.model_dump(mode="json") for decision in decisions],
         "confidence": [

@@ -8,6 +8,7 @@ from quad.accounts import audit
 from quad.models import Membership, Role
 from quad.web.pages import form_page, submitted
 from quality.gates.models import RepositoryGates
+from quality.gates.reports import title_of
 from quality.gates.services import policy_for, rules_for
 
 
@@ -37,5 +38,6 @@ def gates(request: HttpRequest, member: Membership, repository: str) -> HttpResp
         audit.record(member, "repository.gates_changed", found, changes)
         messages.success(request, "The rules are saved. New blocks apply from the next revision of each change.")
         return redirect(request.path)
-    context = {"repository": found, "form": form, "policy": policy_for(found.organization_id)}
+    policy = policy_for(found.organization_id)
+    context = {"repository": found, "form": form, "policy": policy, "advisory": list(map(title_of, policy.advisory))}
     return render(request, "quality/gates/settings.html", context)

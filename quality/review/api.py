@@ -14,6 +14,7 @@ from quad.api.base import ApiView
 from quad.api.long_polling import AcceptedSerializer, JobResponse
 from quad.models import Role
 from quality.review.approvals import ApprovalOptions
+from quality.review.commit_messages import MAX_BODY_LENGTH
 from quality.review.pull_requests.merging import start_merge
 from quality.review.results import describe_change
 from quality.review.serializers import ChangeResultSerializer
@@ -38,7 +39,25 @@ class ApprovalResultSerializer(PullRequestResultSerializer):
     log_commit_sha = serializers.CharField(allow_null=True)
 
 
-class ApprovalOptionsSerializer(serializers.Serializer[None]):
+class PullRequestTextSerializer(serializers.Serializer[None]):
+    pull_request_title = serializers.CharField(required=False, allow_blank=True, allow_null=True, max_length=250)
+    pull_request_body = serializers.CharField(
+        required=False,
+        allow_blank=True,
+        allow_null=True,
+        help_text="Markdown, in place of the summary and the repository's template. QUAD's verdict follows it.",
+    )
+
+
+class ApprovalOptionsSerializer(PullRequestTextSerializer):
+    commit_subject = serializers.CharField(required=False, allow_blank=True, allow_null=True, max_length=200)
+    commit_body = serializers.CharField(
+        required=False,
+        allow_blank=True,
+        allow_null=True,
+        max_length=MAX_BODY_LENGTH,
+        help_text="QUAD adds its trailers.",
+    )
     create_branch = serializers.BooleanField(required=False, allow_null=True)
     branch_name = serializers.CharField(required=False, allow_blank=True, allow_null=True, max_length=200)
     create_pr = serializers.BooleanField(required=False, allow_null=True)
@@ -56,7 +75,7 @@ class ApproveSerializer(ApprovalOptionsSerializer):
     options = ApprovalOptionsSerializer(required=False, allow_null=True)
 
 
-class CreatePullRequestSerializer(serializers.Serializer[None]):
+class CreatePullRequestSerializer(PullRequestTextSerializer):
     ticket_id = serializers.CharField(help_text="An id or a key.")
     include_subtasks = serializers.BooleanField(default=True)
 

@@ -1,6 +1,5 @@
 """Approval: the one way in which a change reaches the remote."""
 
-import functools
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,7 +7,7 @@ from gitops.changes import approvals
 from gitops.changes.approvals import Destination, commit_and_push, identity_of
 from gitops.changes.services import Base
 from gitops.mirrors.mirror import Mirror
-from gitops.models import Change, PullRequest, Repository
+from gitops.models import Change, PullRequest
 from gitops.repositories.branches import feature_branch, require_pushable
 from gitops.repositories.jobs import start_sync
 from gitops.repositories.services import sync_repository
@@ -20,13 +19,15 @@ from quality.evidence import services as evidence_services
 from quality.gates.removals import require_acknowledged
 from quality.gates.services import require_gates_cleared, rules_for
 from quality.review.bases import unmerged_approvals
-from quality.review.commit_messages import commit_message, styled_subject
-from quality.review.follow_ups import follow_up_destination, require_resolution_current
+from quality.review.commit_messages import commit_message, uses_sign_off
+from quality.review.follow_ups import follow_up_destination, follow_ups_in, require_resolution_current
 from quality.review.pull_requests.creation import describe_pull_request, open_for_change, open_for_ticket
+from quality.review.pull_requests.editable_text import require_publishable, store_text
 from quality.review.removals import removals_in
 from quality.review.replies import answer_feedback
 from quality.review.services import tree_on
 from quality.review.session_logs import pushed_log
+from quality.review.suggested_text import changes_up_to, suggested_subject
 from tickets.models import Ticket
 from tickets.services import record_history
 
@@ -39,6 +40,10 @@ class ApprovalOptions:
     override_reason: str = ""
     acknowledge: list[str] = field(default_factory=list)  # The files that a model may delete or empty.
     commit_subject: str = ""
+    # For each of these, None stands for QUAD's own text.
+    commit_body: str | None = None
+    pull_request_title: str | None = None
+    pull_request_body: str | None = None
     is_automatic: bool = False  # Nobody has approved: the repository lets this change open a draft pull request.
 
 
@@ -59,29 +64,31 @@ def _destination(change: Change, ticket: Ticket | None, options: ApprovalOptions
         return usual
     branch = options.branch_name or usual.branch
     if not options.create_branch and Mirror(change.repository).branch_head(branch) is None:
-        raise InvalidInput(f"There is no branch {branch}. Set create_branch, or name one that exists in branch_name.")
+        raise InvalidInput(f"There is no branch {branch}. Have QUAD create it, or name one that exists.")
     return Destination(branch, is_chosen=True, may_exist=not options.create_branch)
 
 
-@functools.lru_cache(maxsize=256)
-def _subjects_up_to(repository: Repository, commit: str) -> list[str]:
-    return [earlier.subject for earlier in Mirror(repository).log(commit, 20)]
+def sign_off_for(change: Change, approver: Membership) -> str:
+    """Whom the commit's Signed-off-by will name. Empty where the repository's history does not use one."""
+    return _signature(approver) if uses_sign_off(change.repository, change.base_commit) else ""
 
 
-def suggested_subject(change: Change, ticket: Ticket | None) -> str:
-    recent = _subjects_up_to(change.repository, change.base_commit)
-    key, ticket_type = (ticket.key, (ticket.parent or ticket).ticket_type) if ticket else ("", "")
-    return styled_subject(change.commit_message.strip() or change.title, recent, key=key, ticket_type=ticket_type)
+def _signature(member: Membership) -> str:
+    identity = identity_of(member.user)
+    return f"{identity.name} <{identity.email}>"
 
 
 def _message(change: Change, ticket: Ticket | None, actor: Membership, options: ApprovalOptions) -> str:
-    approver = identity_of(actor.user)
     trailers = {
         "Ticket": ticket.key if ticket else "",
-        "Requested-by" if options.is_automatic else "Approved-by": f"{approver.name} <{approver.email}>",
+        "Requested-by" if options.is_automatic else "Approved-by": _signature(actor),
         "Generated-by": "QUAD",
+        "Signed-off-by": "" if options.is_automatic else sign_off_for(change, actor),
     }
-    return commit_message(options.commit_subject or suggested_subject(change, ticket), change.explanation, trailers)
+    subject = options.commit_subject or suggested_subject(change, ticket)
+    if options.commit_body is None:
+        return commit_message(subject, change.explanation, trailers)
+    return commit_message(subject, options.commit_body, trailers, as_typed=True)
 
 
 def needs_another_approver(change: Change, actor: Membership) -> bool:
@@ -91,6 +98,8 @@ def needs_another_approver(change: Change, actor: Membership) -> bool:
 
 def require_may_approve(change: Change, actor: Membership, options: ApprovalOptions) -> None:
     actor.require(Role.DEVELOPER)
+    change.repository.require_active()
+    require_publishable(options.pull_request_body or "")
     if change.state == Change.State.APPROVED:
         return
     approvals.require_approvable(change)
@@ -103,7 +112,7 @@ def require_may_approve(change: Change, actor: Membership, options: ApprovalOpti
         require_pushable(change.repository, options.branch_name)
     evidence = evidence_services.evidence_for(change)
     if evidence.pk is None:
-        raise Conflict("This revision has not been tested yet. Wait for its run, or press Validate.", code="not_tested")
+        raise Conflict("This revision has not been tested yet. Wait, or press Run tests.", code="not_tested")
     evidence_services.require_approvable(evidence, actor, options.override_reason)
     require_gates_cleared(change, actor, options.override_reason)
     if not options.override_reason.strip():
@@ -115,6 +124,21 @@ def _require_no_conflict(change: Change) -> None:
     repository = change.repository
     if change.parent is None and change.base_branch == repository.branch and not hasattr(change, "approval"):
         tree_on(change, Base.head_of(repository))
+
+
+def _store_pull_request_text(change: Change, options: ApprovalOptions) -> None:
+    approval, parent = change.approval, change.parent
+    is_continued = follow_ups_in(change) or approval.branch == (
+        parent.approval.branch if parent else change.base_branch
+    )
+    earlier = changes_up_to(change.repository, approval.commit_sha) if is_continued else []
+    store_text([*earlier, change], title=options.pull_request_title, body=options.pull_request_body)
+    change.suggestion.refresh_from_db()
+
+
+def _may_have_opened_it(change: Change, options: ApprovalOptions) -> bool:
+    """If the host's answer to an earlier try was lost, a poll has taken QUAD's pull request for someone else's."""
+    return options.create_pr and change.approval.branch != change.base_branch and not follow_ups_in(change)
 
 
 def approve_change(job: RunningJob, change: Change, options: ApprovalOptions, verdict: str) -> dict[str, Any]:
@@ -146,12 +170,13 @@ def approve_change(job: RunningJob, change: Change, options: ApprovalOptions, ve
         elif ticket:
             record_history(ticket, actor, f"approved the change, as {approval}")
         job.report(f"Pushed {approval}")
+    _store_pull_request_text(change, options)
     answer_feedback(change, actor)
     pull_request = change.repository.pull_requests.filter(head_branch=change.approval.branch).first()
     # An open one is rewritten too, or it would go on showing the verdict of an older tree.
     is_open = pull_request is not None and pull_request.state == PullRequest.State.OPEN
     needs_describing = options.create_pr or is_open
-    if pull_request and pull_request.is_external and is_open:
+    if pull_request and pull_request.is_external and is_open and not _may_have_opened_it(change, options):
         start_sync(change.repository, actor.organization)  # Its description is its author's.
     elif needs_describing and ticket is None:
         pull_request = open_for_change(job, change)

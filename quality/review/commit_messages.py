@@ -1,17 +1,38 @@
 """A commit message in the style of the repository's own. The model suggests the words; the style is checked here."""
 
+import functools
 import re
 import textwrap
 from collections.abc import Sequence
 
+from gitops.mirrors.mirror import Commit, Mirror
+from gitops.models import Repository
 from quad.core.text import one_line
 from quad.security.masking import mask
 
 WIDTH = 72
+RECENT = 20
+MAX_BODY_LENGTH = 20_000
 
 _CONVENTIONAL = re.compile(r"(feat|fix|chore|docs|refactor|test|perf|build|ci|style|revert)(\([^)]*\))?!?: ")
 _KEYED = re.compile(r"(\[?)[A-Z][A-Z0-9]*(?:-\d+)+(\]?:? (?:- )?)")
 _CONVENTIONAL_TYPES = {"bug": "fix", "story": "feat"}
+_SIGN_OFF = re.compile(r"^Signed-off-by: ", re.MULTILINE | re.IGNORECASE)
+_TRAILERS = re.compile(r"(?:[\w-]+: .+\n?)+")
+# A line that would pass for one of QUAD's trailers, or end the message for git am, is indented.
+_RESERVED = re.compile(r"^(?=(?:(?:approved|requested|generated|signed-off)-by|ticket)\s*:|---)", re.M | re.I)
+_ANY_CREDIT = re.compile(r"^(?=[\w-]+-by:)", re.MULTILINE | re.IGNORECASE)
+
+
+@functools.lru_cache(maxsize=256)
+def recent_commits(repository: Repository, commit: str) -> list[Commit]:
+    return Mirror(repository).log(commit, RECENT)
+
+
+def uses_sign_off(repository: Repository, commit: str) -> bool:
+    """Whether most of the recent commits up to this one have a Signed-off-by trailer."""
+    recent = recent_commits(repository, commit)
+    return 2 * sum(bool(_SIGN_OFF.search(earlier.message)) for earlier in recent) > len(recent)
 
 
 def _lower_first(words: str) -> str:
@@ -43,10 +64,17 @@ def styled_subject(suggested: str, recent: Sequence[str], *, key: str = "", tick
     return _shorten(subject.rstrip(".") + full_stop)
 
 
-def commit_message(subject: str, body: str, trailers: dict[str, str]) -> str:
-    # A line of the model's that looks like a trailer must not pass for one of QUAD's, so the body is indented there.
-    lines = mask(body).replace("**", "").strip().splitlines()
+def plain_body(explanation: str) -> str:
+    """A model's Markdown as a commit's body. It can credit nobody."""
+    lines = mask(explanation).replace("**", "").strip().splitlines()
     wrapped = "\n".join(textwrap.fill(line, WIDTH, break_long_words=False, break_on_hyphens=False) for line in lines)
-    body = re.sub(r"(?m)^(?=[\w-]+-by:|---)", " ", wrapped)
+    return _ANY_CREDIT.sub(" ", wrapped)
+
+
+def commit_message(subject: str, body: str, trailers: dict[str, str], *, as_typed: bool = False) -> str:
+    """A body that a person typed keeps its lines, and trailers at its end, such as Co-authored-by, join QUAD's."""
+    body = _RESERVED.sub(" ", re.sub(r"\r\n?", "\n", mask(body)).strip() if as_typed else plain_body(body))
     signed = "\n".join(f"{name}: {one_line(value)}" for name, value in trailers.items() if value)
-    return "\n\n".join(filter(None, (mask(subject), body, signed))) + "\n"
+    if as_typed and _TRAILERS.fullmatch(body.rpartition("\n\n")[2]):
+        body, signed = f"{body}\n{signed}", ""
+    return "\n\n".join(filter(None, (mask(one_line(subject)), body, signed))) + "\n"

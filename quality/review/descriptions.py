@@ -14,6 +14,8 @@ from quad.core.markdown import as_code
 from quad.core.text import one_line
 from quality.evidence.models import Evidence
 from quality.gates.services import outcomes_of
+from quality.review.pull_requests.editable_text import BOUNDARY, contained, imitates_quad, shortened_to_fit
+from quality.review.pull_requests.repository_templates import filled_in, template_in, unticked
 from quality.review.usage import spending
 from tickets.models import Ticket
 from tickets.services import has_open_subtasks
@@ -21,13 +23,16 @@ from tickets.services import has_open_subtasks
 MAX_FILES = 100
 MAX_REASONS_LENGTH = 600
 
-_CODE_OR_ACTIVE = re.compile(r"(`[^`\n]+`)|!(?=\[)|<|(?<!\w)@(?=\w)|#(?=\d)")
-_DEFUSED = {"!": "!\u200b", "<": "&lt;", "@": "@\u200b", "#": "#\u200b"}
+_CODE_OR_ACTIVE = re.compile(r"(`[^`\n]+`)|!(?=\[)|<|(?<!\w)@(?=\w)|[#!](?=\d)|/(?:issues|work_items)/(?=\d)")
+
+
+def _defused(found: re.Match[str]) -> str:
+    return found[1] or ("&lt;" if found[0] == "<" else f"{found[0]}\u200b")
 
 
 def neutralize_markdown(markdown: str) -> str:
     """On a forge, a model's text must not load an image, hide HTML, mention a person or close an issue."""
-    return _CODE_OR_ACTIVE.sub(lambda found: found[1] or _DEFUSED[found[0]], markdown.replace("\\`", "'"))
+    return _CODE_OR_ACTIVE.sub(_defused, markdown.replace("\\`", "'"))
 
 
 def _describe_file(difference: Difference) -> str:
@@ -45,12 +50,34 @@ def _describe_gates(change: Change) -> list[str]:
             r"[\[\]*_~`]", r"\\\g<0>", one_line(" ".join(outcome.reasons)).replace("`", "'").replace("\\", "/")
         )
         shortened = Truncator(reasons).chars(MAX_REASONS_LENGTH)
-        lines.append(f"**{outcome.name.title()}: {outcome.label.lower()}.** {neutralize_markdown(shortened)}")
+        lines.append(f"**{outcome.title}: {outcome.label.lower()}.** {neutralize_markdown(shortened)}")
     return lines
 
 
 def _was_reviewed(approval: Approval) -> bool:
     return not approval.change.suggestion.is_automatic
+
+
+def _summary_of(change: Change, *, is_one_of_several: bool) -> str:
+    said = "\n".join(line for line in change.explanation.splitlines() if not imitates_quad(line)).strip()
+    heading = f"**{change.title}.** " if is_one_of_several else ""
+    return contained(unticked(neutralize_markdown(heading + (said or change.title))))
+
+
+def title_of(changes: Sequence[Change], usual: str) -> str:
+    return next(filter(None, (change.suggestion.pull_request_title for change in reversed(changes))), usual)
+
+
+def editable_part(base: Base, changes: Sequence[Change], ticket: Ticket | None) -> str:
+    """What approvers wrote about these changes, or else their explanations, in the template of the base commit."""
+    written = [change.suggestion.pull_request_body for change in changes]
+    summaries = (_summary_of(change, is_one_of_several=len(changes) > 1) for change in changes)
+    text = "\n\n".join(dict.fromkeys(own or summary for own, summary in zip(written, summaries, strict=True)))
+    if not any(written):
+        template = template_in(base.tree(), base.repository.forge_class.pull_request_templates) or "## Summary"
+        link = f"[{ticket.key}]({absolute_url(ticket.get_absolute_url())})" if ticket else ""
+        text = re.sub(r"\n{3,}", "\n\n", filled_in(template, summary=text, ticket=link)).strip()
+    return shortened_to_fit(text)
 
 
 def describe(base: Base, tree: Tree, approvals: Sequence[Approval], tickets: list[Ticket], evidence: Evidence) -> str:
@@ -60,9 +87,8 @@ def describe(base: Base, tree: Tree, approvals: Sequence[Approval], tickets: lis
         "ticket": tickets[0] if tickets else None,
         "is_finished": bool(tickets) and not has_open_subtasks(tickets[0], besides=tickets),
         "url": absolute_url((tickets[0] if tickets else changes[0]).get_absolute_url()),
-        "summaries": [
-            (neutralize_markdown(change.title), neutralize_markdown(change.explanation)) for change in changes
-        ],
+        "editable_part": contained(editable_part(base, changes, tickets[0] if tickets else None)),
+        "boundary": BOUNDARY,
         "files": [_describe_file(difference) for difference in differences[:MAX_FILES]],
         "more_files": max(len(differences) - MAX_FILES, 0),
         "evidence": evidence.as_markdown(),

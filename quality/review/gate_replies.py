@@ -113,7 +113,7 @@ def open_departure(change: Change, subject: str) -> dict[str, str]:
     drift = next(outcome for outcome in outcomes_of(change) if outcome.name == "drift")
     found = next((row for row in drift.details.get("departures", []) if row["subject"] == subject), None)
     if found is None:
-        raise InvalidInput("This change has no such drift. Reload the page.")
+        raise InvalidInput("This change has no such departure from the plan. Reload the page.")
     return dict(found)
 
 
@@ -124,7 +124,10 @@ def keep_drift(*, change: Change, subject: str, actor: Membership) -> None:
     require_open(lock_change(change))
     departure, ticket = open_departure(change, subject), change.tickets.first()
     if departure["is_significant"]:
-        raise Conflict("This drift is significant. Drop it, or give a reason when you approve.", code="gate_blocked")
+        raise Conflict(
+            "This departure from the plan is a major one. Drop it, or give a reason when you approve.",
+            code="gate_blocked",
+        )
     origin = Suggestion.objects.get(change=change)
     trail = Trail(**origin.trail).then(Trail(kept={subject: str(actor)}))
     origin.trail = trail.model_dump(mode="json")
@@ -132,4 +135,4 @@ def keep_drift(*, change: Change, subject: str, actor: Membership) -> None:
     files = list(change.files.defer("content", "old_content"))
     store_outcomes(change, [checks.drift(GateInput(Base.of(change), files, trail, ticket))])
     if ticket:
-        record_history(ticket, actor, f"kept a minor drift: {departure['text']}")
+        record_history(ticket, actor, f"kept a small departure from the plan: {departure['text']}")

@@ -28,11 +28,12 @@ def start_or_join(kind: JobKind, actor: Membership, title: str, subject: str, ke
     """The very same request joins the job that is at work, so a double click pays once."""
     job = start_job(kind, by=actor, title=title, subject=subject, unique_key=f"{key} {subject}", **arguments)
     if (job.kind, job.arguments) != (kind.name, storable_json(arguments)):
-        raise Conflict(f"“{job.title}” is still at work here. Wait for it, or cancel it.", code="busy")
+        raise Conflict(f"“{job.title}” is still running. Wait for it, or cancel it.", code="busy")
     return job
 
 
 def start_ticket_job(kind: JobKind, verb: str, ticket: Ticket, actor: Membership, **arguments: Any) -> Job:
+    ticket.repository.require_active()
     return start_or_join(
         kind, actor, f"{verb} {ticket.key}", ticket.job_subject, kind.name, ticket_id=ticket.pk, **arguments
     )
@@ -40,5 +41,6 @@ def start_ticket_job(kind: JobKind, verb: str, ticket: Ticket, actor: Membership
 
 def start_revision_job(kind: JobKind, title: str, change: Change, actor: Membership, **arguments: Any) -> Job:
     """For a job that ends in the change's next revision. Only one at a time can."""
+    change.repository.require_active()
     require_open(change)
     return start_or_join(kind, actor, title, change.job_subject, "revise", change_id=str(change.pk), **arguments)

@@ -51,7 +51,7 @@ def propose_decisions(*, change: Change, actor: Membership, numbers: Collection[
 
 
 def repositories_for(lesson: Lesson) -> QuerySet[Repository]:
-    repositories = lesson.organization.repositories.all()
+    repositories = lesson.organization.repositories.active()
     if lesson.repository_id:
         return repositories.filter(pk=lesson.repository_id)
     return repositories.filter(project=lesson.project_id) if lesson.project_id else repositories

@@ -63,7 +63,7 @@ class JudgedMerge(models.Model):
     pull_request = models.OneToOneField(PullRequest, models.CASCADE, related_name="judged_merge")
     head_commit = models.CharField(max_length=64)
     base_commit = models.CharField(max_length=64)
-    is_asked = models.BooleanField(default=False)  # A member has pressed Run the tests on this head.
+    is_asked = models.BooleanField(default=False)  # A member has pressed Run tests on this head.
 
     def __str__(self) -> str:
         return f"{self.head_commit[:10]} on {self.base_commit[:10]}"

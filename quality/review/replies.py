@@ -86,7 +86,7 @@ def answer_feedback(change: Change, actor: Membership) -> None:
         start_job(
             reply_job,
             by=actor,
-            title=f"Reply on #{pull_request.number}",
+            title=f"Reply on {pull_request.reference}",
             subject=subject_of(pull_request),
             unique_key=f"reply {change.job_subject}",
             pull_request_id=pull_request.pk,

@@ -6,6 +6,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from gitops.changes.diffs import FileDiff
+from gitops.changes.revisions import newest_revision
 from gitops.changes.services import Base, close_change, mark_stale, rebased_tree, require_open
 from gitops.git.merging import MergeConflict
 from gitops.git.trees import Tree
@@ -19,17 +20,25 @@ from quality.evidence.services import start_validation
 from quality.review.bases import current_base, pending_changes, unmerged_approvals
 from quality.review.drafts import Draft
 from quality.review.submission import submit_change
+from quality.review.unsent_text import REQUEST, forget_text
 from tickets.models import Status, Ticket
 from tickets.services import family_of, record_history, update_ticket
 
 
 def comment_on_line(*, file: ChangeFile, side: str, line: int, body: str, actor: Membership) -> LineComment:
     actor.require(Role.DEVELOPER)
-    require_open(file.change)
+    require_open(newest_revision(file.change))  # One that was begun before a new revision carries over to it.
     require_within_text_limit(body, "comment")
     if not body.strip():
         raise InvalidInput("Write something first.")
     return LineComment.objects.create(file=file, side=side, line=line, body=storable(body.strip()), author=actor.user)
+
+
+def resolve_comment(*, comment: LineComment, actor: Membership, is_resolved: bool) -> None:
+    actor.require(Role.DEVELOPER)
+    comment.is_resolved = is_resolved
+    comment.answered_in = comment.answered_in if is_resolved else None
+    comment.save(update_fields=["is_resolved", "answered_in"])
 
 
 @transaction.atomic
@@ -38,6 +47,7 @@ def reject_change(*, change: Change, actor: Membership, reason: str = "") -> Non
     require_within_text_limit(reason, "reason")
     close_change(change, Change.State.REJECTED, f"Rejected by {actor}. {reason}".strip())
     audit.record(actor, "change.rejected", change, reason)
+    forget_text(change=change, actor=actor, fields=[REQUEST])
     for ticket in change.tickets.all():
         record_history(ticket, actor, f"rejected the change{': ' + storable(reason) if reason else ''}")
 
@@ -68,6 +78,7 @@ def abandon_approved_work(*, ticket: Ticket, actor: Membership) -> None:
 def submit_revision(change: Change, base: Base, tree: Tree, *, actor: Membership, note: str) -> Change:
     """The same change with another tree. Its evidence starts afresh, because evidence belongs to a tree."""
     actor.require(Role.DEVELOPER)
+    change.repository.require_active()
     draft = replace(Draft.of(change), tree=tree)
     revision = submit_change(base, draft, change.title, actor=actor, previous=change, note=note, by_hand=True)
     start_validation(revision, actor)

@@ -25,7 +25,7 @@ from quality.ai_folder.markdown import plain, text_of, with_block
 from quality.ai_folder.sources import CommitSource
 from quality.evidence.models import Evidence
 from quality.evidence.services import evidence_for
-from quality.gates.services import decisions_of, gates_of
+from quality.gates.services import decisions_of, outcomes_of
 from quality.review.memory_suggestions import BASES, restricted_sources
 from quality.review.usage import spending
 from tickets.models import Ticket
@@ -107,8 +107,8 @@ class Session:
 
     def _step(self, approval: Approval, *, has_reasons: bool) -> dict[str, object]:
         gates = [
-            (gate["name"], gate["status"].replace("_", " "), _line(" ".join(gate["reasons"])) if has_reasons else "")
-            for gate in gates_of(approval.change)
+            (gate.title, gate.status.replace("_", " "), _line(" ".join(gate.reasons)) if has_reasons else "")
+            for gate in outcomes_of(approval.change)
         ]
         return {
             "title": _line(approval.change.title),

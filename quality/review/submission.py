@@ -49,7 +49,7 @@ class Origin:
     included_change_ids: Sequence[str] = ()
 
 
-def _attach(change: Change, ticket: Ticket, actor: Membership, origin: Origin) -> None:
+def _attach(change: Change, ticket: Ticket, actor: Membership, origin: Origin, *, by_hand: bool) -> None:
     """Link the change to its ticket, and keep the family's live changes in one chain."""
     for included in Change.objects.filter(pk__in=origin.included_change_ids, state__in=OPEN):
         close_change(included, Change.State.SUPERSEDED, f"The change for all of {ticket.key} includes it.")
@@ -59,7 +59,10 @@ def _attach(change: Change, ticket: Ticket, actor: Membership, origin: Origin) -
     mark_stale(out_of_chain, f"It was written without the newer change for {ticket.key}.")
     ticket.changes.add(change)
     Ticket.objects.filter(pk=ticket.pk).update(is_proposal=False)
-    record_history(ticket, actor, f"proposed revision {change.revision} of the change")
+    if by_hand:
+        record_history(ticket, actor, f"made revision {change.revision} of the change")
+    else:
+        record_history(ticket, None, f"proposed revision {change.revision} of the change, at {actor}'s request")
 
 
 def _trail(base: Base, draft: Draft, actor: Membership, previous: Change | None, *, is_a_models: bool) -> Trail:
@@ -124,5 +127,5 @@ def submit_change(
         )
         store_outcomes(change, outcomes)
         if ticket:
-            _attach(change, ticket, actor, origin)
+            _attach(change, ticket, actor, origin, by_hand=by_hand)
     return change

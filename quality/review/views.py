@@ -1,118 +1,32 @@
 """The review page, and what can be done from it."""
 
 import re
-from typing import Any
 from uuid import UUID
 
-from django.db.models import Prefetch, prefetch_related_objects
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
 
-from gitops.changes.diff_view import Remark, diff_context
-from gitops.changes.services import pending_chain
-from gitops.models import Change, LineComment
+from gitops.changes.comments import comments_up_to
+from gitops.models import Change
 from gitops.repositories.access import access_change
-from quad.core.errors import InvalidInput, QuadError
+from quad.core.errors import Conflict, InvalidInput
 from quad.core.request_cache import request_cache
-from quad.jobs.services import every_job_about
 from quad.models import Membership, Role
 from quad.web.forms import errors_shown_on
 from quad.web.pages import action, form_page, page, redirect_back, submitted
-from quality.evidence.services import evidence_for
-from quality.gates.overlaps import find_overlaps
-from quality.gates.services import outcomes_of
-from quality.review.approvals import ApprovalOptions, needs_another_approver, suggested_subject, usual_destination
-from quality.review.bases import base_has_moved, ticket_of
-from quality.review.forms import ApprovalForm, LineForm
-from quality.review.models import Suggestion
+from quality.review.approvals import ApprovalOptions
+from quality.review.forms import ApprovalForm, FileForm, LineForm
+from quality.review.page.decision import suggestions_for
+from quality.review.page.rendering import review_page
+from quality.review.rejections import undo_rejection
 from quality.review.removals import removals_in
-from quality.review.services import comment_on_line, drop_part, reject_change
+from quality.review.services import comment_on_line, drop_part, reject_change, resolve_comment
 from quality.review.tasks import start_approval, start_rebase
-from quality.review.usage import spending
-from quality.validation.services import findings_for
-from tickets.models import Ticket
+from quality.review.unsent_text import SUGGESTED, forget_text, keep_text
+from quality.review.viewed_files import mark_viewed
 
-
-def _url(name: str, change: Change, *more: int) -> str:
-    return reverse(f"quality:{name}", args=[change.repository.organization.slug, change.pk, *more])
-
-
-def _comment_remarks(change: Change, member: Membership) -> list[Remark]:
-    comments = LineComment.objects.filter(file__change=change).select_related("file", "author")
-    return [
-        Remark(
-            comment.file.path,
-            comment.line,
-            str(comment.author or "A former member"),
-            comment.body,
-            comment.side,
-            delete_url=_url("delete_comment", change, comment.pk)
-            if comment.author == member.user and change.is_open
-            else "",
-        )
-        for comment in comments.defer("file__content", "file__old_content")
-    ]
-
-
-def _approval_form(change: Change, ticket: Ticket | None) -> ApprovalForm:
-    try:
-        subject = suggested_subject(change, ticket)
-    except QuadError:  # The page must open even when the repository cannot be read.
-        subject = change.title
-    is_subtask = ticket is not None and ticket.parent_id is not None
-    branch = usual_destination(change, ticket).branch
-    initial = {"commit_subject": subject, "branch_name": branch, "create_pr": not is_subtask}
-    return ApprovalForm(initial=initial, removals=removals_in(change))
-
-
-def _gates(change: Change, ticket: Ticket | None, member: Membership) -> dict[str, Any]:
-    """Overlaps are looked for afresh, since the other change may be newer than this one."""
-    gates, own = outcomes_of(change), pending_chain(change)
-    paths = {path for file in change.files.all() for path in (file.path, file.old_path)} if change.is_open else ()
-    return {
-        "gates": gates,
-        "blocked_gates": [gate.name for gate in gates if gate.blocks],
-        "overlaps": find_overlaps(change.repository, paths, ticket=ticket, branch=change.base_branch, own=own),
-        "needs_another_approver": needs_another_approver(change, member),
-    }
-
-
-def review_page(request: HttpRequest, member: Membership, change: Change, **context: Any) -> HttpResponse:
-    prefetch_related_objects([change], "files", Prefetch("suggestion", Suggestion.objects.select_related("job")))
-    ticket, findings, comments = ticket_of(change), findings_for(change), _comment_remarks(change, member)
-    remarks = [
-        Remark(
-            found.path, found.line, found.title, found.message, found.side, "bad" if found.is_syntax_error else "warn"
-        )
-        for found in findings
-    ]
-    # Read before the evidence: if a test run ends while this page is being made, the page must still hear of it.
-    jobs = every_job_about(member.organization, change.job_subject)
-    job = next((job for job in jobs if job.kind.startswith("agents.")), None)
-    can_edit = change.is_open and member.is_developer and not (job and job.is_unfinished)
-    origin = change.suggestion
-    shown = {
-        "change": change,
-        "ticket": ticket,
-        "evidence": evidence_for(change),
-        "findings": findings,
-        "comment_count": len(comments),
-        "job": job,
-        "working": [one for one in jobs if one.is_working and one != job],
-        "can_edit": can_edit,
-        "base_has_moved": base_has_moved(change),
-        "successor": change.revisions.first(),
-        "spent": spending(jobs=[origin.job_id]) if origin.job_id else None,
-        "form": context.get("form") or _approval_form(change, ticket),
-        "comment_url": _url("comment", change) if can_edit else "",
-        "drop_url": _url("drop", change) if can_edit else "",
-        **_gates(change, ticket, member),
-        **diff_context(request, change.files.all(), remarks + comments),
-    }
-    if change.state == Change.State.APPROVED:
-        shown["pull_request"] = change.repository.pull_requests.filter(head_branch=change.approval.branch).first()
-    return render(request, "quality/review/review.html", shown | context)
+# The other fields are passed on only if they were edited, so that QUAD goes on keeping its own text up to date.
+AS_SHOWN = ("commit_subject", "branch_name", "override_reason", "create_pr", "acknowledge")
 
 
 @page
@@ -137,15 +51,60 @@ def approve(request: HttpRequest, member: Membership, change_id: UUID) -> HttpRe
         return redirect(change)
     if form.is_valid():
         with errors_shown_on(form):
-            start_approval(change=change, actor=member, options=ApprovalOptions(**form.cleaned_data))
+            edits = form.edits_to(suggestions_for(change))
+            keep_text(
+                change=change, actor=member, typed=edits | {"override_reason": form.cleaned_data["override_reason"]}
+            )
+            as_shown = {name: form.cleaned_data[name] for name in AS_SHOWN}
+            start_approval(change=change, actor=member, options=ApprovalOptions(**as_shown | edits))
             return redirect(change)
     return review_page(request, member, change, form=form)
+
+
+@action(Role.DEVELOPER)
+def open_pull_request(request: HttpRequest, member: Membership, change_id: UUID) -> HttpResponse:
+    change = access_change(member, change_id)
+    if change.state != Change.State.APPROVED:
+        raise Conflict("This change has not been approved yet. Approve it first.", code="nothing_approved")
+    start_approval(change=change, actor=member, options=ApprovalOptions(create_pr=True))
+    return redirect(change)
+
+
+@action(Role.DEVELOPER)
+def save_text(request: HttpRequest, member: Membership, change_id: UUID) -> HttpResponse:
+    """The page sends each field as it is typed."""
+    keep_text(change=access_change(member, change_id), actor=member, typed=request.POST.dict())
+    return HttpResponse(status=204)
+
+
+@action(Role.DEVELOPER)
+def reset_text(request: HttpRequest, member: Membership, change_id: UUID) -> HttpResponse:
+    change = access_change(member, change_id)
+    forget_text(change=change, actor=member, fields=SUGGESTED)
+    return redirect(f"{change.get_absolute_url()}#decision")
+
+
+@action(Role.VIEWER)
+def viewed(request: HttpRequest, member: Membership, change_id: UUID) -> HttpResponse:
+    change, form = access_change(member, change_id), FileForm(request.POST)
+    if not form.is_valid():
+        raise InvalidInput("Choose a file to mark as viewed.")
+    file = get_object_or_404(change.files, pk=form.cleaned_data["file"])
+    mark_viewed(file=file, actor=member, is_viewed="is_viewed" in request.POST)
+    return redirect_back(request, change)
 
 
 @action(Role.DEVELOPER)
 def reject(request: HttpRequest, member: Membership, change_id: UUID) -> HttpResponse:
     change = access_change(member, change_id)
     reject_change(change=change, actor=member, reason=request.POST.get("message", "").strip())
+    return redirect(change)
+
+
+@action(Role.DEVELOPER)
+def undo_reject(request: HttpRequest, member: Membership, change_id: UUID) -> HttpResponse:
+    change = access_change(member, change_id)
+    undo_rejection(change=change, actor=member)
     return redirect(change)
 
 
@@ -185,5 +144,13 @@ def comment(request: HttpRequest, member: Membership, change_id: UUID) -> HttpRe
 @action(Role.DEVELOPER)
 def delete_comment(request: HttpRequest, member: Membership, change_id: UUID, comment_id: int) -> HttpResponse:
     change = access_change(member, change_id)
-    get_object_or_404(LineComment, file__change=change, author=member.user, pk=comment_id).delete()
+    get_object_or_404(comments_up_to(change), author=member.user, pk=comment_id).delete()
+    return redirect_back(request, change)
+
+
+@action(Role.DEVELOPER)
+def resolve(request: HttpRequest, member: Membership, change_id: UUID, comment_id: int) -> HttpResponse:
+    change = access_change(member, change_id)
+    found = get_object_or_404(comments_up_to(change), pk=comment_id)
+    resolve_comment(comment=found, actor=member, is_resolved="reopen" not in request.POST)
     return redirect_back(request, change)

@@ -16,6 +16,7 @@ def test_answering_a_context_question_lets_the_job_go_on(site, model, ticket, te
     page.get_by_role("link", name="Review", exact=True).click()
     assert "Only at home." in model.calls[1].prompt
     expect(page.locator("#gate-context")).to_contain_text("A person answered 1 question.")
-    expect(page.get_by_text("Project context")).to_be_hidden()
+    expect(page.get_by_role("heading", name="From the project")).to_be_hidden()
+    page.locator("#quiet-gates > summary").press("Enter")
     page.locator("#gate-signal summary").press("Enter")
-    expect(page.get_by_text("Project context")).to_be_visible()
+    expect(page.get_by_role("heading", name="From the project")).to_be_visible()

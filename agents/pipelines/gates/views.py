@@ -39,6 +39,7 @@ def ticket_gates(request: HttpRequest, member: Membership, key: str) -> HttpResp
     context = {
         "ticket": ticket,
         "readiness": readiness,
+        "can_act": member.is_developer and not ticket.repository.is_archived,
         "change": change,
         "gates": gates[:2] + outcomes_of(change)[2:] if change else gates,
         "is_shown": change or readiness.assessment.pk,
@@ -115,5 +116,7 @@ def drop(request: HttpRequest, member: Membership, change_id: UUID) -> HttpRespo
         file = get_object_or_404(change.files, path=departure["path"])
         return redirect(drop_part(file=file, hunk_number=None, actor=member))
     message = f"Take out this departure from the plan: {departure['text']}"
-    start_revision_job(revise_job, "Drop a drift", change, member, message=message, departures=[departure["text"]])
+    start_revision_job(
+        revise_job, "Drop a departure from the plan", change, member, message=message, departures=[departure["text"]]
+    )
     return redirect(f"{change.get_absolute_url()}?follow")

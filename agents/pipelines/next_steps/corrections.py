@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from agents.pipelines.tasks import revise_job
-from gitops.models import Change, LineComment
+from gitops.models import Change
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,6 @@ def correction_behind(change: Change) -> Correction | None:
     job = change.suggestion.job
     if not (change.previous and job and job.kind == revise_job.name):
         return None
-    comments = list(LineComment.objects.filter(file__change=change.previous).values_list("body", "file__path"))
+    comments = list(change.answered_comments.values_list("body", "file__path"))
     text = " ".join(filter(None, [job.arguments["message"], *(body for body, _ in comments)]))
     return Correction(text, sorted({path for _, path in comments})) if text else None

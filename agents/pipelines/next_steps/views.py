@@ -1,4 +1,4 @@
-"""The part of the review page that follows the evidence: criteria, attempts, and what can be done next."""
+"""Parts of the review page: the offer of a fix above the diff, and criteria, attempts and other offers below it."""
 
 from typing import Any
 from uuid import UUID
@@ -65,15 +65,31 @@ def _docs_to_offer(change: Change, member: Membership) -> list[OutdatedDoc]:
     return [doc for doc in docs if may_send(member, change.repository, doc.path)]
 
 
+def _can_act(change: Change, member: Membership) -> bool:
+    is_busy = any(job.is_unfinished for job in every_job_about(member.organization, change.job_subject))
+    return change.is_open and member.is_developer and not (is_busy or change.repository.is_archived)
+
+
+@page
+def fix_offer(request: HttpRequest, member: Membership, change_id: UUID) -> HttpResponse:
+    change = access_change(member, change_id)
+    evidence = evidence_for(change)
+    context = {
+        "change": change,
+        "flags": change.suggestion.fix_loop.get("flags_between_attempts", []),
+        "can_fix": _can_act(change, member) and evidence.verdict == Verdict.FAILED and evidence.is_fixable,
+    }
+    return render(request, "agents/next_steps/fix_offer.html", context)
+
+
 @page
 def next_steps(request: HttpRequest, member: Membership, change_id: UUID) -> HttpResponse:
     change = access_change(member, change_id)
     evidence, loop, origin = evidence_for(change), _loop_of(change), change.suggestion
     jobs = every_job_about(member.organization, change.job_subject)
-    can_act = change.is_open and member.is_developer and not any(job.is_unfinished for job in jobs)
     docs_are_right = any(job.kind == docs_job.name and job.state == State.DONE for job in jobs)
     docs_are_settled = docs_are_right or (origin.job is not None and origin.job.kind == docs_job.name)
-    offers_docs = can_act and evidence.verdict in GREEN and not docs_are_settled
+    offers_docs = _can_act(change, member) and evidence.verdict in GREEN and not docs_are_settled
     coverage, correction = _coverage(change, evidence), member.is_developer and correction_behind(change)
     context = {
         "change": change,
@@ -81,8 +97,6 @@ def next_steps(request: HttpRequest, member: Membership, change_id: UUID) -> Htt
         "uncovered": sum(not row.is_met for row in coverage),
         "loop": loop,
         "attempts": _attempts(loop, member) if loop else [],
-        "flags": origin.fix_loop.get("flags_between_attempts", []),
-        "can_fix": can_act and evidence.verdict == Verdict.FAILED and evidence.is_fixable,
         "docs": _docs_to_offer(change, member) if offers_docs else [],
         "docs_are_right": docs_are_right and change.is_open,
         "correction": correction if correction and not change.lesson_occurrences.exists() else None,

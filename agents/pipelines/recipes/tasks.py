@@ -33,7 +33,7 @@ def find_recipe(job: RunningJob) -> dict[str, Any]:
     best = max(reversed(conversation.trials), key=lambda trial: trial["passed"], default=None)
     if not (best and best["passed"]):
         ctx.start_afresh("recipe")
-        raise UnusableReply(f"The agent found no recipe with which a test passes. {explanation}".strip())
+        raise UnusableReply(f"The agent found no set-up with which a test passes. {explanation}".strip())
     return best | {"explanation": explanation}
 
 

@@ -33,5 +33,5 @@ def save(request: HttpRequest, member: Membership, repository: str, job_id: UUID
     found = access_repository(member, repository)
     done = member.organization.jobs.filter(kind=tasks.find_recipe.name, subject=found.job_subject, state=State.DONE)
     tasks.save_recipe(repository=found, job=get_object_or_404(done, pk=job_id), actor=member)
-    messages.success(request, "The recipe is saved.")
+    messages.success(request, "The set-up is saved.")
     return redirect("quality:suites", member.organization.slug, found.name)

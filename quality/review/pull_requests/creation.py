@@ -15,10 +15,13 @@ from quad.jobs.models import Queue
 from quad.jobs.running import RunningJob
 from quality.evidence.services import evidence_for_trees, prove
 from quality.review.bases import pending_changes, tickets_covered_by, unmerged_approvals
-from quality.review.descriptions import describe
+from quality.review.descriptions import describe, title_of
+from quality.review.pull_requests.editable_text import store_text
+from quality.review.pull_requests.jobs import ticket_of
 from quality.review.pull_requests.merge_state import approvals_in
+from quality.review.pull_requests.notifications import notify_maintainers
 from quality.review.session_logs import Session, commit_session_log, without_log_commits
-from tickets.models import Status, Ticket
+from tickets.models import Ticket
 from tickets.services import family_of, link_pull_request
 
 
@@ -42,11 +45,15 @@ def _open(
     commit_session_log(job, branch, Session(fork, title, approvals, tickets, evidence))
     body = describe(fork, tree, approvals, tickets, evidence)
     draft = any(approval.change.suggestion.is_automatic for approval in approvals)
+    title = title_of([approval.change for approval in approvals], title)
+    seemed_external = repository.pull_requests.filter(head_branch=branch, is_external=True, closed_at=None).exists()
     pull_request = open_pull_request(
         repository=repository, branch=branch, title=title, body=body, actor=job.actor, draft=draft
     )
+    if seemed_external:  # A poll found it first, so nobody was told.
+        notify_maintainers(pull_request=pull_request)
     link_pull_request(tickets=tickets, pull_request=pull_request, actor=job.actor)
-    job.report(f"Pull request #{pull_request.number} is {pull_request.state}", url=pull_request.get_absolute_url())
+    job.report(f"Pull request {pull_request.reference} is {pull_request.state}", url=pull_request.get_absolute_url())
     return pull_request
 
 
@@ -56,6 +63,17 @@ def open_for_change(job: RunningJob, change: Change) -> PullRequest:
     existing = repository.pull_requests.filter(head_branch=branch, state=PullRequest.State.OPEN).first()
     approvals = list(approvals_in(repository, change.approval.commit_sha, repository.head_commit)) if existing else []
     return _open(job, branch, existing.title if existing else change.title, approvals or [change.approval], [])
+
+
+def rewrite(job: RunningJob, pull_request: PullRequest, *, title: str | None, body: str | None) -> None:
+    """Give one of QUAD's open pull requests the text that a person wrote. The caller has fetched."""
+    repository, first = pull_request.repository, ticket_of(pull_request)
+    approvals = list(approvals_in(repository, pull_request.head_commit, repository.head_commit))
+    if pull_request.state != PullRequest.State.OPEN or not approvals:
+        raise Conflict(f"{pull_request.reference} has been merged or closed, so its text stays as it is.")
+    store_text([approval.change for approval in approvals], title=title, body=body)
+    tickets = sorted(pull_request.tickets.all(), key=lambda ticket: ticket != first)
+    _open(job, pull_request.head_branch, pull_request.title, approvals, tickets)
 
 
 def _branch_for(ticket: Ticket, mirror: Mirror, commits: Sequence[str]) -> str:
@@ -76,13 +94,15 @@ def _written_in(included: Sequence[Approval], family: Sequence[Ticket]) -> list[
     covered = {pk for approval in included for pk in tickets_covered_by(approval.change)}
 
     def is_covered(ticket: Ticket) -> bool:
-        is_left = ticket.pk in covered and ticket.status != Status.DONE
+        is_left = ticket.pk in covered and not ticket.is_closed
         return is_left and not (unmerged_approvals([ticket]) or pending_changes([ticket]).exists())
 
     return [ticket for ticket in family if ticket in owners or is_covered(ticket)]
 
 
-def open_for_ticket(job: RunningJob, ticket: Ticket, *, include_subtasks: bool) -> PullRequest:
+def open_for_ticket(
+    job: RunningJob, ticket: Ticket, *, include_subtasks: bool, title: str | None = None, body: str | None = None
+) -> PullRequest:
     """The caller has fetched."""
     mirror, family = Mirror(ticket.repository), family_of(ticket)
     wanted = unmerged_approvals(family if include_subtasks and not ticket.parent_id else [ticket])
@@ -100,4 +120,5 @@ def open_for_ticket(job: RunningJob, ticket: Ticket, *, include_subtasks: bool) 
     head = mirror.branch_head(branch)
     included = [approval for approval in unmerged_approvals(family) if mirror.contains(head, approval.commit_sha)]
     covered = [other for other in _written_in(included, family) if other != ticket]
+    store_text([approval.change for approval in included or wanted], title=title, body=body)
     return _open(job, branch, f"{ticket.key}: {ticket.title}", included or wanted, [ticket, *covered])

@@ -18,7 +18,7 @@ def pull_request_of(job: RunningJob) -> PullRequest:
     rows = PullRequest.objects.select_related("repository__organization")
     found = rows.filter(repository__organization=job.organization, pk=job.arguments["pull_request_id"]).first()
     if found is None:
-        raise NotFound("The pull request's repository has been disconnected.")
+        raise NotFound("The pull request's repository has been deleted.")
     return found
 
 

@@ -24,7 +24,7 @@ class MergeBlocker:
 
     code: str
     text: str
-    remedy: str = "Follow it up"
+    remedy: str = "Fix that"
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ class MergeState:
         if not self.is_tested:
             if not (self.is_quads_to_prove or self.has_base_moved):
                 return None
-            remedy = "Wait for its tests or press Run the tests"
+            remedy = "Wait for its tests or press Run tests"
             return MergeBlocker("not_tested", f"Its latest commit has not been tested{with_base}.", remedy)
         if verdict == Verdict.FAILED and not self.accepted_by:
             return MergeBlocker(code, f"It fails its tests{with_base}.")
@@ -109,9 +109,9 @@ class MergeState:
             return MergeBlocker(code, "It alters existing tests or how they run.")
         if verdict == Verdict.NOT_RUN:
             if self.has_base_moved and self._could_be_tested_before:
-                return MergeBlocker(code, f"Its tests ran before, but cannot run{with_base}.", "Put that right")
+                return MergeBlocker(code, f"Its tests ran before, but cannot run{with_base}.", "Fix that")
             if red := self.pull_request.checks.filter(is_own=False, outcome=Outcome.FAILED).first():
-                return MergeBlocker(code, f"QUAD could not run its tests, and the forge's check “{red}” fails.")
+                return MergeBlocker(code, f"QUAD could not run its tests, and the Git host's check “{red}” fails.")
         return None
 
 

@@ -43,7 +43,7 @@ def _refusal(merge_state: MergeState, blocker: MergeBlocker) -> Conflict:
     failing = [failure.name for failure in merge_state.evidence.failures]
     named = f" Failing: {', '.join(failing[:3])}{' and others' * (len(failing) > 3)}." if failing else ""
     return Conflict(
-        f"#{merge_state.pull_request.number} was not merged. {blocker.text}{named} {blocker.remedy}, "
+        f"{merge_state.pull_request.reference} was not merged. {blocker.text}{named} {blocker.remedy}, "
         "or merge it with a reason.",
         code=blocker.code,
     )
@@ -65,7 +65,7 @@ def _tell_the_forge(job: RunningJob, merge_state: MergeState, reason: str) -> No
     except RateLimited:
         raise
     except ForgeError as error:  # A token may be allowed to merge, and not to post a status.
-        job.report(f"Could not tell the forge the verdict. {error.message}")
+        job.report(f"Could not tell the Git host the verdict. {error.message}")
 
 
 def _merge(job: RunningJob, merge_state: MergeState, reason: str) -> None:
@@ -101,7 +101,7 @@ def _test_and_merge(job: RunningJob, pull_request: PullRequest) -> None:
         elif rounds_left:
             job.move_to(Queue.BATCH)
             judge_result(job, merge_state)
-    raise BaseMoved(pull_request.number, pull_request.base_branch)
+    raise BaseMoved(pull_request.reference, pull_request.base_branch)
 
 
 @job_kind("gitops.merge", Queue.INTERACTIVE, need=Role.MAINTAINER)
@@ -119,12 +119,13 @@ def merge_job(job: RunningJob) -> dict[str, Any]:
 
 
 def start_merge(*, pull_request: PullRequest, head_commit: str, actor: Membership, override_reason: str = "") -> Job:
+    pull_request.repository.require_active()
     require_within_text_limit(override_reason, "reason")
     reason = override_reason.strip()
     return start_job(
         merge_job,
         by=actor,
-        title=f"Merge #{pull_request.number}",
+        title=f"Merge {pull_request.reference}",
         subject=pull_request.job_subject,
         unique_key=f"merge {pull_request.job_subject} {one_line(head_commit)[:64]} {bool(reason)}",
         repository_id=pull_request.repository_id,

@@ -31,7 +31,7 @@ RETEST_WAIT_SECONDS = 10
 
 def _post_last_status(merge_state: MergeState, why: str) -> None:
     """Or the status would be pending for ever. An earlier verdict on this commit still stands."""
-    unfinished = Outcome.CANCELLED, f"The tests {why}. Press Run the tests in QUAD."
+    unfinished = Outcome.CANCELLED, f"The tests {why}. Press Run tests in QUAD."
     post_status(
         merge_state, *(status_of(merge_state) if merge_state.is_tested or merge_state.result is None else unfinished)
     )
@@ -53,7 +53,7 @@ def _announce(job: RunningJob, merge_state: MergeState) -> None:
     except RateLimited:
         raise
     except ForgeError as error:  # The verdict is worth having even if the forge will not take it.
-        job.report(f"Could not tell the forge that the tests have begun. {error.message}")
+        job.report(f"Could not tell the Git host that the tests have begun. {error.message}")
 
 
 def _wait_for_its_turn(job: RunningJob) -> None:
@@ -114,11 +114,13 @@ def verdict_job(job: RunningJob) -> dict[str, Any]:
 def start_verdict(*, pull_request: PullRequest, by: Membership | Organization, is_retest: bool = False) -> Job:
     """When a member asks, the tests run even if they have run before, or the pull request is someone else's."""
     subject, is_asked = subject_of(pull_request), isinstance(by, Membership)
+    if is_asked:
+        pull_request.repository.require_active()
     commits = pull_request.conflicts_checked if is_retest else pull_request.head_commit
     return start_job(
         verdict_job,
         by=by,
-        title=f"Test #{pull_request.number}",
+        title=f"Run tests on {pull_request.reference}",
         subject=subject,
         unique_key=f"verdict {subject} {commits} {is_asked}",
         pull_request_id=pull_request.pk,

@@ -153,5 +153,5 @@ def test_an_ordinary_good_change_shows_no_flag_and_may_quote_what_it_read(api, m
     data = api.post(IMPLEMENT, ticket_id=teammate.organization.tickets.get().key)
 
     assert [gate["status"] for gate in data["gates"]] == ["pass"] * 5, json.dumps(data["gates"])
-    assert "1 of 2 decisions grounded" in data["gates"][2]["reasons"][0]
+    assert "1 of 2 decisions backed" in data["gates"][2]["reasons"][0]
     assert "cat z/y.py" in steps_of(Job.objects.get(kind="agents.implement"))

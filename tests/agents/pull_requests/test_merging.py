@@ -76,7 +76,7 @@ def test_where_no_suite_can_run_the_forges_checks_decide(pull_request, merge, cl
 
     page = client_as(viewer).get(f"{pull_request.get_absolute_url()}/panel").text
 
-    assert all(text in page for text in ("reported by the forge, not run by QUAD", "ci / build", "needs a reason"))
+    assert all(text in page for text in ("not run by QUAD", "ci / build", "needs a reason"))
     assert merge() == "evidence_not_run"
     Check.objects.update(outcome="passed")
     assert merge() == "merged"

@@ -32,7 +32,7 @@ def test_the_card_follows_a_change_from_untested_to_its_verdict(connect, client_
 
 def test_a_viewer_only_looks_and_an_outsider_sees_nothing(connect, client_as, viewer, outsider):
     change = Project(connect, FILES, name="card").change({"price": "7"})
-    assert "Validate" not in client_as(viewer).get(url("evidence", change)).text
+    assert "Run tests" not in client_as(viewer).get(url("evidence", change)).text
     assert client_as(viewer).post(url("validate", change)).status_code == 403
     assert client_as(outsider).get(url("evidence", change, "rival")).status_code == 404
     assert client_as(outsider).post(url("agree_to_setup", change, "rival")).status_code == 404

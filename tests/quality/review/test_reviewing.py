@@ -3,26 +3,10 @@ import pytest
 from gitops.changes.services import tree_of
 from gitops.models import Change, PullRequest
 from gitops.repositories.services import sync_repository
-from tests.support.jobs import run_jobs
 from tests.support.remotes import BUG, FIX, SHOP
 from tests.support.replies import APPROVE, FIX_SHIPPING, create, diff, modify
 
 LONG = "".join(f"line {number}\r\n" for number in range(30))
-
-
-@pytest.fixture
-def press(client_as, teammate):
-    def press(change, action, **form):
-        response = client_as(teammate).post(f"{change.get_absolute_url()}/{action}", form)
-        run_jobs()
-        return response
-
-    return press
-
-
-@pytest.fixture
-def look_at(client_as, teammate):
-    return lambda change, query="": client_as(teammate).get(change.get_absolute_url() + query).text
 
 
 def latest():

@@ -36,7 +36,9 @@ def test_a_signal_block_survives_a_revision_needs_a_reason_and_is_told_in_the_pu
     api.post(APPROVE, message_id=change.pk, override_reason="Checked it myself.", create_pr=True)
 
     body = PullRequest.objects.get().body
-    assert all(words in body for words in ("**Signal: blocked.** Invented", "**Size: not assessed.**", "it myself."))
+    assert all(
+        words in body for words in ("**Assumptions: blocked.** Invented", "**Size: not assessed.**", "it myself.")
+    )
     assert "![x]" not in body
     assert "@all" not in body
 
