@@ -58,7 +58,7 @@ def _refusal(errors: bytes) -> InvalidInput:
     cause = error_summary(errors).rpartition("': ")[2].removeprefix("fatal: ")
     if "USE_LIBPCRE" in cause:
         return InvalidInput("This server's git was built without PCRE, so it cannot search by regular expression.")
-    if "pcre2_match failed" in cause:
+    if "match failed with error code" in cause:
         return InvalidInput(f"That regular expression takes too long to match. {_TOO_SLOW}", code="search_too_slow")
     advice = "Put \\ before a character to match it as it is, or choose Exact text."
     return InvalidInput(f"That is not a valid regular expression: {cause}. {advice}", code="bad_pattern")

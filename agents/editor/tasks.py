@@ -161,5 +161,5 @@ def start_command(*, draft: EditorDraft, actor: Membership, command: str, enviro
 def remove_old_drafts() -> None:
     now = timezone.now()
     EditorDraft.objects.filter(used_at__lt=now - KEEP_WHAT_HOLDS_NO_WORK, files=None).delete()
-    EditorDraft.objects.filter(used_at__lt=now - KEEP_UNOPENED_DRAFTS).delete()
+    EditorDraft.objects.filter(used_at__lt=now - KEEP_UNOPENED_DRAFTS, repository__archived_at=None).delete()
     Job.objects.filter(kind=run_job.name, finished_at__lt=now - KEEP_WHAT_HOLDS_NO_WORK).delete()

@@ -11,7 +11,8 @@ pytestmark = pytest.mark.slow
 
 
 def test_a_rename_is_rejected_then_accepted_and_part_of_it_committed(open_editor, model, remote, connect, axe):  # noqa: F811
-    remote.commit({"shop/cart.py": "class Cart:\n    pass\n", "shop/till.py": "from shop.cart import Cart\n\nCart()\n"})
+    till = "from shop.cart import Cart\n\nCart()\nprint(1)\n"
+    remote.commit({"shop/cart.py": "class Cart:\n    pass\n", "shop/till.py": till})
     connect(remote)
     model.reply("suggest_name", {"names": [{"name": "Basket", "reason": "The usual word"}]})
     editor = open_editor("shop/cart.py")
@@ -34,14 +35,14 @@ def test_a_rename_is_rejected_then_accepted_and_part_of_it_committed(open_editor
     editor.press("Escape")
     editor.reload().messages.get_by_role("button", name="Show the diff").click()
     expect(editor.proposal).to_be_visible()
-    write_text(editor.draft, "shop/till.py", "from shop.cart import Cart\n\nCart()\n\n\n# From another window\n")
+    write_text(editor.draft, "shop/till.py", f"{till}# From another window\n")
     editor.expect_refusals("status of 409")
     editor.press("Control+Enter")
     expect(editor.messages).to_contain_text("Nothing was changed, because you have edited shop/till.py")
     editor.messages.get_by_role("button", name="Show the new diff").click()
     editor.accept()
     editor.expect_path("shop/basket.py")
-    assert read_text(editor.draft, "shop/till.py").endswith("Basket()\n\n\n# From another window\n")
+    assert read_text(editor.draft, "shop/till.py").endswith("Basket()\nprint(1)\n# From another window\n")
 
     editor.show_commit_form()
     changed.get_by_label("Include shop/basket.py").uncheck()

@@ -92,7 +92,7 @@ def test_searching_in_the_browser_opens_the_line(site, connect, teammate):
     page.get_by_role("searchbox").fill("no such customer")
     page.keyboard.press("Enter")
     expect(page.locator("mark", has_text="customer")).to_be_visible()
-    page.get_by_role("link", name="2", exact=True).first.click()
+    page.locator(".search-result h2 a").first.click()
     expect(page.locator("tr:target")).to_contain_text("No such customer")
 
 
