@@ -41,7 +41,7 @@ ABOUT_NO_ORGANIZATION = {"api/quality/simplify"}
 ONE_TIME_LINKS = {"setup", "invitation", "reset"}
 CLOSED_TO_ADMINS = """
     quad/user/ quad/user/add/ quad/organization/add/ quad/membership/add/ quad/apitoken/add/ quad/auditentry/add/
-    gitops/repository/add/ agents/budget/add/ agents/creditentry/add/
+    gitops/repository/add/ agents/budget/add/ agents/creditentry/add/ quad/identityprovider/ quad/identityprovider/add/
 """
 VIEWERS_MAY_POST = {"api/search", "api/context"}
 FORM_WITH_NO_BUTTON = re.compile(r"<form(?:(?!<button|</form>).)*</form>", re.DOTALL)
