@@ -25,7 +25,7 @@ class OneThreadHandler(ASGIHandler):
         # The outermost middleware is asynchronous, and Django has just wrapped it for a synchronous server.
         self._middleware_chain = self._middleware_chain.awaitable
 
-    async def handle(self, scope: dict[str, Any], receive: Any, send: Any) -> None:
+    async def handle(self, scope: Any, receive: Any, send: Any) -> None:
         if refusal := refusal_of_upload(scope):
             await self.send_response(refusal, send)
         else:
@@ -35,6 +35,6 @@ class OneThreadHandler(ASGIHandler):
 _django = OneThreadHandler()
 
 
-async def application(scope: dict[str, Any], receive: Any, send: Any) -> None:
+async def application(scope: Any, receive: Any, send: Any) -> None:
     mounted = settings.ASGI_MOUNTS.get(scope["path"].rstrip("/")) if scope["type"] == "http" else None
     await (import_string(mounted) if mounted else _django)(scope, receive, send)

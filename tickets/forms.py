@@ -113,11 +113,10 @@ class EditForm(TicketForm):
         """Two people's changes to a list never conflict: each adds some items, and removes some."""
         before, after = self.fields[name].to_python(self._opened_with[name]) or [], self.cleaned_data[name]
         now = getattr(self.ticket, name)
-        if self._opened_with[name] == self._present[name] and set(now) == set(before):
+        if now == before:
             return list(after)
-        return [item for item in now if item in after or item not in before] + [
-            item for item in after if item not in before and item not in now
-        ]
+        kept = [item for item in now if item in after or item not in before]
+        return kept + [item for item in after if item not in before and item not in now]
 
     def changes(self) -> dict[str, Any]:
         is_list = {name: isinstance(self.fields[name], ListField) for name in self._edited}

@@ -19,5 +19,9 @@ class TicketPlan(models.Model):
         return f"Test plan of {self.ticket}"
 
     @property
+    def version(self) -> str:
+        return self.updated_at.isoformat()
+
+    @property
     def plan(self) -> Plan:
         return Plan.model_validate(self.content)

@@ -2,7 +2,7 @@
 
 from django.db import transaction
 
-from quad.core.errors import InvalidInput
+from quad.core.errors import Conflict, InvalidInput
 from quad.models import Membership, Role
 from quality.plans.models import TicketPlan
 from quality.plans.plan import Plan
@@ -11,8 +11,12 @@ from tickets.services import record_history
 
 
 @transaction.atomic
-def save_plan(*, ticket: Ticket, plan: Plan, actor: Membership) -> None:
+def save_plan(*, ticket: Ticket, plan: Plan, actor: Membership, replacing: str | None = None) -> None:
+    """`replacing` is the version that the person was shown, or "" if there was no plan."""
     actor.require(Role.DEVELOPER)
+    stored = TicketPlan.objects.select_for_update().filter(ticket=ticket).first()
+    if stored and replacing not in (None, stored.version):
+        raise Conflict(f"{stored.edited_by or 'The model'} changed the plan while you were editing.")
     plan = plan.tidied()
     if not plan.criteria:
         raise InvalidInput("A test plan needs at least one criterion.")

@@ -1,7 +1,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from quad.core.errors import InvalidInput
+from quad.core.errors import Conflict, InvalidInput
 from quad.jobs.models import UNFINISHED, Job
 from quad.models import Membership, Role
 from quad.web.pages import action, form_page, page, submitted
@@ -29,17 +29,21 @@ def panel(request: HttpRequest, member: Membership, key: str) -> HttpResponse:
 
 @form_page(Role.DEVELOPER)
 def edit(request: HttpRequest, member: Membership, key: str) -> HttpResponse:
-    ticket, problem = access_ticket(member, key), ""
+    ticket, problem, conflict = access_ticket(member, key), "", ""
     stored = TicketPlan.objects.filter(ticket=ticket).first()
     form = PlanForm(stored.plan if stored else Plan(), submitted(request))
+    version = request.POST.get("version", stored.version if stored else "")
     if request.method == "POST" and form.is_valid():
         try:
-            save_plan(ticket=ticket, plan=form.plan, actor=member)
+            save_plan(ticket=ticket, plan=form.plan, actor=member, replacing=version)
             return redirect(request.path if "more" in request.POST else ticket)
         except InvalidInput as error:
             problem = error.message
+        except Conflict as error:
+            stored = TicketPlan.objects.get(ticket=ticket)
+            conflict, version = error.message, stored.version
     context = {"ticket": ticket, "stored": stored, "form": form, "problem": problem}
-    return render(request, "quality/plans/edit.html", context)
+    return render(request, "quality/plans/edit.html", context | {"conflict": conflict, "version": version})
 
 
 @action(Role.DEVELOPER)

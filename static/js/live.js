@@ -14,7 +14,7 @@ function isEdited(field) {
 
 function twinOf(field, old, fresh) {
   const action = (one) => one.closest("form")?.getAttribute("action");
-  const isAlike = (one) => one.name === field.name && action(one) === action(field) && (!field.checked && field.type !== "checkbox" || one.value === field.value);
+  const isAlike = (one) => one.name === field.name && one.type === field.type && action(one) === action(field) && (!field.checked && field.type !== "checkbox" || one.value === field.value);
   const alike = (root) => [...root.querySelectorAll(field.tagName)].filter(isAlike);
   return alike(fresh)[alike(old).indexOf(field)];
 }

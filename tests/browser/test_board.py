@@ -18,6 +18,19 @@ def board(site, ticket, teammate, owner):
     return site.open("/o/acme/", teammate)
 
 
+def test_the_palette_leaves_the_editors_own_keys_alone(open_editor, repository):
+    editor = open_editor("shop/tax.py")
+    palette = editor.page.get_by_role("dialog", name="Command palette")
+    editor.put_cursor_before("RATE")
+    editor.press("Control+k")
+    editor.press("Control+c")
+    editor.expect_text("# RATE = 0.2")
+    expect(palette).to_be_hidden()
+    editor.press("F6")
+    editor.press("Control+k")
+    expect(palette.get_by_role("option").first).to_have_text("New ticket")
+
+
 def test_cards_are_ordered_and_changed_together_and_the_palette_finds_them(board, axe):  # noqa: F811
     page, press = board, board.keyboard.press
     card = page.get_by_role("link", name="Fifty ships free")

@@ -58,6 +58,10 @@ def test_a_ticket_is_written_with_files_changed_in_place_and_discussed(site, rep
     page.get_by_label("Add a label").press("Enter")
     expect(page.get_by_label("Remove the label coupons")).to_be_visible()
     expect(page.get_by_label("Add a label")).to_be_focused()
+    page.keyboard.type("half")
+    page.get_by_label("Remove the label cart").click()
+    expect(page.get_by_label("Remove the label cart")).to_be_hidden()
+    expect(page.get_by_label("Add a label")).to_have_value("half")
 
     expect(comment).to_have_value("Over to @owner ")
     comment.press("Control+Enter")

@@ -1,6 +1,7 @@
 """A ticket's page, with its comments and subtasks."""
 
 from typing import Any
+from urllib.parse import quote
 
 from django.db.models import prefetch_related_objects
 from django.http import HttpRequest, HttpResponse
@@ -19,6 +20,12 @@ from tickets.selectors.references import references_in, suggested_mentions
 from tickets.views.attachments import upload_limits
 
 
+def _needs_preview(attachment: Attachment, ticket: Ticket) -> bool:
+    """Not an image that the description already shows."""
+    endings = (f"/{attachment.pk})", f"]({quote(attachment.name)})")
+    return attachment.is_image and not any(ending in ticket.description for ending in endings)
+
+
 def _ticket_page(request: HttpRequest, member: Membership, ticket: Ticket, **context: Any) -> HttpResponse:
     prefetch_related_objects([ticket], "subtasks")
     comments, people = list(ticket.comments.select_related("author")), list(members_of(member.organization))
@@ -32,7 +39,7 @@ def _ticket_page(request: HttpRequest, member: Membership, ticket: Ticket, **con
         "subtasks": ticket.subtasks.all(),
         "parts": ticket.parts.values("key", "title"),
         "activity": sorted(activity, key=lambda entry: entry.created_at),
-        "attachments": [attachment for attachment in with_parents if attachment.ticket_id == ticket.pk],
+        "attachments": [(file, _needs_preview(file, ticket)) for file in with_parents if file.ticket_id == ticket.pk],
         "references": references_in(texts, member.organization, people, with_parents),
         "pull_requests": ticket.pull_requests.select_related("repository__organization"),
         "statuses": Status.choices,

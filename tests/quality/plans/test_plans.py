@@ -95,6 +95,19 @@ def test_a_bad_plan_is_refused_and_nothing_typed_is_lost(ticket, client_as, team
     assert not TicketPlan.objects.exists()
 
 
+def test_a_colleagues_plan_is_shown_before_it_is_replaced(ticket, client_as, teammate, owner):
+    client, mine = client_as(teammate), posted(criteria=[{"kind": "functional", "text": "Mine"}])
+    opened = client.get(url("edit_test_plan")).context["version"]
+    save_plan(ticket=ticket, plan=Plan(criteria=["Theirs"]), actor=owner)
+
+    shown = client.post(url("edit_test_plan"), mine | {"version": opened})
+
+    assert all(words in shown.text for words in ("Owner changed the plan", "Criterion: Theirs", "Mine"))
+    assert TicketPlan.objects.get().plan.criteria[0].text == "Theirs"
+    client.post(url("edit_test_plan"), mine | {"version": shown.context["version"]})
+    assert TicketPlan.objects.get().plan.criteria[0].text == "Mine"
+
+
 def test_only_developers_of_the_organization_write_plans(ticket, client_as, viewer, outsider):
     for name in ("define_tests", "edit_test_plan", "delete_test_plan"):
         assert client_as(viewer).post(url(name)).status_code == 403
