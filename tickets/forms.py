@@ -130,7 +130,8 @@ class EditForm(TicketForm):
             if self._present[name] not in agreed and not isinstance(self.fields[name], ListField):
                 last = self.ticket.history.filter(field=name).last()
                 theirs = getattr(self.ticket, f"get_{name}_display", partial(getattr, self.ticket, name))()
-                found.append(FieldConflict(name, str(self[name].label), last and last.author, str(theirs or "")))
+                author = last.author if last else None
+                found.append(FieldConflict(name, str(self[name].label), author, str(theirs or "")))
         return found
 
     def rebased(self) -> "EditForm":

@@ -19,7 +19,7 @@ MIN_ROLE = {
         tickets:update tickets:update_selected tickets:delete tickets:edit_comment tickets:delete_comment
         tickets:attach tickets:delete_attachment
     """,
-    Role.MAINTAINER: "gitops:connect gitops:settings gitops:disconnect indexing:ignore",
+    Role.MAINTAINER: "gitops:connect gitops:settings indexing:ignore",
     Role.ADMIN: "invite withdraw_invitation change_role offer_reset remove_member",
 }
 
@@ -57,7 +57,6 @@ REQUESTS = {
     "change_role": {"role": "viewer"},
     "jobs:cancel": job_that_is("queued"),
     "jobs:resume": job_that_is("cancelled"),
-    "gitops:disconnect": lambda scene: {"repository": scene.connect({"README.md": "# Spare\n"}).name},
     "tickets:move": {"status": "todo"},
     "tickets:comment": {"body": "Agreed."},
     "tickets:add_subtask": {"title": "Round"},
