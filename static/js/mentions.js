@@ -33,7 +33,7 @@ document.addEventListener("input", ({ target }) => {
   if (typeof typed !== "string") return;
   const fits = (option) => option.textContent.toLowerCase().split(/[\s@]+/).some((word) => word.startsWith(typed));
   const people = [...document.getElementById("people").content.children].filter(fits).slice(0, MAX_OFFERED);
-  if (!people.length) return;
+  if (people.every((option) => option.dataset.name === `@${typed}`)) return; // There is nothing left to offer.
   list.replaceChildren(...people.map((option, number) => Object.assign(option.cloneNode(true), { id: `mention-${number}` })));
   field = target;
   field.after(anchor);

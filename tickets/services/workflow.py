@@ -28,7 +28,7 @@ def link_pull_request(*, tickets: Iterable[Ticket], pull_request: PullRequest, a
     for ticket in tickets:
         if not ticket.pull_requests.contains(pull_request):
             ticket.pull_requests.add(pull_request)
-            record_history(ticket, actor, f"opened pull request #{pull_request.number}")
+            record_history(ticket, actor, f"opened pull request {pull_request.reference}")
             pull_request_linked.send(Ticket, ticket=ticket, pull_request=pull_request)
         if pull_request.state == PullRequest.State.OPEN:
             update_ticket(ticket=ticket, actor=actor, status=Status.IN_REVIEW)
