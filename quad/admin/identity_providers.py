@@ -34,8 +34,7 @@ class IdentityProviderForm(forms.ModelForm[IdentityProvider]):
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
         self.fields["client_id"].help_text = format_html(
-            "The provider gives you this when you register QUAD there, with the redirect URI "
-            '<code style="overflow-wrap: anywhere">{}</code>',
+            "The provider gives you this when you register QUAD there, with the redirect URI <code>{}</code>",
             oidc.callback_url(self.instance.slug, self.request),
         )
         if not self.instance.pk:

@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 from urllib.parse import urlsplit
 
 import requests
@@ -68,13 +68,20 @@ def _refusal(name: str, response: requests.Response) -> UpstreamFailed:
     said: dict[str, Any] = {}
     with suppress(ValueError, TypeError):
         said = dict(response.json())
-    if said.get("error") == "invalid_client" or (response.status_code, response.request.method) == (401, "POST"):
+    error, description = said.get("error"), str(said.get("error_description") or "")
+    is_wrong_client = (
+        error == "invalid_client"
+        or (error == "unauthorized_client" and "secret" in description)  # Gitea has one code for this and a bad grant.
+        or (error != "invalid_grant" and (response.status_code, response.request.method) == (401, "POST"))
+    )
+    if is_wrong_client:
         message = f"{name} refuses QUAD's client ID or client secret. The operator can correct them in the admin."
         return UpstreamFailed(message, code="wrong_client")
     if response.status_code >= 500:
-        return UpstreamFailed(f"{name} is having trouble: it answered {response.status_code}. Try again later.")
-    reason = _quoted(said.get("error"), said.get("error_description")) or response.status_code
-    return UpstreamFailed(f"{name} refused QUAD's request ({reason}).", code="refused")
+        message = f"{name} is having trouble: it answered {response.status_code}. Try again later."
+    else:
+        message = f"{name} refused QUAD's request ({_quoted(error, description) or response.status_code})."
+    return UpstreamFailed(message, code="refused")
 
 
 @contextmanager
@@ -82,7 +89,7 @@ def _talking_to(provider: IdentityProvider) -> Iterator[None]:
     try:
         yield
     except requests.HTTPError as error:
-        raise _refusal(provider.name, error.response) from error
+        raise _refusal(provider.name, cast(requests.Response, error.response)) from error
     except requests.exceptions.SSLError as error:
         raise UpstreamFailed(
             f"The TLS certificate of {provider} cannot be verified. If it comes from your own authority, the operator "
@@ -106,7 +113,7 @@ def discover(provider: IdentityProvider) -> dict[str, Any]:
         try:
             found = session.get(url).json()
         except requests.HTTPError as error:
-            if error.response.status_code >= 500:
+            if cast(requests.Response, error.response).status_code >= 500:
                 raise
         except requests.JSONDecodeError:
             pass
