@@ -22,7 +22,7 @@ from quad.core.text import one_line, require_within_text_limit
 from quad.jobs.running import RunningJob, Stopped
 from quad.models import Membership, Role
 from quality.evidence.services import start_validation
-from quality.review.commit_messages import commit_message
+from quality.review.commit_messages import commit_message, uses_sign_off
 from quality.review.drafts import Draft
 from quality.review.submission import submit_change
 from quality.validation.findings import Kind
@@ -121,8 +121,13 @@ def _submit(job: RunningJob, draft: EditorDraft, options: CommitOptions) -> Chan
 
 def _message(change: Change, ticket: Ticket | None, actor: Membership) -> str:
     author = identity_of(actor.user)
-    trailers = {"Ticket": ticket.key if ticket else "", "Approved-by": f"{author.name} <{author.email}>"}
-    return commit_message(change.title, change.explanation, trailers)
+    signature = f"{author.name} <{author.email}>"
+    trailers = {
+        "Ticket": ticket.key if ticket else "",
+        "Approved-by": signature,
+        "Signed-off-by": signature if uses_sign_off(change.repository, change.base_commit) else "",
+    }
+    return commit_message(change.title, change.explanation, trailers, as_typed=True)
 
 
 def _withdraw(change: Change, draft: EditorDraft) -> None:

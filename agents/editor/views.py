@@ -24,6 +24,7 @@ from quad.models import Membership, Role
 from quad.web.pages import action, form_page, redirect_back
 from quad.web.views.jobs import access_job
 from quality.review.bases import base_for
+from quality.review.commit_messages import uses_sign_off
 from tickets.models import CLOSED
 from tickets.selectors.access import access_ticket
 
@@ -55,6 +56,7 @@ def _editor_page(
     context |= {
         "config": config,
         "draft": draft,
+        "signs_off": uses_sign_off(repository, draft.base_commit),
         "environments": [(suite, suggested_command(suite)) for suite in environments_of(draft)],
         "tickets": open_tickets.order_by("-updated_at")[:SUGGESTED_TICKETS],
     }

@@ -255,6 +255,21 @@ def test_a_cancelled_commit_leaves_nothing_to_approve(desk, remote, teammate, mo
     assert list(remote.branches()) == ["main"]
 
 
+def test_a_commit_is_signed_off_where_that_is_usual(desk_at, remote, connect):
+    for name in ("a.txt", "b.txt"):
+        remote.commit({name: ""}, f"Add {name}\n\nSigned-off-by: Ada <ada@example.com>")
+    desk = desk_at(connect(remote))
+    desk.edit("README.md", "Shop", "Store")
+
+    desk.result("commit", message="Rename\n\nCo-authored-by: Bo <bo@example.com>", new_branch="store")
+
+    assert remote.git("log", "-1", "--format=%(trailers)", "store").splitlines() == [
+        "Co-authored-by: Bo <bo@example.com>",
+        "Approved-by: Teammate <teammate@example.com>",
+        "Signed-off-by: Teammate <teammate@example.com>",
+    ]
+
+
 @pytest.fixture
 def ignoring_desk(desk_at, remote, connect):
     remote.commit({".gitignore": ".env\nbuild/\n*.md\n", "shop/.gitignore": "*.log\n!kept.log\n"})

@@ -9,7 +9,7 @@ from django.utils import timezone
 from agents.editor.tasks import remove_old_drafts
 from gitops.drafts.services import tree_of_draft
 from gitops.drafts.text import encode_like
-from gitops.models import EditorDraft
+from gitops.models import EditorDraft, Repository
 from tests.support.lfs import LFS_ATTRIBUTES, pointer_to
 from tests.support.remotes import SHOP, Remote
 
@@ -189,3 +189,17 @@ def test_a_draft_follows_gitattributes_and_keeps_lfs_pointers_whole(connect, des
     tree = tree_of_draft(desk.draft)
     stored = [tree.read_blob(tree.entries[path].sha) for path in ("tax.csv", "new.csv", "a.c")]
     assert stored == [pointer, pointer_to(b"a,b\n"), b"$Id$\n"]
+
+
+def test_in_an_archived_repository_a_draft_opens_and_starts_no_work(desk, model):
+    desk.edit("README.md", "Shop", "Store")
+    Repository.objects.update(archived_at=timezone.now())
+
+    assert desk.text("README.md") == "# Store\n"
+    calls = {
+        "commit": {"message": "Rename", "new_branch": "store"},
+        "run": {"command": "true"},
+        "actions/start": {"action": "explain", "path": "README.md", "line": 1},
+    }
+    assert {desk.post(call, 409, **fields)["code"] for call, fields in calls.items()} == {"repository_archived"}
+    assert desk.client.post(f"{desk.url}/chat", {"message": "Why?"}, headers={"HX-Request": "true"}).status_code == 409
