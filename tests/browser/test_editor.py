@@ -137,7 +137,7 @@ def test_edit_on_the_review_page_opens_the_diff_and_saves_a_revision(open_editor
     editor.replace("FLAT_RATE = 5", "FLAT_RATE = 6")
     page.get_by_role("button", name="Save as revision 2").click()
 
-    expect(page.get_by_text("Edited by Teammate.")).to_be_visible()
+    expect(page.locator("#explanation")).to_contain_text("Edited by Teammate.")
     expect(page.get_by_role("region", name="Changed files")).to_contain_text("FLAT_RATE = 6")
 
 

@@ -19,7 +19,7 @@ def test_choosing_a_definition_and_ticking_a_match(site, repository, remote, tea
     page.get_by_label("<b>total</b> again").check()
     page.get_by_role("button", name="Rename and run tests").click()
 
-    expect(page.get_by_text("The old name was left in these places")).to_be_visible()
+    expect(page.locator("#explanation")).to_contain_text("The old name was left in these places")
     assert {file.path: bytes(file.content) for file in Change.objects.get().files.all()} == {
         "shop/order.py": b"class Order:\n    def amount(self):\n        return 1\n",
         "shop/notes.py": b"# total\n# <b>amount</b> again\n",
