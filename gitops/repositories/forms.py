@@ -19,6 +19,7 @@ from quad.core.errors import Conflict, InvalidInput
 from quad.encryption import Secret
 from quad.models import Membership, Project
 from quad.web.forms import secret_input
+from quad.web.shared_forms import SharedForm
 
 
 class UnechoedTextarea(forms.Textarea):
@@ -28,7 +29,9 @@ class UnechoedTextarea(forms.Textarea):
         return None
 
 
-class RepositoryForm(forms.ModelForm[Repository]):
+class RepositoryForm(SharedForm, forms.ModelForm[Repository]):
+    shared_fields = ("url", "forge", "branch", "api_url", "app_id")
+
     new_token = forms.CharField(
         label="Access token",
         required=False,
@@ -160,7 +163,9 @@ class NewRepositoryForm(RepositoryForm):
         return self.save()
 
 
-class PathRulesForm(forms.ModelForm[Repository]):
+class PathRulesForm(SharedForm, forms.ModelForm[Repository]):
+    shared_fields = ("never_send", "local_only")
+
     class Meta:
         model = Repository
         fields = ["never_send", "local_only"]

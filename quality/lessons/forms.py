@@ -4,6 +4,7 @@ from django import forms
 
 from gitops.models import Repository
 from quad.models import Organization
+from quad.web.shared_forms import SharedForm
 from quality.lessons.models import MAX_FIELD_LENGTH
 from quality.lessons.selectors import Scope
 from quality.lessons.services import Wording
@@ -32,7 +33,9 @@ class WordingForm(forms.Form):
         return Wording(*(self.cleaned_data[name] for name in ("problem", "cause", "fix")))
 
 
-class LessonForm(WordingForm):
+class LessonForm(SharedForm, WordingForm):
+    shared_fields = ("problem", "cause", "fix", "scope")
+
     def __init__(self, organization: Organization, *args: Any, is_scope_fixed: bool = False, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         labels: dict[Scope, str] = {None: f"All of {organization.name}"}

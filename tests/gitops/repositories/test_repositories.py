@@ -62,7 +62,7 @@ def test_what_is_not_an_address_never_reaches_git(url):
 
 
 @pytest.mark.parametrize(("credentials", "token"), [("me:s%40cret", "s@cret"), ("f" * 40, "f" * 40), ("me", "")])
-def test_a_secret_in_the_url_becomes_the_token(credentials, token):
+def test_a_secret_in_the_url_becomes_the_token(db, credentials, token):
     repository = Repository()
     set_url(repository, f"https://{credentials}@example.com/a/b.git")
     assert (repository.url, repository.token.reveal()) == ("https://example.com/a/b.git", token)
@@ -118,3 +118,11 @@ def test_the_code_view_copes_with_every_kind_of_file(connect, remote, viewer, cl
     assert "symbolic link to /etc/hostname" in show("/files/link").text
     assert show("/files/missing").status_code == show("?ref=--all").status_code == 404
     assert "logo.png" not in show(f"?ref={git(remote.clone, 'rev-parse', 'HEAD~').decode().strip()}").text
+
+
+def test_saving_one_path_rule_keeps_a_colleagues_change_to_the_other(repository, maintainer, client_as):
+    client, page = client_as(maintainer), "/o/acme/code/shop/settings"
+    opened = {field.name: field.value() for field in client.get(page).context["rules_form"]}
+    Repository.objects.update(never_send="payroll/")
+    client.post(page, opened | {"local_only": "billing/", "save_rules": ""})
+    assert Repository.objects.values_list("never_send", "local_only").get() == ("payroll/", "billing/")

@@ -181,6 +181,20 @@ def test_people_add_edit_and_retire_according_to_their_role(
     assert "Prices are pence" in client_as(viewer).get(url("lessons"), {"standing": "retired", "q": "PENCE"}).text
 
 
+def test_an_edit_keeps_a_colleagues_and_shows_a_real_conflict(client_as, maintainer, owner):
+    lesson = add_note(wording=ROUNDING, scope=None, actor=owner).lesson
+    client, page = client_as(maintainer), url("edit_lesson", lesson.pk)
+    opened = {field.name: field.value() for field in client.get(page).context["form"]}
+    edit_lesson(lesson=lesson, wording=Wording(ROUNDING.problem, "Their cause", "Their fix"), scope=None, actor=owner)
+
+    refusal = client.post(page, opened | {"fix": "My fix"})
+    assert "someone else changed this to “Their fix”" in refusal.text
+    assert Lesson.objects.get().fix == "Their fix"
+
+    client.post(page, {field.name: field.value() for field in refusal.context["form"]})
+    assert Lesson.objects.values_list("cause", "fix").get() == ("Their cause", "My fix")
+
+
 @pytest.mark.parametrize("name", ["lessons", "overview"])
 def test_twenty_lessons_cost_as_many_queries_as_one(client_as, viewer, acme, repository, name):
     client, counts = client_as(viewer), []
