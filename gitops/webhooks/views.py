@@ -21,6 +21,7 @@ from quad.core.errors import QuadError, TooLarge
 from quad.core.text import storable
 from quad.encryption import Secret
 from quad.models import Membership, Role
+from quad.web import new_secrets
 from quad.web.pages import form_page, paginate
 
 
@@ -68,7 +69,7 @@ def _set_secret(repository: Repository, secret: str, actor: Membership) -> None:
 @never_cache
 @form_page(Role.MAINTAINER)
 def webhook_settings(request: HttpRequest, member: Membership, repository: str) -> HttpResponse:
-    found, shown_once = access_repository(member, repository), None
+    found = access_repository(member, repository)
     webhooks = found.forge_class.webhooks
     signing = SigningTokenForm(request.POST if "signing_token" in request.POST else None, repository=found)
     if signing.is_valid():
@@ -81,13 +82,16 @@ def webhook_settings(request: HttpRequest, member: Membership, repository: str) 
         return redirect(request.path)
     if request.method == "POST" and not signing.is_bound:
         _set_secret(found, secret := secrets.token_hex(32), member)
-        shown_once = {"label": "Give your Git host this secret.", "value": secret}
+        new_secrets.show(request, request.path, "Give your Git host this secret.", secret)
+        return redirect(request.path)
+    stored = found.webhook_secret.reveal()
     context = {
         "repository": found,
         "address": absolute_url(reverse("webhook", args=[member.organization.slug, found.name]), request),
         "instructions": webhooks.instructions,
         "signing_form": signing if webhooks.signing_token else None,
-        "shown_once": shown_once,
+        "page_path": request.path,
+        "new_secrets": list(new_secrets.shown_on(request, request.path, lambda value: value == stored)),
         "page": paginate(request, found.deliveries.select_related("job"), 20),
     }
     return render(request, "gitops/webhook.html", context)

@@ -65,7 +65,9 @@ def _is_withdrawn(review: ReviewAnswer, reviews: Sequence[ReviewAnswer]) -> bool
 
 class Gitea(GitHubLikeForge):
     pull_request_templates: ClassVar[tuple[str, ...]] = tuple(
-        f"{folder}pull_request_template.md" for folder in ("", ".gitea/", ".github/")
+        f"{folder}pull_request_template.{kind}"
+        for folder in ("", ".gitea/", ".github/")
+        for kind in ("md", "yaml", "yml")
     )
     workflow_help: ClassVar[str] = "Add a workflow with “on: workflow_dispatch” to .gitea/workflows."
     webhooks: ClassVar[WebhookFormat] = GitHubWebhooks(

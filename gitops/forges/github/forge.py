@@ -49,7 +49,7 @@ RECENT_RUNS = 20
 
 class GitHub(GitHubClient, GitHubLikeForge):
     pull_request_templates: ClassVar[tuple[str, ...]] = tuple(
-        f"{folder}pull_request_template.{kind}" for folder in (".github/", "", "docs/") for kind in ("md", "txt")
+        f"{folder}pull_request_template{end}" for folder in (".github/", "", "docs/") for end in (".md", ".txt", "")
     )
     workflow_help: ClassVar[str] = "Add a workflow with “on: workflow_dispatch” to .github/workflows."
     webhooks: ClassVar[WebhookFormat] = GitHubWebhooks(

@@ -1,6 +1,7 @@
 """Pipelines: as a commit's checks, and as builds and deployments."""
 
 import re
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from itertools import islice
@@ -23,6 +24,7 @@ BUILD, DEPLOYMENT = "pipeline", "deployment"
 CONFIGURATION = ".gitlab-ci.yml"
 VARIABLE = "QUAD_ENVIRONMENT"
 RECENT_RUNS = 20
+PIPELINE_PAUSES = (0, 1, 2, 3)  # Seconds before each look.
 
 # A status joins the pipeline, so tests that could not be run must neither pass it nor fail it.
 _STATES = {Outcome.PENDING: "running", Outcome.PASSED: "success", Outcome.FAILED: "failed", Outcome.SKIPPED: "skipped"}
@@ -49,23 +51,24 @@ class Pipelines(GitLabClient):
     def _statuses(self, commit: str, **filters: Any) -> list[Status]:
         return list(self._list(Status, f"/repository/commits/{segment(commit)}/statuses", **filters))
 
-    def _merged_result(self, number: int, commit: str) -> list[Status]:
+    def _merged_result(self, number: int, commit: str) -> Pipeline | None:
         """Some projects test the merge of the head with its base, which is another commit."""
         found = MergeRequest.model_validate(self._send("GET", f"/merge_requests/{number}"))
         pipeline = found.head_pipeline
         if not pipeline or pipeline.sha == commit or pipeline.project_id != found.target_project_id:
-            return []
+            return None
         if not pipeline.ref.endswith(("/merge", "/train")):
-            return []
+            return None
         merge = Commit.model_validate(self._send("GET", f"/repository/commits/{pipeline.sha}"))
-        return self._statuses(pipeline.sha) if commit in merge.parent_ids else []
+        return pipeline if commit in merge.parent_ids else None
 
     def _jobs(self, pipeline_id: int, kind: str = "jobs") -> list[Job]:
         return sorted(self._list(Job, f"/pipelines/{pipeline_id}/{kind}"), key=lambda job: job.id)
 
     def list_checks(self, commit: str, number: int | None = None) -> list[ForgeCheck]:
         with self.asking("read the checks"):
-            statuses = self._statuses(commit) + (self._merged_result(number, commit) if number else [])
+            merged = self._merged_result(number, commit) if number else None
+            statuses = self._statuses(commit) + (self._statuses(merged.sha) if merged else [])
             latest = {status.name: status for status in sorted(statuses, key=lambda status: status.id)}.values()
             pipelines = {status.pipeline_id for status in latest if not status.target_url} - {0}
             jobs = {job.id: job for pipeline_id in sorted(pipelines) for job in self._jobs(pipeline_id)}
@@ -108,19 +111,35 @@ class Pipelines(GitLabClient):
             elif not (fields["state"] == "running" and refusal.says("cannot transition")):  # It is running already.
                 raise
 
+    def _pipeline_of(self, commit: str) -> Pipeline | None:
+        """The latest that tests it, which a build or a deployment does not."""
+        rows = self.repository.pull_requests.filter(head_commit=commit) if self.repository.pk else ()
+        if merged := next(filter(None, (self._merged_result(row.number, commit) for row in rows)), None):
+            return merged
+        return next((one for one in self._list(Pipeline, "/pipelines", sha=commit) if one.source != "api"), None)
+
+    def _wait_for_pipeline(self, commit: str) -> Pipeline | None:
+        """GitLab starts one in the background. A status that came first would be in a pipeline of its own."""
+        for pause in PIPELINE_PAUSES:
+            time.sleep(pause)
+            if pipeline := self._pipeline_of(commit):
+                return pipeline
+        return None
+
     def post_status(self, commit: str, outcome: Outcome, description: str, url: str = "") -> None:
-        """In the commit's latest pipeline, unless that is a build or a deployment, and wherever it is unfinished."""
-        fields = {
-            "name": OWN_STATUS,
-            "state": _STATES.get(outcome, "canceled"),
-            "description": status_text(description),
-        }
-        fields |= {"target_url": url} if 0 < len(url) <= 255 else {}
+        fields: dict[str, Any] = {"name": OWN_STATUS, "state": _STATES.get(outcome, "canceled")}
+        fields |= {"description": status_text(description)} | ({"target_url": url} if 0 < len(url) <= 255 else {})
+        tree = Mirror(self.repository).find_tree(commit) if self.repository.pk else None
+        is_expected = tree is not None and CONFIGURATION in tree
         with self.asking("set the commit status"):
-            latest = next((one.id for one in self._list(Pipeline, "/pipelines", sha=commit) if one.source != "api"), 0)
-            own = self._statuses(commit, name=OWN_STATUS)
-            for pipeline_id in sorted({latest, *(one.pipeline_id for one in own if one.outcome == Outcome.PENDING)}):
-                self._send_status(commit, fields | ({"pipeline_id": pipeline_id} if pipeline_id else {}))
+            pipeline = self._wait_for_pipeline(commit) if is_expected else self._pipeline_of(commit)
+            for earlier in self._statuses(commit, name=OWN_STATUS):  # Or that pipeline would never end.
+                if earlier.outcome == Outcome.PENDING and pipeline and earlier.pipeline_id != pipeline.id:
+                    self._send_status(commit, fields | {"pipeline_id": earlier.pipeline_id})
+            if pipeline:
+                self._send_status(pipeline.sha, fields | {"pipeline_id": pipeline.id})
+            elif not (is_expected and outcome == Outcome.PENDING):
+                self._send_status(commit, fields)
 
     # Workflows
 

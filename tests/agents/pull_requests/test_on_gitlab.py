@@ -25,8 +25,9 @@ NO_NEGATIVES = f"    if total < 0:\n        return 0\n{FIX}"
 
 
 def test_an_issue_is_implemented_discussed_fixed_merged_and_deployed(
-    gitlab, connect_hosted, api, model, owner, maintainer, client_as
+    gitlab, connect_hosted, api, model, owner, maintainer, client_as, monkeypatch
 ):
+    monkeypatch.setattr("gitops.forges.gitlab.pipelines.PIPELINE_PAUSES", (0,))
     gitlab.commit(FILES | {".gitlab-ci.yml": re.search(r"```yaml\n(.*?)```", GUIDE.read_text(), re.S)[1]})
     repository, rita, client = connect_hosted(gitlab), gitlab.new_account(), client_as(maintainer)
     configure_suites(repository, [SUITE])

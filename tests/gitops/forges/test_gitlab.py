@@ -179,6 +179,22 @@ def test_the_verdict_joins_the_pipeline_and_a_merge_waits_for_it(gitlab, forge, 
     assert forge.merge(number, head, MAINTAINER, onto=base).merge_commit == gitlab.git("rev-parse", "main")
 
 
+def test_the_verdict_starts_no_pipeline_beside_the_projects_own(gitlab, repository, forge, monkeypatch):
+    monkeypatch.setattr("gitops.forges.gitlab.pipelines.PIPELINE_PAUSES", (0, 0))
+    head = gitlab.commit({".gitlab-ci.yml": "test: {script: make}\n"}, branch="fix")
+    gitlab.open_pull_request("fix")
+    poll(repository)
+    forge.post_status(head, Outcome.PENDING, "Running the tests")
+    assert not gitlab.pipelines
+
+    merged = gitlab.git("commit-tree", "fix^{tree}", "-p", "main", "-p", head, "-m", "Merged result")
+    gitlab.add_pipeline(merged, "refs/merge-requests/1/merge", "merge_request_event")
+    gitlab.add_check(merged, "test", "failure")
+    forge.post_status(head, Outcome.PASSED, "Verified")
+    assert gitlab.statuses(merged)["QUAD"] == ("success", "Verified")
+    assert (len(gitlab.pipelines), gitlab.pull_request(1)["head_pipeline"]["status"]) == (1, "failed")
+
+
 def test_a_deployment_needs_a_pipeline_that_takes_its_environment(gitlab, repository, maintainer):
     gitlab.commit({".gitlab-ci.yml": "test: {script: !reference [.make, script]}\n"}, branch="fix")
     gitlab.commit({".gitlab-ci.yml": "deploy: {script: ./deploy $QUAD_ENVIRONMENT}\n"})

@@ -103,9 +103,9 @@ def make_every_call(gitlab, connect_hosted):
     parent, child = gitlab.add_pipeline(merged, "refs/merge-requests/1/merge"), gitlab.add_pipeline(merged)
     gitlab.add_check(merged, "test", "failure", "It broke", pipeline=child)
     gitlab.add_check(merged, "trigger", "failure", pipeline=parent, child=child)
+    poll(repository)
     for outcome in Outcome:
         forge.post_status(head, outcome, "The verdict", "https://quad.example.com/")
-    poll(repository)
     forge.reply(repository.pull_requests.get(number=number).feedback.filter(kind="line_comment").first(), "Because")
     for check in forge.list_checks(head, number):
         forge.check_log(check.forge_id)

@@ -5,6 +5,7 @@ from urllib.parse import urlencode
 
 import pytest
 from django.db import transaction
+from django.urls import reverse
 from django.utils import timezone
 
 from gitops.forges.github_like.webhooks import GitHubWebhooks, hint_from
@@ -181,9 +182,11 @@ def test_only_what_concerns_the_repository_becomes_a_job(hooked):
     assert told == [hooked]
 
 
-def test_a_maintainer_makes_a_secret_that_is_shown_once(plain, maintainer, client_as):
+def test_a_maintainer_makes_a_secret_that_is_shown_until_hidden(plain, maintainer, client_as):
     client, url = client_as(maintainer), "/o/acme/code/shop/webhook"
-    secret = client.post(url).context["shown_once"]["value"]
+    secret = client.post(url, follow=True).context["new_secrets"][0].value
+    assert secret in client.get(url).text
+    client.post(reverse("hide_new_secrets"), {"page": url, "next": url})
     assert [deliver(plain, "ping", {}, secret=given).status_code for given in (SECRET, secret)] == [401, 200]
     page = client.get(url).text
     assert (secret in page, "ping" in page, URL in page) == (False, True, True)
