@@ -71,7 +71,7 @@ class ForgeClient:
             paging, answer = json.loads(kept.content)
             return paging | refusal.headers, answer
         # A full last page stays the same when another comes after it.
-        is_full = isinstance(answer, list) and str(len(answer)) == str(query.get("per_page"))
+        is_full = isinstance(answer, list) and str(len(answer)) == headers.get("x-per-page", str(query.get("per_page")))
         if not is_full or self._next_page(query, headers):
             etags.keep(self.repository, key, headers, answer)
         return headers, answer

@@ -42,6 +42,7 @@ def test_a_conflict_is_resolved_in_a_merge_commit_and_judged_against_the_new_bas
     assert not base_has_moved(change)
 
     api.post(APPROVE, message_id=change.pk)
+    assert not pull_request.repository.pull_requests.get().has_conflicts
 
     branch = pull_request.head_branch
     assert remote.git("log", "-1", "--format=%P %T", branch) == f"{pull_request.head_commit} {main} {change.tree}"

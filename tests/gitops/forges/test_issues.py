@@ -10,6 +10,14 @@ pytestmark = pytest.mark.slow
 PICTURE = b"\x89PNG\r\n\x1a\n" + bytes(2000)
 
 
+def test_a_comment_on_a_new_page_is_seen_although_the_earlier_pages_have_not_changed(gitlab, connect_hosted):
+    forge, number = forge_for(connect_hosted(gitlab)), gitlab.open_issue("A bug")
+    for count in range(1, 8):
+        gitlab.comment_on_issue(number, "One more")
+        assert len(forge.list_comments(number)) == count
+    assert any(request.was_unchanged for request in gitlab.requests if request.path.endswith("/notes"))
+
+
 def test_labels_comments_and_images(hosted, connect_hosted):
     forge, writer = forge_for(connect_hosted(hosted)), hosted.new_account()
     number = hosted.open_issue("A bug", "![elsewhere](http://127.0.0.1:9/attachments/a.png)", ["bug"])

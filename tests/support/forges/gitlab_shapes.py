@@ -43,7 +43,9 @@ def paged(request, items):
     """Short pages, so that every list has several."""
     page, size = int(request.query.get("page", 1)), min(int(request.query.get("per_page", 20)), 3)
     following = page + 1 if len(items) > page * size else ""
-    return Reply(200, items[(page - 1) * size : page * size], {"X-Page": page, "X-Next-Page": following})
+    return Reply(
+        200, items[(page - 1) * size : page * size], {"X-Page": page, "X-Per-Page": size, "X-Next-Page": following}
+    )
 
 
 def matching(request, items, *names):
