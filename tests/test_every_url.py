@@ -145,6 +145,7 @@ def undone():
 
 def proper_request(route, name, things, scene):
     """The URL's parameters, and the fields to send."""
+    scene.open_change.refresh_from_db()  # An earlier request is undone in the database only.
     given = REQUESTS.get(name, {})
     given = given(scene) if callable(given) else given
     return things | given, {key: value for key, value in given.items() if key not in parameters_of(route)}
