@@ -1,6 +1,6 @@
 """Accounts, jobs, repositories and tickets."""
 
-from django.core.files.uploadedfile import SimpleUploadedFile
+from types import SimpleNamespace
 
 from quad.accounts.tokens import create_token
 from quad.models import Job, Role
@@ -66,5 +66,5 @@ REQUESTS = {
     "tickets:delete": lambda scene: {"ticket": scene.new_ticket().key},
     "tickets:edit_comment": own_comment,
     "tickets:delete_comment": own_comment,
-    "tickets:attach": lambda _: {"file": SimpleUploadedFile("b.log", b"Oops")},
+    "tickets:attach": {"file": SimpleNamespace(name="b.log", read=lambda: b"Oops")},  # Each request reads it anew.
 }
