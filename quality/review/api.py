@@ -15,6 +15,7 @@ from quad.api.long_polling import AcceptedSerializer, JobResponse
 from quad.models import Role
 from quality.review.approvals import ApprovalOptions
 from quality.review.commit_messages import MAX_BODY_LENGTH
+from quality.review.pull_requests.editable_text import MAX_TITLE_LENGTH
 from quality.review.pull_requests.merging import start_merge
 from quality.review.results import describe_change
 from quality.review.serializers import ChangeResultSerializer
@@ -40,7 +41,9 @@ class ApprovalResultSerializer(PullRequestResultSerializer):
 
 
 class PullRequestTextSerializer(serializers.Serializer[None]):
-    pull_request_title = serializers.CharField(required=False, allow_blank=True, allow_null=True, max_length=250)
+    pull_request_title = serializers.CharField(
+        required=False, allow_blank=True, allow_null=True, max_length=MAX_TITLE_LENGTH
+    )
     pull_request_body = serializers.CharField(
         required=False,
         allow_blank=True,

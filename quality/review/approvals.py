@@ -127,10 +127,8 @@ def _require_no_conflict(change: Change) -> None:
 
 
 def _store_pull_request_text(change: Change, options: ApprovalOptions) -> None:
-    approval, parent = change.approval, change.parent
-    is_continued = follow_ups_in(change) or approval.branch == (
-        parent.approval.branch if parent else change.base_branch
-    )
+    approval, built_on = change.approval, change.parent.approval.branch if change.parent else change.base_branch
+    is_continued = follow_ups_in(change) or approval.branch == built_on
     earlier = changes_up_to(change.repository, approval.commit_sha) if is_continued else []
     store_text([*earlier, change], title=options.pull_request_title, body=options.pull_request_body)
     change.suggestion.refresh_from_db()

@@ -5,6 +5,8 @@ import re
 import textwrap
 from collections.abc import Sequence
 
+from django.utils.text import Truncator
+
 from gitops.mirrors.mirror import Commit, Mirror
 from gitops.models import Repository
 from quad.core.text import one_line
@@ -18,7 +20,7 @@ _CONVENTIONAL = re.compile(r"(feat|fix|chore|docs|refactor|test|perf|build|ci|st
 _KEYED = re.compile(r"(\[?)[A-Z][A-Z0-9]*(?:-\d+)+(\]?:? (?:- )?)")
 _CONVENTIONAL_TYPES = {"bug": "fix", "story": "feat"}
 _SIGN_OFF = re.compile(r"^Signed-off-by: ", re.MULTILINE | re.IGNORECASE)
-_TRAILERS = re.compile(r"(?:[\w-]+: .+\n?)+")
+_TRAILER = re.compile(r"[\w-]+: .")
 # A line that would pass for one of QUAD's trailers, or end the message for git am, is indented.
 _RESERVED = re.compile(r"^(?=(?:(?:approved|requested|generated|signed-off)-by|ticket)\s*:|---)", re.M | re.I)
 _ANY_CREDIT = re.compile(r"^(?=[\w-]+-by:)", re.MULTILINE | re.IGNORECASE)
@@ -68,13 +70,13 @@ def plain_body(explanation: str) -> str:
     """A model's Markdown as a commit's body. It can credit nobody."""
     lines = mask(explanation).replace("**", "").strip().splitlines()
     wrapped = "\n".join(textwrap.fill(line, WIDTH, break_long_words=False, break_on_hyphens=False) for line in lines)
-    return _ANY_CREDIT.sub(" ", wrapped)
+    return Truncator(_ANY_CREDIT.sub(" ", wrapped)).chars(MAX_BODY_LENGTH)
 
 
 def commit_message(subject: str, body: str, trailers: dict[str, str], *, as_typed: bool = False) -> str:
     """A body that a person typed keeps its lines, and trailers at its end, such as Co-authored-by, join QUAD's."""
     body = _RESERVED.sub(" ", re.sub(r"\r\n?", "\n", mask(body)).strip() if as_typed else plain_body(body))
     signed = "\n".join(f"{name}: {one_line(value)}" for name, value in trailers.items() if value)
-    if as_typed and _TRAILERS.fullmatch(body.rpartition("\n\n")[2]):
+    if as_typed and all(map(_TRAILER.match, body.rpartition("\n\n")[2].split("\n"))):
         body, signed = f"{body}\n{signed}", ""
     return "\n\n".join(filter(None, (mask(one_line(subject)), body, signed))) + "\n"

@@ -14,7 +14,7 @@ from quad.core.markdown import as_code
 from quad.core.text import one_line
 from quality.evidence.models import Evidence
 from quality.gates.services import outcomes_of
-from quality.review.pull_requests.editable_text import BOUNDARY, contained, imitates_quad, shortened_to_fit
+from quality.review.pull_requests.editable_text import BOUNDARY, MAX_BYTES, contained, imitates_quad, shortened_to_fit
 from quality.review.pull_requests.repository_templates import filled_in, template_in, unticked
 from quality.review.usage import spending
 from tickets.models import Ticket
@@ -59,9 +59,10 @@ def _was_reviewed(approval: Approval) -> bool:
 
 
 def _summary_of(change: Change, *, is_one_of_several: bool) -> str:
-    said = "\n".join(line for line in change.explanation.splitlines() if not imitates_quad(line)).strip()
     heading = f"**{change.title}.** " if is_one_of_several else ""
-    return contained(unticked(neutralize_markdown(heading + (said or change.title))))
+    parts = (heading, change.explanation[:MAX_BYTES].strip() or change.title)
+    said = "".join(line for part in parts for line in part.splitlines(keepends=True) if not imitates_quad(line))
+    return contained(unticked(neutralize_markdown(said)))
 
 
 def title_of(changes: Sequence[Change], usual: str) -> str:

@@ -7,6 +7,7 @@ from django import forms
 from gitops.models import LineComment
 from quality.gates.removals import Removal
 from quality.review.commit_messages import MAX_BODY_LENGTH
+from quality.review.pull_requests.editable_text import MAX_TITLE_LENGTH
 
 
 class TextField(forms.CharField):
@@ -17,7 +18,7 @@ class TextField(forms.CharField):
 
 
 class PullRequestTextForm(forms.Form):
-    pull_request_title = forms.CharField(label="Title", required=False, max_length=250)
+    pull_request_title = forms.CharField(label="Title", required=False, max_length=MAX_TITLE_LENGTH)
     pull_request_body = TextField(
         label="Description",
         required=False,

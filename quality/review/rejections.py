@@ -31,9 +31,8 @@ def _fits(change: Change) -> bool:
         return False
     if beneath:
         return all(earlier.state in (State.PROPOSED, State.PUSHING) for earlier in beneath)
-    return base.parent is None and base.branch == (
-        change.parent.approval.branch if change.parent else change.base_branch
-    )
+    branch = change.parent.approval.branch if change.parent else change.base_branch
+    return base.parent is None and base.branch == branch
 
 
 def _reopen(change: Change) -> None:

@@ -6,6 +6,7 @@ from gitops.mirrors.mirror import Mirror
 from gitops.models import Change, Repository
 from quality.review.commit_messages import plain_body, recent_commits, styled_subject
 from quality.review.descriptions import editable_part, title_of
+from quality.review.pull_requests.editable_text import MAX_TITLE_LENGTH
 from quality.review.pull_requests.merge_state import approvals_in
 from tickets.models import Ticket
 
@@ -33,6 +34,6 @@ def suggested_text(change: Change, ticket: Ticket | None, destination: Destinati
         "commit_subject": suggested_subject(change, ticket),
         "commit_body": plain_body(change.explanation),
         "branch_name": destination.branch,
-        "pull_request_title": title_of(changes, usual_title),
+        "pull_request_title": title_of(changes, usual_title)[:MAX_TITLE_LENGTH],
         "pull_request_body": editable_part(Base(repository, repository.branch, fork), changes, ticket),
     }

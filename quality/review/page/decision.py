@@ -10,6 +10,7 @@ from quality.evidence.services import evidence_for
 from quality.gates.services import outcomes_of
 from quality.review.approvals import needs_another_approver, sign_off_for, usual_destination
 from quality.review.bases import ticket_of
+from quality.review.commit_messages import plain_body
 from quality.review.forms import ApprovalForm
 from quality.review.removals import removals_in
 from quality.review.suggested_text import suggested_text
@@ -46,7 +47,8 @@ def suggestions_for(change: Change) -> dict[str, str]:
     try:
         return suggested_text(change, ticket, destination)
     except QuadError:
-        return dict.fromkeys(SUGGESTED, "") | {"commit_subject": change.title, "branch_name": destination.branch}
+        commit = {"commit_subject": change.title, "commit_body": plain_body(change.explanation)}
+        return dict.fromkeys(SUGGESTED, "") | commit | {"branch_name": destination.branch}
 
 
 def _approval(change: Change, member: Membership, form: ApprovalForm | None, typed: dict[str, Typed]) -> dict[str, Any]:

@@ -80,29 +80,20 @@ def files_context(
     if since := comparison.get("since"):  # Its old side is that revision, and not the base.
         remarks = [remark for remark in remarks if remark.side == LineComment.Side.NEW]
     shown = diff_context(request, comparison.get("files_since", files), remarks)
-    stored, viewed, revised = (
-        {one.path: one.pk for one in files},
-        viewed_paths(change, member),
-        _revised_paths(files, earlier),
-    )
+    stored, viewed = {one.path: one.pk for one in files}, viewed_paths(change, member)
+    revised = set() if since else _revised_paths(files, earlier)
     for view in shown["file_list"]:
         path = view.diff.file.path
-        view.stored_id, view.is_viewed, view.is_revised = (
-            stored.get(path),
-            path in viewed,
-            path in revised and not since,
-        )
-    return (
-        shown
-        | comparison
-        | {
-            "previous_revision": earlier[-1] if earlier else None,
-            "comments_elsewhere": [_comment_remark(one, change, member) for one in comments if not one.file],
-            "comment_count": sum(not one.comment.is_resolved for one in comments),
-            "viewed_count": len(viewed),
-            "changed_file_count": len(files),
-            "viewed_url": _url("mark_viewed", change),
-            "comment_url": _url("comment", change) if can_edit else "",
-            "drop_url": _url("drop", change) if can_edit and not since else "",
-        }
-    )
+        view.stored_id, view.is_viewed, view.is_revised = stored.get(path), path in viewed, path in revised
+    return {
+        **shown,
+        **comparison,
+        "previous_revision": earlier[-1] if earlier else None,
+        "comments_elsewhere": [_comment_remark(one, change, member) for one in comments if not one.file],
+        "comment_count": sum(not one.comment.is_resolved for one in comments),
+        "viewed_count": len(viewed),
+        "changed_file_count": len(files),
+        "viewed_url": _url("mark_viewed", change),
+        "comment_url": _url("comment", change) if can_edit else "",
+        "drop_url": _url("drop", change) if can_edit and not since else "",
+    }

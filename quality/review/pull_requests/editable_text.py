@@ -12,13 +12,14 @@ from quad.core.text import one_line, storable
 from quality.evidence.verdicts import HEADLINES, Verdict
 from quality.review.models import Suggestion
 
+MAX_TITLE_LENGTH = 250
 MAX_BYTES = 30_000  # A host cuts a description at 65,536 characters, and QUAD's part comes last.
 BOUNDARY = "QUAD adds the rest of this description, from its own test runs and checks."
 
 _without_html = MarkdownIt("commonmark", {"html": False})
 _with_html = MarkdownIt("commonmark").enable("table")
 
-_CODE_OR_COMMENT = re.compile(r"(`[^`\n]+`)|<!--.*?-->", re.DOTALL)
+_CODE_OR_COMMENT = re.compile(r"(`[^`\n]+`)|<!--(?:(?!<!--).)*?-->", re.DOTALL)
 _CODE_LINK_OR_TAG = re.compile(r"(`[^`\n]+`|<https?://[^\s<>]+>)|<(?=[A-Za-z/!?])")
 _BOLD_VERDICT = re.compile(rf"\W*(?:\*\*|__)(?:{'|'.join(Verdict.labels)})\W*?(?:\*\*|__)", re.IGNORECASE)
 

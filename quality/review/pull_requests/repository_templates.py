@@ -40,6 +40,8 @@ def _form_parts(form: Any) -> Iterator[str]:
 def _from_form(text: str) -> str:
     """Gitea's templates may be forms. One that is not valid is no template, there or here."""
     try:
+        if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text)):  # A few can expand to gigabytes.
+            return ""
         return "\n\n".join(_form_parts(yaml.load(text, yaml.BaseLoader)))
     except (yaml.YAMLError, LookupError, TypeError, RecursionError):
         return ""
