@@ -13,8 +13,8 @@ def viewed_paths(change: Change, member: Membership) -> set[str]:
 
 
 def mark_viewed(*, file: ChangeFile, actor: Membership, is_viewed: bool) -> None:
-    mark = {"user": actor.user, "fingerprint": file.fingerprint}
     if is_viewed:
-        ViewedFile.objects.get_or_create(change=file.change, **mark)
+        ViewedFile.objects.get_or_create(change=file.change, user=actor.user, fingerprint=file.fingerprint)
     else:
-        ViewedFile.objects.filter(change__in=revisions_up_to(file.change), **mark).delete()
+        marks = ViewedFile.objects.filter(change__in=revisions_up_to(file.change), user=actor.user)
+        marks.filter(fingerprint=file.fingerprint).delete()

@@ -1,6 +1,7 @@
 """The review page, and what can be done from it."""
 
 import re
+from typing import Any
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
@@ -52,11 +53,10 @@ def approve(request: HttpRequest, member: Membership, change_id: UUID) -> HttpRe
     if form.is_valid():
         with errors_shown_on(form):
             edits = form.edits_to(suggestions_for(change))
-            keep_text(
-                change=change, actor=member, typed=edits | {"override_reason": form.cleaned_data["override_reason"]}
-            )
-            as_shown = {name: form.cleaned_data[name] for name in AS_SHOWN}
-            start_approval(change=change, actor=member, options=ApprovalOptions(**as_shown | edits))
+            given: dict[str, Any] = {name: form.cleaned_data[name] for name in AS_SHOWN}
+            keep_text(change=change, actor=member, typed=edits | {"override_reason": given["override_reason"]})
+            given.update(edits)
+            start_approval(change=change, actor=member, options=ApprovalOptions(**given))
             return redirect(change)
     return review_page(request, member, change, form=form)
 

@@ -1,5 +1,6 @@
 """What a reviewer does beside approving."""
 
+from gitops.models import Change
 from quad.models import Role
 from quality.review.services import reject_change
 from tests.support.scene import on_the_open_change
@@ -14,8 +15,8 @@ MIN_ROLE = {
 
 
 def rejected_change(scene):
-    scene.open_change.refresh_from_db()
-    reject_change(change=scene.open_change, actor=scene.repository.organization.memberships.get(role=Role.DEVELOPER))
+    change = Change.objects.get(pk=scene.open_change.pk)  # The scene's own is shared, and must stay open.
+    reject_change(change=change, actor=scene.repository.organization.memberships.get(role=Role.DEVELOPER))
     return {"change_id": scene.open_change.pk}
 
 
