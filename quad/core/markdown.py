@@ -17,9 +17,10 @@ from markdown_it.token import Token
 from quad.core.highlighting import highlight_block
 from quad.core.text import one_line
 
-# An @name, an @name@example.com, or a ticket's key.
+# An @name, an @name@example.com, or a ticket's key, around which Chinese and Japanese put no space.
 REFERENCE = re.compile(
-    r"(?<![\w@/.-])(?:@\w[\w.+-]{0,63}(?<=\w)(?:@[\w.-]{1,200}(?<=\w))?|[A-Z][A-Z0-9]{0,9}(?:-\d{1,9}){1,2})(?![\w@/])"
+    r"(?<![\w@/.-])@\w[\w.+-]{0,63}(?<=\w)(?:@[\w.-]{1,200}(?<=\w))?(?![\w@/])"
+    r"|(?a:(?<![\w@/.-])[A-Z][A-Z0-9]{0,9}(?:-\d{1,9}){1,2}(?![\w@/]))"
 )
 _SCHEME = re.compile(r"(?i)(?<![a-z0-9])https?\Z")
 _REST_OF_URL = re.compile(r'://[\w\[][^\s<>`"]{0,2000}')

@@ -1,4 +1,4 @@
-"""What the text of a ticket can point to: people, other tickets and attachments."""
+"""What a text can point to: tickets, people and attachments."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -43,7 +43,10 @@ def suggested_mentions(people: Sequence[User]) -> list[tuple[str, User]]:
 
 
 def references_in(
-    texts: Iterable[str], organization: Organization, people: Sequence[User], attachments: Iterable[Attachment]
+    texts: Iterable[str],
+    organization: Organization,
+    people: Sequence[User] = (),
+    attachments: Iterable[Attachment] = (),
 ) -> References:
     """An attachment is named by its address or by its name. Of two with one name, the later wins."""
     list_url = reverse("tickets:list", args=[organization.slug])
