@@ -8,7 +8,6 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from django.conf import settings
 from django.core.serializers.json import DjangoJSONEncoder
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
@@ -118,7 +117,7 @@ async def _call_tool(ctx: ServerRequestContext[Any], params: types.CallToolReque
 _SERVER: Server[Any] = Server(
     "quad",
     title="QUAD",
-    version=settings.SPECTACULAR_SETTINGS["VERSION"],
+    version="1",  # As the API's.
     instructions=INSTRUCTIONS,
     on_list_tools=_list_tools,
     on_call_tool=_call_tool,
