@@ -104,10 +104,12 @@ def _answer(data: Result, *, is_error: bool = False) -> types.CallToolResult:
 async def _call_tool(ctx: ServerRequestContext[Any], params: types.CallToolRequestParams) -> types.CallToolResult:
     if (tool := TOOLS.get(params.name)) is None:
         raise MCPError(types.INVALID_PARAMS, f"There is no tool {params.name[:50]}. There are: {', '.join(TOOLS)}.")
+    caller = _caller_of(ctx)
     try:
-        return _answer(await _run(tool, _caller_of(ctx), params.arguments or {}))
+        return _answer(await _run(tool, caller, params.arguments or {}))
     except QuadError as error:
-        return _answer({"error": {"code": error.code, "message": error.message}}, is_error=True)
+        cure = {"url": caller.link(link["url"])} if (link := error.details.get("link")) else {}
+        return _answer({"error": {"code": error.code, "message": error.message, **cure}}, is_error=True)
     except Exception:
         logger.exception("The MCP tool %s failed", tool.name)
         message = "QUAD hit an unexpected error. Try again; the operator's log has the details."

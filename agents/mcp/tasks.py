@@ -38,7 +38,7 @@ def _submission_of(job: RunningJob) -> patches.Submission:
         given["base"],
         given["change_title"],
         given["explanation"],
-        ticket or (named.tickets.first() if named else None),
+        ticket,
         patches.change_to_replace(job.actor, ticket, named),
     )
 

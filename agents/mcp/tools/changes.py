@@ -36,6 +36,8 @@ def verify_patch(
     The verdict is `verified` if nothing broke and some test passes only with the patch, `unproven` if no test shows
     that it does anything, `tests_altered` if it changes existing tests, `failed` or `not_run`."""
     member = caller.member
+    previous = access_change(member, replaces) if replaces else None
+    key = ticket or (previous.tickets.values_list("key", flat=True).first() if previous else None)
     job = start_verification(
         repository=access_repository(member, repository),
         actor=member,
@@ -43,8 +45,8 @@ def verify_patch(
         base=base or "",
         title=title or "",
         explanation=explanation or "",
-        ticket=access_visible_ticket(member, ticket) if ticket else None,
-        replaces=access_change(member, replaces) if replaces else None,
+        ticket=access_visible_ticket(member, key) if key else None,
+        replaces=previous,
     )
     return Wait(job, wait_seconds)
 

@@ -105,7 +105,7 @@ def describe_job(caller: Caller, job_id: UUID) -> Result:
     if job.state == State.FAILED:
         is_withheld = _may_quote_hidden_files(job, redactor)
         message = f"The job failed. A person can see why at {url}" if is_withheld else job.error["message"]
-        raise QuadError(redactor.masked(message), code=job.error["code"])
+        raise QuadError(redactor.masked(message), code=job.error["code"], link=job.error.get("link"))
     described["job_url"] = url
     if job.state == State.WAITING:
         return described | _question(caller, job, redactor)

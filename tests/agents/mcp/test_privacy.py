@@ -11,6 +11,7 @@ from tests.support.gates import ASKS, QUESTION
 from tests.support.mcp import patch_of
 from tests.support.remotes import Remote
 from tests.support.replies import THE_FIX, diff
+from tickets.models import Ticket
 from tickets.services import add_comment, create_subtask, create_ticket
 
 PASSWORD = "vK7q2Lm9Xw4Rz8Tb"
@@ -86,7 +87,7 @@ def test_failures_are_quoted_only_from_a_run_without_the_local_only_files(agent,
     assert (result["verdict"], result["evidence"]["failures"][0]["message"]) == ("failed", "No module named 'vault'")
 
 
-def test_what_a_local_model_wrote_is_for_people_only(agent, api, repository, fleet, teammate):
+def test_what_a_local_model_wrote_is_for_people_only(agent, api, repository, remote, fleet, teammate):
     ticket = create_ticket(repository=repository, actor=teammate, title=f"Ship free, as in {DEAL}")
     fleet.add("ollama", is_local=True).reply("implement", diff(**ASKS), THE_FIX | {"explanation": "Like zebra."})
     held = agent.call("implement_ticket", ticket=ticket.key)
@@ -97,3 +98,6 @@ def test_what_a_local_model_wrote_is_for_people_only(agent, api, repository, fle
 
     change = agent.call("get_change", change_id=result["change_id"])
     assert ("withheld" in change, "review_url" in change, "zebra" in json.dumps(change)) == (True, True, False)
+    Ticket.objects.update(derived_from=[DEAL])  # A patch in its place would take the ticket's title.
+    arguments = {"patch": patch_of(remote, {"README.md": "# New\n"}), "replaces": change["change_id"]}
+    assert agent.refusal("verify_patch", repository="shop", **arguments)["code"] == "restricted"

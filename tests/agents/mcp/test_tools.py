@@ -91,7 +91,8 @@ def test_only_a_person_gives_a_consent(agent, ticket, model, settings, consent):
 
 
 def test_a_failed_job_gives_its_cause_and_other_kinds_stay_closed(agent, ticket, teammate):
-    assert "provider" in agent.refusal("implement_ticket", ticket=ticket.key)["message"]
+    refusal = agent.refusal("implement_ticket", ticket=ticket.key)
+    assert ("provider" in refusal["message"], refusal["url"].startswith(agent.url)) == (True, True)
     analysing = start_analysis(ticket=ticket, actor=teammate)
     assert agent.refusal("get_job", job_id=str(analysing.pk))["code"] == "forbidden"
 
