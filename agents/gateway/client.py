@@ -41,6 +41,7 @@ from litellm.llms.custom_httpx.http_handler import HTTPHandler  # noqa: E402
 from litellm.main import responses_api_bridge_check  # noqa: E402
 
 litellm.suppress_debug_info = True
+del litellm.utils.json_data  # 13 MB of a parsed tokenizer, which it only ever uses as the text that it keeps too.
 # This finalizer is for asynchronous streams. It sets context variables during a collection, which crashes Python 3.11.
 litellm.CustomStreamWrapper.__del__ = lambda _: None
 # Its own handler would print prompts and errors unmasked.

@@ -15,6 +15,7 @@ from indexing.store.blobs import prune_blobs
 from indexing.store.services import ensure_indexed, index_of, is_current, update_index
 from indexing.store.vectors import fill_vectors, needs_vectors, prune_vectors
 from quad.jobs.models import WORKING, Job, Queue, State
+from quad.jobs.recycling import recycle_soon
 from quad.jobs.registry import JobKind, every, job_kind
 from quad.jobs.running import Postponed, RunningJob
 from quad.jobs.services import start_job
@@ -37,8 +38,11 @@ def index_repository(job: RunningJob) -> dict[str, Any]:
 @job_kind("indexing.vectors", Queue.BATCH)
 def make_vectors(job: RunningJob) -> None:
     index = index_of(repository_of(job))
-    if needs_vectors(index) and not fill_vectors(index, seconds=VECTOR_SLICE_SECONDS):
-        raise Postponed(0)  # To the back of the queue.
+    if needs_vectors(index):
+        is_finished = fill_vectors(index, seconds=VECTOR_SLICE_SECONDS)
+        recycle_soon()  # The embedding model takes some 90 MB in each worker that has run a slice.
+        if not is_finished:
+            raise Postponed(0)  # To the back of the queue.
 
 
 @job_kind("indexing.search", Queue.BATCH, need=Role.VIEWER)

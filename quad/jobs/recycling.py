@@ -5,16 +5,27 @@ import time
 from django.conf import settings
 from django_q.conf import Conf
 
-_needed_at: float | None = None
+GRACE_SECONDS = 30  # Work that comes in slices does not load its model anew for each.
+
+_keep_until: float | None = None
+_serves_people = False
 
 
 def record_activity(*, for_a_person: bool) -> None:
     """Scheduled work starts the idle timer but does not reset it, or no batch worker would ever be recycled."""
-    global _needed_at
-    if for_a_person or _needed_at is None:
-        _needed_at = time.monotonic()
+    global _keep_until, _serves_people
+    _serves_people |= for_a_person
+    if for_a_person or _keep_until is None:
+        _keep_until = time.monotonic() + settings.WORKER_WARM_SECONDS
+
+
+def recycle_soon() -> None:
+    """For background work that has loaded something large, which nobody may ever ask this worker for."""
+    global _keep_until
+    if not _serves_people:
+        _keep_until = time.monotonic() + min(GRACE_SECONDS, settings.WORKER_WARM_SECONDS)
 
 
 def recycle_if_idle() -> None:
-    if _needed_at is not None and time.monotonic() - _needed_at > settings.WORKER_WARM_SECONDS:
+    if _keep_until is not None and time.monotonic() > _keep_until:
         Conf.MAX_RSS = 1  # After each task, django-q2 replaces a worker that is larger than this.
