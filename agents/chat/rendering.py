@@ -20,6 +20,7 @@ from quad.core.markdown import render_markdown
 from quad.jobs.models import JobEvent
 from quad.jobs.wakeups import query_and_release, watching
 from quality.evidence.models import Evidence
+from tickets.selectors.references import references_in
 
 # A long answer takes longer to render, so it is sent less often.
 LONG_HTML = 8000
@@ -55,6 +56,7 @@ def show(conversation: Conversation, messages: QuerySet[ChatMessage]) -> list[Re
         judged |= Q(repository=change.repository_id, base_tree=change.base_tree, tree=change.tree)
     verdicts = {(one.base_tree, one.tree): one for one in Evidence.objects.filter(judged, is_final=True)}
     shown, linker = [], Linker(conversation)
+    keys = references_in((message.text for message in rows), conversation.repository.organization)
     commits = {message.position: message.commit for message in rows}
     for message in rows:
         if message.job_id and (message.is_being_written or (message.was_stopped and not message.text)):
@@ -63,7 +65,7 @@ def show(conversation: Conversation, messages: QuerySet[ChatMessage]) -> list[Re
         else:
             evidence = verdicts.get((message.change.base_tree, message.change.tree)) if message.change else None
             commit = message.commit or commits.get(message.position + 1, "")  # A question goes by its answer.
-            html, place = linker.with_links(render_markdown(message.text), commit), _selected_place(message)
+            html, place = linker.with_links(render_markdown(message.text, keys), commit), _selected_place(message)
             selection = place and linker.with_links(place, commit)
             shown.append(RenderedMessage(message, message.text, html, evidence=evidence, selection=selection))
     return shown
