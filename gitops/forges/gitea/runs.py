@@ -43,7 +43,7 @@ def run_from(tasks: Sequence[Task], job_count: int | None) -> ForgeRun:
     """The tasks are one run's, newest first. A job that has none may be skipped, or may still be waiting."""
     outcomes = [outcome_of(task.status) for task in {task.name: task for task in reversed(tasks)}.values()]
     if decisive := [one for one in (Outcome.PENDING, Outcome.FAILED, Outcome.CANCELLED) if one in outcomes]:
-        outcome = decisive[0]
+        outcome: Outcome = decisive[0]
     elif len(outcomes) == job_count:
         outcome = Outcome.PASSED
     else:

@@ -94,7 +94,9 @@ class GitLab(Discussions, Issues, Pipelines):
                 name = name or self._project.default_branch
                 branch = Branch.model_validate(self._send("GET", f"/repository/branches/{segment(name)}"))
                 if branch.protected and not (branch.developers_can_merge or branch.can_push):
-                    found.append(MissingPermission(f"merge into {name} or deploy it", "the Maintainer role"))
+                    found.append(
+                        MissingPermission(f"merge into {name} or deploy it", "a token with GitLab's Maintainer role")
+                    )
         return found
 
     def own_account(self) -> str:

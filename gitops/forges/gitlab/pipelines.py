@@ -43,7 +43,8 @@ def _declares_input(configuration: bytes) -> bool:
 
 class Pipelines(GitLabClient):
     workflow_help: ClassVar[str] = (
-        f"Add {CONFIGURATION}. To deploy with it, declare the input environment there, or use the variable {VARIABLE}."
+        f"Add {CONFIGURATION}. To deploy with it, declare an input named “environment” there, "
+        f"or use the variable {VARIABLE}."
     )
 
     # Checks
@@ -166,7 +167,7 @@ class Pipelines(GitLabClient):
             return {"variables": [{"key": VARIABLE, "value": environment}]}
         raise Refused(
             f"{CONFIGURATION} on {branch} takes no environment, so nothing would be deployed. "
-            f"Declare the input environment there, or use the variable {VARIABLE}."
+            f"Declare an input named “environment” there, or use the variable {VARIABLE}."
         )
 
     def dispatch(self, workflow: str, branch: str, inputs: Mapping[str, str]) -> int | None:

@@ -49,7 +49,7 @@ def _hint(kind: str, action: str, payload: dict[str, Any]) -> Hint:
 class GitLabWebhooks:
     instructions = (
         "In the project on GitLab, open Settings, Webhooks. Add one with this address, for push, comment, issue, "
-        "merge request and pipeline events. Give it a secret from here as its secret token, or have GitLab sign."
+        "merge request and pipeline events. Use a secret from here as its secret token, or a signing token, below."
     )
     signing_token: re.Pattern[str] | None = _SIGNING_TOKEN
 

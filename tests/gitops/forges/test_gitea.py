@@ -1,6 +1,7 @@
 import pytest
 
 from gitops.forges import forge_for
+from gitops.forges.gitea.forge import READ_RUNS
 from quad.core.errors import QuadError
 from tests.support.forges.gitea import wait_for
 from tests.support.forges.webhooks import SECRET, expect_webhooks
@@ -28,7 +29,11 @@ def test_an_account_that_only_writes_can_still_tell_who_else_does(gitea, gitea_s
     bot, writer, reader = gitea.new_account(), gitea.new_account(), gitea.new_account(can_write=False)
     forge = forge_for(connect_hosted(gitea, new_token=gitea_server.new_token("write:repository", user=bot)))
     assert [forge.can_write(name) for name in (writer, "acme", reader)] == [True, True, False]
-    assert [lack.needs for lack in forge.shortcomings()] == ["the write:issue scope", "the read:user scope"]
+    assert [lack.needs for lack in forge.shortcomings()] == [
+        "the write:issue scope",
+        "the read:user scope",
+        READ_RUNS.needs,
+    ]
 
 
 def test_a_failed_jobs_log_is_found_from_its_status(gitea, connect_hosted):

@@ -59,7 +59,7 @@ def test_connecting_names_what_is_missing(gitlab, head, connect_hosted, owner, c
 
     form = {"name": "shop", "project_key": "SHOP", "url": gitlab.url, "forge": "gitlab"}
     page = client_as(owner).post("/o/acme/connect", form | {"new_token": gitlab.new_token(developer)}, follow=True)
-    assert "QUAD cannot merge into main or deploy it. That needs the Maintainer role." in page.text
+    assert "QUAD cannot merge into main or deploy it. That needs a token with GitLab" in page.text
     run_jobs()
     forge = forge_for(Repository.objects.get())
     with pytest.raises(Conflict, match="will not merge !1: main is protected"):

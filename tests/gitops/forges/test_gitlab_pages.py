@@ -22,7 +22,7 @@ def test_an_owner_connects_gitlab_adds_a_signed_webhook_and_builds(site, gitlab,
         page.locator(f"[name={name}]").fill(value)
     page.get_by_label("Git host").select_option("GitLab")
     page.get_by_role("button", name="Check and connect").click()
-    expect(page.locator(".notice.warn")).to_contain_text("That needs the Maintainer role")
+    expect(page.locator(".notice.warn")).to_contain_text("a token with GitLab's Maintainer role")
     assert not list(faults_of(page, "gitlab-connected", axe))
 
     page = site.open("/o/acme/code/shop/webhook", owner)
