@@ -94,7 +94,7 @@ class Table:
         """Each column's name, with an early value."""
         header, reader = self.header, _loosely_read(self.text, self.separator)
         rows = list(islice((cells for cells in reader if reader.line_num > self.header_line), HEADER_IS_WITHIN))
-        examples = {}
+        examples: dict[str, str] = {}
         for place, name in enumerate(header.names):
             example = next((row[place] for row in rows if place < len(row) and row[place].strip()), "")
             if name and (example or header.cells[place]) and not examples.get(label := header.label_of(name)):

@@ -112,7 +112,7 @@ class Undo:
 
     def _later_history(self) -> QuerySet[HistoryEntry]:
         undone = self.record.repository.imports.exclude(undone_at=None).values_list("created_at", "undone_at")
-        cancelled_out = [self.record.created_at, *(time for times in undone for time in times)]
+        cancelled_out = [self.record.created_at, *(time for times in undone for time in times if time)]
         return HistoryEntry.objects.filter(ticket__in=self._new).exclude(created_at__in=cancelled_out)
 
     def _keep_what_was_worked_on(self) -> None:

@@ -3,5 +3,6 @@ from tests.support.forges.fixtures import (
     gitea,  # noqa: F401
     gitea_server,  # noqa: F401
     github,  # noqa: F401
+    gitlab,  # noqa: F401
     hosted,  # noqa: F401
 )

@@ -25,7 +25,7 @@ from tests.browser.walking import axe, faults_of  # noqa: F401
 from tests.support.factories import RepositoryFactory
 from tests.support.forges.fixtures import poll
 from tests.support.forges.gitea import wait_for
-from tests.support.forges.webhooks import SECRET, deliver, expect_webhooks
+from tests.support.forges.webhooks import SECRET, deliver, expect_webhooks, gitlab_event
 from tests.support.gates import ASKS, QUESTION
 from tests.support.jobs import run_jobs
 from tests.support.replies import APPROVE, THE_FIX, calls, create, diff
@@ -125,6 +125,21 @@ def test_giteas_own_webhooks_start_it_and_a_poll_adds_nothing(live_server, gitea
     reply_with("ready for review")
     poll(repository)
     assert (len(gitea.issue_comments(number)), implementations().count(), len(model.calls)) == (3, 1, 2)
+
+
+def test_gitlabs_webhook_about_a_comment_starts_it_once(gitlab, connect_hosted, maintainer, model):
+    repository = connect_hosted(gitlab)
+    turn_on(repository=repository, actor=maintainer)
+    expect_webhooks(repository)
+    model.reply("implement", THE_FIX)
+    number = gitlab.open_issue(TITLE, BODY)
+    gitlab.comment_on_issue(number, "/quad", by=gitlab.new_account())
+    for _ in range(2):
+        gitlab_event(repository, "note", {"issue": {"iid": number}})
+        run_jobs()
+    _, reply = gitlab.issue_comments(number)
+    assert Change.objects.get().get_absolute_url() in reply
+    assert Ticket.objects.get().original_key == f"acme/web/shop#{number}"
 
 
 def test_a_label_and_a_command_delivered_twice_are_one_job_and_one_reply(shop, github, model):
