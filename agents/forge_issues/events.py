@@ -22,6 +22,12 @@ class Event:
     replies_before: tuple[str, ...] = ()  # What QUAD had written on the issue by then.
 
 
+def changed_issues(forge: Forge, since: datetime) -> list[ForgeIssue]:
+    """Asked for from the full hour, so that polls repeat one request, which its ETag then answers."""
+    listed = forge.list_issues(changed_since=since.replace(minute=0, second=0, microsecond=0))
+    return [issue for issue in listed if issue.changed_at >= since]
+
+
 def _label_events(forge: Forge, issue: ForgeIssue) -> list[Event]:
     """Only the latest, and only while the label is on: to take it off is to take the request back."""
     if LABEL not in map(str.casefold, issue.labels):

@@ -38,7 +38,9 @@ def _with_own_links(text: str, attached: dict[str, Attachment]) -> str:
 
     text = re.sub(r"<img\b[^<>]*>", as_markdown, text, flags=re.IGNORECASE)
     for link, attachment in attached.items():
-        text = text.replace(f"]({link}", f"]({attachment.get_absolute_url()}") if link else text
+        if link:  # GitLab writes the size after it, which would show as text.
+            target = rf"\]\({re.escape(link)}(?:\s[^()]*)?\)(?:\{{(?:width|height)=[^{{}}]*\}})?"
+            text = re.sub(target, f"]({attachment.get_absolute_url()})", text)
     return text
 
 

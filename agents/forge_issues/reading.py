@@ -7,7 +7,7 @@ from datetime import datetime
 from django.utils import timezone
 
 from agents.forge_issues.dispatch import Dispatch
-from agents.forge_issues.events import OVERLAP, Event, events_on
+from agents.forge_issues.events import OVERLAP, Event, changed_issues, events_on
 from agents.forge_issues.importing import import_issue
 from agents.forge_issues.models import IssueRequest, IssueTrigger
 from agents.forge_issues.replies import due_replies, post_reply
@@ -46,7 +46,7 @@ class Reading:
 
     def run(self) -> None:
         began, since = timezone.now(), self.trigger.read_at - OVERLAP
-        for issue in self.forge.list_issues(changed_since=since):
+        for issue in changed_issues(self.forge, since):
             with self._noting_failure():
                 self._read(issue, since)
         if not self.problems:  # Or else the next reading must cover this one's time again.

@@ -3,7 +3,7 @@
 from django.db import transaction
 from django.utils import timezone
 
-from agents.forge_issues.events import OVERLAP, events_on
+from agents.forge_issues.events import OVERLAP, changed_issues, events_on
 from agents.forge_issues.models import IssueRequest, IssueTrigger
 from agents.forge_issues.reading import request_for, trigger_lock
 from gitops.forges import Unsupported, forge_for
@@ -17,7 +17,7 @@ def _begin(repository: Repository, actor: Membership) -> None:
     """The first reading will reach back before now, so what is there already is marked as seen. No clock is trusted."""
     now, forge = timezone.now(), forge_for(repository)
     since = now - OVERLAP
-    earlier = [event for issue in forge.list_issues(changed_since=since) for event in events_on(forge, issue, since)]
+    earlier = [event for issue in changed_issues(forge, since) for event in events_on(forge, issue, since)]
     with transaction.atomic():
         trigger = IssueTrigger.objects.create(repository=repository, sponsor=actor, read_at=now)
         IssueRequest.objects.bulk_create(request_for(trigger, event, IssueRequest.Outcome.EARLIER) for event in earlier)

@@ -80,7 +80,7 @@ def test_a_label_leads_to_a_question_and_its_answer_to_a_review(hosted, connect_
     poll(repository)
     ticket, question = Ticket.objects.get(), hosted.issue_comments(number)[-1]
     image = ticket.attachments.get()
-    assert (ticket.title, bytes(image.content), image.get_absolute_url() in ticket.description) == (
+    assert (ticket.title, bytes(image.content), ticket.description.endswith(image.markdown)) == (
         TITLE,
         picture("red"),
         True,
@@ -93,6 +93,7 @@ def test_a_label_leads_to_a_question_and_its_answer_to_a_review(hosted, connect_
     )
     poll(repository)
     poll(repository)
+    assert outcomes()[3:] == ["started", "ignored", "joined"]
     change, replies = Change.objects.get(), [one for one in hosted.issue_comments(number) if one.startswith("QUAD")]
     assert "A: Only at home." in model.calls[1].prompt
     assert "Abroad too" not in model.calls[1].prompt
