@@ -61,12 +61,15 @@ def _diff(request: HttpRequest, found: PullRequest, written: Sequence[Feedback])
 @page
 def pull_request(request: HttpRequest, member: Membership, repository: str, number: int) -> HttpResponse:
     found = access_pull_request(member, repository, number)
+    jobs = jobs_about(member.organization, found.job_subject)
+    job = jobs.filter(state__in=WORKING).last() or jobs.first()
+    if job and not job.is_working:  # It may have ended this very moment, and the page will not hear of it again.
+        found = access_pull_request(member, repository, number)
     checks = list(found.checks.filter(is_own=False))  # The forge's copy of the verdict may be behind the panel's.
     written = list(found.feedback.filter(kind__in=Feedback.WRITTEN, is_current=True))
-    jobs = jobs_about(member.organization, found.job_subject)
     context = {
         "pull_request": found,
-        "job": jobs.filter(state__in=WORKING).last() or jobs.first(),
+        "job": job,
         "checks": checks,
         "badges": [checks_badge(checks), reviews_badge(written)],
         "reviews": latest_reviews(written),
