@@ -46,6 +46,23 @@ document.addEventListener("htmx:configRequest", ({ detail }) => {
   detail.headers["X-Fragments"] = JSON.stringify([...fragments].map((one) => [one.id, one.dataset.live]));
 });
 
+// Of two answers that cross, the older may arrive last, or may have replaced the form that the newer one answers. So
+// once an action has overlapped with another request, the page is brought up to date again.
+const underWay = new Set();
+let haveCrossed = false;
+
+document.addEventListener("htmx:beforeSend", ({ detail: { elt, xhr, requestConfig } }) => {
+  if (!elt.hasAttribute("data-partial")) return;
+  underWay.add(requestConfig);
+  haveCrossed ||= underWay.size > 1 && [...underWay].some(({ verb }) => verb !== "get");
+  xhr.addEventListener("loadend", () => {
+    underWay.delete(requestConfig);
+    if (underWay.size || !haveCrossed) return;
+    haveCrossed = false;
+    document.body.dispatchEvent(new Event("refresh"));
+  });
+});
+
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   sentForm = detail.requestConfig.elt.closest("form[data-partial]");
   if (sentForm && detail.shouldSwap) sentForm.reset();

@@ -57,10 +57,17 @@ def test_from_the_first_screen_to_a_pull_request(site, model, ticket, remote, te
     page.get_by_label("Description").fill("My own description.")
     file("shop/rates.py").get_by_label("Comment on new line 40").scroll_into_view_if_needed()
     expect(approve).to_be_in_viewport(ratio=1)
-    for count, path in enumerate(["shop/rates.py", "shop/shipping.py"], 1):
-        page.get_by_label(f"Viewed {path}").check()
+    held = []  # The second box is ticked before the first is answered, and that answer replaces its form.
+    page.route("**/viewed", lambda route: held.append(route))
+    for path in ("shop/rates.py", "shop/shipping.py"):
+        with page.expect_request("**/viewed"):
+            page.get_by_label(f"Viewed {path}").check()
+    expect(file("shop/rates.py").locator(".diff")).to_be_hidden()
+    for count, route in enumerate(held, 1):
+        route.continue_()
         expect(bar).to_contain_text(f"{count} of 4 files viewed")
-        expect(file(path).locator(".diff")).to_be_hidden()
+    page.unroute("**/viewed")
+    expect(bar).to_contain_text("2 of 4 files viewed")
     file("pytest.ini").get_by_label("Comment on new line 1").click()
     page.get_by_label("Your comment on this line").fill("We need no configuration.")
     press("Add comment")
