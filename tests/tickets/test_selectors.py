@@ -1,7 +1,7 @@
 """The board and the list, with more tickets than they show or count."""
 
 import pytest
-from django.core.cache import cache
+from django.core.cache import caches
 from django.db import connection
 
 from tests.support.factories import RepositoryFactory
@@ -67,7 +67,7 @@ def test_only_a_large_board_keeps_its_totals_and_each_filter_has_its_own(get, mo
 
     monkeypatch.setattr(lists, "MAX_COUNTED_AFRESH", 100)
     monkeypatch.setattr(lists, "TOTALS_KEPT_SECONDS", 3600)
-    request.addfinalizer(cache.clear)
+    request.addfinalizer(caches["local"].clear)
     get("")
     remove_one()
     assert "See all 169" in get("").text
@@ -87,4 +87,5 @@ def test_another_organizations_key_is_not_found(get, outsider, client_as):
 def test_a_search_of_descriptions_can_use_its_index(db):
     with connection.cursor() as cursor:
         cursor.execute("SET LOCAL enable_seqscan = off")
-    assert "tickets_by_word" in Ticket.objects.filter(lists.matching("cart.py")).order_by().explain()
+    for search in ("cart.py", "ui"):
+        assert "tickets_by_text" in Ticket.objects.filter(lists.matching(search)).order_by().explain()

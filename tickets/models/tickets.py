@@ -2,9 +2,8 @@ import time
 
 from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.indexes import GinIndex, OpClass
-from django.contrib.postgres.search import SearchVector
 from django.db import models
-from django.db.models.functions import Left, Upper
+from django.db.models.functions import Concat, Upper
 from django.urls import reverse
 
 from gitops.models import Change, PullRequest, Repository
@@ -42,14 +41,10 @@ class Complexity(models.TextChoices):
     COMPLEX = "complex"
 
 
-def _as_words(field: str) -> models.Func:
-    """PostgreSQL would read a path, an address or a tag as one word, and its parts could not be found."""
-    joiners = "/.-_:@<>&+~"
-    text = Left(field, 200 * 1024)  # A search vector holds at most 1 MB.
-    return models.Func(text, models.Value(joiners), models.Value(" " * len(joiners)), function="translate")
-
-
-WORDS = SearchVector(_as_words("title"), _as_words("description"), config="simple")
+# What a search reads. It starts with a space, so that every word follows a separator.
+SEARCHED_TEXT = Upper(
+    Concat(models.Value(" "), "title", models.Value(" "), "description", output_field=models.TextField())
+)
 
 
 class Ticket(models.Model):
@@ -117,8 +112,7 @@ class Ticket(models.Model):
                 condition=models.Q(parent=None, is_archived=False),
                 name="tickets_by_position",
             ),
-            GinIndex(WORDS, name="tickets_by_word"),
-            GinIndex(OpClass(Upper("title"), name="gin_trgm_ops"), name="tickets_by_title"),
+            GinIndex(OpClass(SEARCHED_TEXT, name="gin_trgm_ops"), name="tickets_by_text"),
             GinIndex(fields=["labels"], name="tickets_by_label"),
             models.Index(Upper("original_key"), name="tickets_by_original_key"),
         ]

@@ -9,17 +9,16 @@ import re
 from functools import cached_property
 from typing import Any
 
-from django.contrib.postgres.search import SearchQuery, SearchVectorExact
-from django.core.cache import cache
+from django.core.cache import caches
 from django.core.paginator import Page, Paginator
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Q, QuerySet, Value
 from django.db.models.expressions import RawSQL
 from django.db.models.functions import Upper
-from django.db.models.lookups import Regex
+from django.db.models.lookups import Contains, Regex
 
 from quad.models import Organization
 from tickets.models import Status, Ticket
-from tickets.models.tickets import WORDS
+from tickets.models.tickets import SEARCHED_TEXT
 
 MAX_COUNTED = 1000
 # A board with more tickets than this shows totals that may be a minute old.
@@ -31,17 +30,17 @@ BOARD_ORDER = ("-position", "-id")
 SHOWN = ("key", "title", "status", "ticket_type", "priority", "labels", "is_archived", "updated_at")
 
 
-def matching(search: str) -> Q:
-    """A key, an original key, words that are all in the title, or words that start words of the whole text."""
-    if re.fullmatch(r"[A-Za-z0-9]{1,2}", search):
+def _holding(word: str) -> Q:
+    if re.fullmatch(r"[A-Za-z0-9]{1,2}", word):
         # The trigram index knows so few letters only at the start of a word, which is what "UI" means anyway.
-        found = Q(Regex(Upper("title"), rf"(^|[ (\[/:_#.-]){search.upper()}"))
-    else:
-        found = Q(*(("title__icontains", word) for word in search.split()[:MAX_WORDS]))
-    if words := re.findall(r"[^\W_]+", search)[:MAX_WORDS]:
-        terms = (f"'{word[:100]}'" + ":*" * (len(word) > 2 and not word.isdecimal()) for word in words)
-        found |= Q(SearchVectorExact(WORDS, SearchQuery(" & ".join(terms), config="simple", search_type="raw")))
-    return found | Q(key=search.upper()) | Q(original_key__iexact=search)
+        return Q(Regex(SEARCHED_TEXT, rf"[\n (\[/:_#`*.-]{word.upper()}"))
+    return Q(Contains(SEARCHED_TEXT, Upper(Value(word))))
+
+
+def matching(search: str) -> Q:
+    """A key, an original key, or words that are each somewhere in the title or the description."""
+    words = Q(*map(_holding, search.split()[:MAX_WORDS]))
+    return words | Q(key=search.upper()) | Q(original_key__iexact=search)
 
 
 def named_by(search: str, organization: Organization) -> list[Ticket]:
@@ -111,6 +110,7 @@ class TicketResults:
             return None
         counts = self._tickets.order_by().values_list("status").annotate(Count("pk"))
         key = f"totals:{hashlib.sha256(repr(counts.query.sql_with_params()).encode()).hexdigest()}"
+        cache = caches["local"]
         if (totals := cache.get(key)) is None and sum((totals := dict(counts)).values()) > MAX_COUNTED_AFRESH:
             cache.set(key, totals, TOTALS_KEPT_SECONDS)
         return totals
