@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from django.core.cache import cache
+from django.core.cache import caches
 from django.db.models import CharField, Count, Func
 
 from quad.models import Organization
@@ -13,7 +13,8 @@ MAX_COUNTED_AFRESH, COUNTS_KEPT_SECONDS = 10_000, 60
 
 def label_counts(organization: Organization) -> Counter[str]:
     """How many tickets have each spelling."""
-    counts: Counter[str] | None = cache.get(key := f"labels:{organization.pk}")
+    cache, key = caches["local"], f"labels:{organization.pk}"
+    counts: Counter[str] | None = cache.get(key)
     if counts is None:
         # The empty label, added to every ticket, counts the tickets themselves.
         each = Func("labels", template="unnest(array_append(%(expressions)s, ''))", output_field=CharField())
