@@ -55,12 +55,18 @@ def implement_all(job: RunningJob, ticket: Ticket) -> Change:
         ctx.pin("to write", [subtask.pk for subtask in _unwritten(ticket, written)])
 
     draft = Draft(ctx.base.tree())
-    for change in Change.objects.filter(pk__in=ctx.run.pins["kept"]).reverse():
+    kept = Change.objects.filter(pk__in=ctx.run.pins["kept"])
+    rejected = kept.filter(state=Change.State.REJECTED)
+    if cancelled := ticket.subtasks.filter(status=Status.CANCELLED, changes__in=rejected).first():
+        raise Conflict(f"This job builds on {cancelled.key}, which has been cancelled. Press Implement all again.")
+    for change in kept.reverse():
         draft = draft.then(Draft.of(change), f"{change.title}.")
     subtasks = list(ticket.subtasks.filter(pk__in=ctx.run.pins["to write"]))
     last: Conversation | None = None
     red_attempts: list[RedAttempt] = []
     for number, subtask in enumerate(subtasks, 1):
+        if _skip_if_cancelled(ctx, subtask):
+            continue
         job.report(f"Subtask {number} of {len(subtasks)}: {subtask.title}")
         conversation = _conversation(replace(ctx, ticket=subtask, request=request_of(subtask)), subtask, draft)
         conversation.red_attempts = red_attempts  # One list, since all the subtasks are verified together.
@@ -111,6 +117,15 @@ def _unwritten(ticket: Ticket, written: list[Change]) -> list[Ticket]:
     approved = [approval.change for approval in unmerged_approvals(family_of(ticket))]
     covered = {pk for change in (*approved, *written) for pk in tickets_covered_by(change)}
     return list(ticket.subtasks.exclude(status__in=CLOSED).exclude(pk__in=covered))
+
+
+def _skip_if_cancelled(ctx: RunContext, subtask: Ticket) -> bool:
+    """A person may cancel it while the earlier ones are being written."""
+    subtask.refresh_from_db(fields=["status"])
+    if subtask.status == Status.CANCELLED:
+        ctx.pin("covers", [pk for pk in ctx.run.pins["covers"] if pk != subtask.pk])
+        ctx.job.report(f"Skipped {subtask.key}, which has been cancelled")
+    return subtask.status == Status.CANCELLED
 
 
 def _write_subtask(ctx: RunContext, subtask: Ticket, conversation: Conversation) -> Draft | None:

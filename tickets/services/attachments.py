@@ -16,7 +16,7 @@ from quad.core.errors import InvalidInput, TooLarge
 from quad.core.text import one_line
 from quad.models import Membership, Role
 from tickets.models import Attachment, Ticket
-from tickets.services.editing import locked, user_of
+from tickets.services.editing import lock, user_of
 from tickets.services.history import record_history
 
 MediaType = Attachment.MediaType
@@ -77,7 +77,8 @@ def attach_file(*, ticket: Ticket, actor: Membership | None, name: str, content:
     if not content:
         raise InvalidInput(f"{stem}{suffix} is empty.")
     media_type = media_type_of(content)
-    with locked(ticket):
+    with transaction.atomic():
+        lock(ticket)
         existing = {attachment.name: attachment for attachment in ticket.attachments.all()}
         for number in count(1):
             name = f"{stem}-{number}{suffix}" if number > 1 else stem + suffix

@@ -13,7 +13,7 @@ from quad.core.errors import Conflict, NotFound
 from quad.jobs.models import UNFINISHED, Job
 from quad.jobs.services import cancel_job
 from quad.models import Membership, Role
-from tickets.models import Attachment, Comment, Ticket
+from tickets.models import Attachment, Comment, Status, Ticket
 from tickets.services.editing import cancel_jobs, unfinished_jobs
 from tickets.services.history import record_history
 
@@ -32,16 +32,19 @@ class Deletion:
     obstacle: str  # Why it cannot be done now, if so.
 
 
+def _is_in_the_stack(subtask: Ticket, parent: Ticket) -> bool:
+    newest = subtask.changes.first()
+    return bool(newest and newest.state != Change.State.REJECTED) or unfinished_jobs([parent]).exists()
+
+
 def _obstacle(tickets: list[Ticket], changes: list[Change]) -> str:
     for change in changes:
         if change.state == Change.State.PUSHING:
             return f"The approved change “{change.title}” is being pushed. Wait until that has finished."
     for ticket in tickets:
-        if ticket.parent and (ticket.changes.exists() or unfinished_jobs([ticket.parent]).exists()):
-            return (
-                f"Work on {ticket.key} has begun, and the later subtasks of {ticket.parent.key} may build on it. "
-                "Move it to Cancelled to skip it."
-            )
+        if ticket.parent and _is_in_the_stack(ticket, ticket.parent):
+            cause = f"Work on {ticket.key} has begun, and the later subtasks of {ticket.parent.key} may build on it."
+            return cause if ticket.status == Status.CANCELLED else f"{cause} Move it to Cancelled instead."
     return ""
 
 
@@ -71,7 +74,7 @@ def delete_tickets(*, tickets: Sequence[Ticket], actor: Membership) -> Deletion:
     actor.require(Role.DEVELOPER)
     ids = [ticket.pk for ticket in tickets]
     families = Ticket.objects.filter(Q(pk__in=ids) | Q(parent__in=ids))
-    cancel_jobs(tickets, actor)
+    cancel_jobs(list(families.all()), actor)
     deletion = plan_deletion(list(families.select_for_update(no_key=True).order_by("pk")))
     if not deletion.tickets:
         raise NotFound("That has already been deleted.")

@@ -10,7 +10,8 @@ from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils.http import urlencode
 
-from gitops.models import Repository
+from gitops.changes.services import OPEN, close_change
+from gitops.models import Change, PullRequest, Repository
 from quad.core.errors import Conflict, InvalidInput, NotFound
 from quad.core.text import one_line, require_within_text_limit, storable
 from quad.jobs.models import UNFINISHED, Job
@@ -40,6 +41,7 @@ def lock(ticket: Ticket) -> None:
 def locked(ticket: Ticket) -> Iterator[None]:
     """A transaction in which the ticket is up to date, and nobody else can change it."""
     with transaction.atomic():
+        list(unfinished_jobs(family_of(ticket)).select_for_update(no_key=True))  # First, as in `cancel_jobs`.
         lock(ticket)
         yield
 
@@ -55,9 +57,8 @@ def unfinished_jobs(tickets: Iterable[Ticket]) -> QuerySet[Job]:
 
 
 def cancel_jobs(tickets: Sequence[Ticket], actor: Membership) -> None:
-    """Their subtasks' too. Call it before locking the tickets, since a job locks its own row first."""
-    everything = [*tickets, *Ticket.objects.filter(parent__in=tickets)]
-    for job in unfinished_jobs(everything).select_for_update(no_key=True):
+    """Call it before locking the tickets, since a job locks its own row first."""
+    for job in unfinished_jobs(tickets).select_for_update(no_key=True):
         cancel_job(job=job, actor=actor)
 
 
@@ -140,7 +141,18 @@ def _move_to_repository(ticket: Ticket, repository: Repository) -> None:
     ticket.subtasks.update(repository=repository)
 
 
-def _save(ticket: Ticket, author: User | None, fields: dict[str, Any]) -> dict[str, Any]:
+def _leave_out_of_stack(subtask: Ticket, actor: Membership) -> None:
+    """Later subtasks would build on a cancelled one's change. A rejection can be undone, unlike a push."""
+    for change in subtask.changes.filter(state__in=OPEN):
+        close_change(change, Change.State.REJECTED, f"{actor} cancelled {subtask.key}.")
+        record_history(subtask, actor, "rejected the change by cancelling this subtask")
+    is_pushed = subtask.changes.filter(state__in=[Change.State.PUSHING, Change.State.APPROVED]).exists()
+    if is_pushed and not subtask.pull_requests.filter(state=PullRequest.State.MERGED).exists():
+        advice = f"To leave it out, press Start over on {subtask.parent}"
+        record_history(subtask, None, f"kept the approved change, since it is already pushed. {advice}")
+
+
+def _save(ticket: Ticket, actor: Membership | None, fields: dict[str, Any]) -> dict[str, Any]:
     """Return the fields that changed. The ticket is locked."""
     changed = {name: value for name, value in fields.items() if getattr(ticket, name) != value}
     if "repository" in changed:
@@ -152,27 +164,33 @@ def _save(ticket: Ticket, author: User | None, fields: dict[str, Any]) -> dict[s
     if "status" in changed:
         ticket.position = time.time_ns()
     if changed:
-        HistoryEntry.objects.bulk_create(set_fields(ticket, changed, author))
-        ticket.is_proposal = ticket.is_proposal and author is None
+        HistoryEntry.objects.bulk_create(set_fields(ticket, changed, user_of(actor)))
+        ticket.is_proposal = ticket.is_proposal and actor is None
         ticket.save()
+    if actor and ticket.parent_id and changed.get("status") == Status.CANCELLED:
+        _leave_out_of_stack(ticket, actor)
     return changed
 
 
 def _stop_work_if_cancelled(tickets: Sequence[Ticket], actor: Membership | None, fields: dict[str, Any]) -> None:
     if actor and fields.get("status") == Status.CANCELLED:
-        cancel_jobs(tickets, actor)
+        # The parent's job would hand over what it has of a subtask that is under way. It skips one that is not.
+        parents = [one.parent for one in tickets if one.parent and one.status == Status.IN_PROGRESS]
+        cancel_jobs([*tickets, *Ticket.objects.filter(parent__in=tickets), *parents], actor)
 
 
 @transaction.atomic
 def update_ticket(*, ticket: Ticket, actor: Membership | None, **fields: Any) -> Ticket:
     """Only the given fields are written."""
-    author, fields = user_of(actor), _tidy(fields)
+    if actor:
+        actor.require(Role.DEVELOPER)
+    fields = _tidy(fields)
     _stop_work_if_cancelled([ticket], actor, fields)
     lock(ticket)
     if "labels" in fields:
         fields["labels"] = spelled(fields["labels"], ticket.organization, ticket.labels)
     earlier_description = ticket.description
-    _notify(ticket, actor, _save(ticket, author, fields), earlier_description)
+    _notify(ticket, actor, _save(ticket, actor, fields), earlier_description)
     return ticket
 
 
@@ -186,8 +204,8 @@ def update_tickets(
     **fields: Any,
 ) -> list[Ticket]:
     """All or none. Return those that changed."""
-    author, fields = user_of(actor), _tidy(fields)
-    add_labels = spelled(add_labels, actor.organization)
+    actor.require(Role.DEVELOPER)
+    fields, add_labels = _tidy(fields), spelled(add_labels, actor.organization)
     _stop_work_if_cancelled(tickets, actor, fields)
     ids = [ticket.pk for ticket in tickets]
     rows = actor.organization.tickets.filter(pk__in=ids).select_for_update(no_key=True).order_by("pk")
@@ -196,7 +214,7 @@ def update_tickets(
         own = fields | {"labels": merged(ticket.labels, add=add_labels, remove=remove_labels)}
         if ticket.parent_id in ids:
             own.pop("is_archived", None)
-        changed[ticket] = _save(ticket, author, own)
+        changed[ticket] = _save(ticket, actor, own)
     in_order = sorted(changed, key=lambda ticket: ticket.pk)
     _notify_assignee([ticket for ticket in in_order if "assignee" in changed[ticket]], actor, fields.get("assignee"))
     return [ticket for ticket in in_order if changed[ticket]]
