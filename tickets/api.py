@@ -13,9 +13,10 @@ from rest_framework.response import Response
 from gitops.repositories.access import access_repository
 from quad.api.base import ApiView
 from quad.api.uploads import limited_by
-from quad.core.errors import InvalidInput
+from quad.core.errors import Conflict, InvalidInput
 from quad.core.text import one_line, storable
 from quad.models import User
+from tickets.filters import UNASSIGNED
 from tickets.models import Attachment, Ticket
 from tickets.selectors.access import access_attachment, access_ticket
 from tickets.selectors.labels import label_counts, spellings_of
@@ -26,6 +27,7 @@ from tickets.services import (
     create_ticket,
     delete_attachment,
     delete_ticket,
+    locked,
     update_ticket,
 )
 from tickets.services.attachments import require_room_for_one
@@ -73,11 +75,20 @@ class TicketSerializer(serializers.ModelSerializer[Ticket]):
         return [] if ticket.parent_id else TicketSerializer(ticket.subtasks.all(), many=True).data
 
 
+class TicketEditSerializer(TicketSerializer):
+    expected = serializers.DictField(
+        help_text="Fields as you read them. One that has changed since is not overwritten."
+    )
+
+    class Meta(TicketSerializer.Meta):
+        fields = [*TicketSerializer.Meta.fields, "expected"]
+
+
 class TicketApiView(ApiView):
     serializer_class = TicketSerializer
 
-    def read_fields(self, *, partial: bool) -> dict[str, Any]:
-        fields = self.read(TicketSerializer, partial=partial)
+    def read_fields(self, serializer_class: type[TicketSerializer], **options: Any) -> dict[str, Any]:
+        fields = self.read(serializer_class, **options)
         if "repository" in fields:
             fields["repository"] = access_repository(self.member, fields["repository"])
         if "assignee" in fields:
@@ -101,6 +112,8 @@ class TicketsView(TicketApiView):
             tickets = tickets.filter(repository=access_repository(self.member, storable(name)))
         if status := query.get("status"):
             tickets = tickets.filter(status=storable(status))
+        if email := one_line(query.get("assignee", "")):
+            tickets = tickets.filter(assignee=self.find_member(None if email == UNASSIGNED else email))
         if label := one_line(query.get("label", "")):
             tickets = tickets.filter(labels__overlap=spellings_of(label, label_counts(organization)))
         if search := one_line(query.get("q", "")):
@@ -110,7 +123,10 @@ class TicketsView(TicketApiView):
 
     @extend_schema(
         operation_id="tickets_list",
-        parameters=[*map(OpenApiParameter, ("repository", "status", "label", "q")), OpenApiParameter("archived", bool)],
+        parameters=[
+            *map(OpenApiParameter, ("repository", "status", "assignee", "label", "q")),
+            OpenApiParameter("archived", bool),
+        ],
         responses=TicketSerializer(many=True),
     )
     def get(self, request: Request) -> Response:
@@ -120,7 +136,7 @@ class TicketsView(TicketApiView):
 
     @extend_schema(responses={201: TicketSerializer})
     def post(self, request: Request) -> Response:
-        fields = self.read_fields(partial=False)
+        fields = self.read_fields(TicketSerializer)
         repository, parent = fields.pop("repository"), fields.pop("parent", None)
         if parent:
             ticket = create_subtask(parent=access_ticket(self.member, parent), actor=self.member, **fields)
@@ -133,10 +149,25 @@ class TicketView(TicketApiView):
     def get(self, request: Request, key: str) -> Response:
         return Response(TicketSerializer(access_ticket(self.member, key)).data)
 
+    def edited(self, ticket: Ticket, fields: dict[str, Any], expected: dict[str, Any]) -> dict[str, Any]:
+        """As in the form: what the caller did not change is not written, and what both changed is a conflict."""
+        sent, now = self.request.data, TicketSerializer(ticket).data
+        if unknown := sorted(expected.keys() - now.keys()):
+            raise InvalidInput(f"expected: a ticket has no field {one_line(unknown[0])[:50]}.")
+        edited = {name: value for name, value in fields.items() if name not in expected or expected[name] != sent[name]}
+        if both := [name for name in edited if name in expected and now[name] not in (expected[name], sent[name])]:
+            message = f"Someone else has changed {', '.join(both)} since you read {ticket.key}, so nothing was saved."
+            raise Conflict(f"{message} Read it again.", code="edit_conflict")
+        return edited
+
+    @extend_schema(request=TicketEditSerializer)
     def patch(self, request: Request, key: str) -> Response:
-        ticket, fields = access_ticket(self.member, key), self.read_fields(partial=True)
+        ticket, fields = access_ticket(self.member, key), self.read_fields(TicketEditSerializer, partial=True)
         fields.pop("parent", None)
-        return Response(TicketSerializer(update_ticket(ticket=ticket, actor=self.member, **fields)).data)
+        expected = fields.pop("expected", {})
+        with locked(ticket):
+            update_ticket(ticket=ticket, actor=self.member, **self.edited(ticket, fields, expected))
+        return Response(TicketSerializer(ticket).data)
 
     @extend_schema(responses=TicketSerializer)
     def delete(self, request: Request, key: str) -> Response:

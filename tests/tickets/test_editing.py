@@ -72,6 +72,22 @@ def test_a_conflict_saves_nothing_and_shows_both_versions_until_one_is_chosen(ne
     assert Ticket.objects.values_list("description", "status").get() == ("Mine", "todo")
 
 
+def test_a_patch_that_says_what_it_read_keeps_a_colleagues_edit(new, api, owner):
+    ticket, url = new(description="Before"), "/api/tickets/SHOP-1"
+    read = api.get(url)
+    update_ticket(ticket=ticket, actor=owner, description="Theirs", assignee=owner.user)
+
+    saved = api.call("PATCH", url, read | {"labels": ["tax"], "expected": read})
+    assert (saved["description"], saved["assignee"], saved["labels"]) == ("Theirs", owner.user.email, ["tax"])
+
+    mine = {"description": "Mine", "priority": "low"}
+    refused = api.refusal(409, url, method="PATCH", expected=read, **mine)
+    assert (refused["code"], "changed description since" in refused["message"]) == ("edit_conflict", True)
+    assert api.get(url) == saved == api.call("PATCH", url, {"description": "Theirs", "expected": read})
+    assert "no field descripton" in api.refusal(400, url, method="PATCH", expected={"descripton": ""})["message"]
+    assert api.call("PATCH", url, mine)["description"] == "Mine"
+
+
 def test_the_form_keeps_an_assignee_who_has_left(new, client, owner):
     ticket = new(assignee=owner.user)
     owner.delete()
@@ -94,13 +110,19 @@ def test_labels_ignore_case_and_those_stored_in_two_spellings_still_work(new, cl
 def test_search_covers_descriptions_and_subtasks_keys_and_a_filter_finds_the_unassigned(new, client, teammate, api):
     parent = new("Checkout", description="PayPal fails in shop/cart.py for Müller", assignee=teammate.user)
     create_subtask(parent=parent, actor=teammate, title="Step")
-    new("Other")
-    for search in ("paypal", "cart.py", "checkout PAYP", "Müller"):
+    new("Other", description="Building 100%")
+    update_ticket(
+        ticket=parent, actor=None, description=f"{parent.description}\nUI: クーポンが消える。购物车丢失优惠券"
+    )
+    for search in ("paypal", "cart.py", "checkout PAYP", "MÜLLER", "aypa", "ui", "クーポン", "优惠 checkout"):
         assert listed(client, q=search) == cards(client, q=search) == ["SHOP-1"]
     assert cards(client, q="shop-1-1") == [one["key"] for one in api.get("/api/tickets?q=shop-1-1")["results"]]
     assert cards(client, q="shop-1-1") == ["SHOP-1"]
     assert listed(client, q="shop-1") == ["SHOP-1", "SHOP-1-1"]
-    assert cards(client, assignee="none") == ["SHOP-2"]
+    assert cards(client, assignee="none") == listed(client, q="0%") == ["SHOP-2"]
+    assert listed(client, q="pay_al") == []
+    for assignee, key in (("none", "SHOP-2"), (teammate.user.email, "SHOP-1")):
+        assert [one["key"] for one in api.get(f"/api/tickets?assignee={assignee}")["results"]] == [key]
 
 
 def test_several_tickets_change_together_and_the_page_says_how(new, client, owner):
