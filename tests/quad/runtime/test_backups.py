@@ -3,6 +3,7 @@
 import json
 import stat
 import zipfile
+from base64 import b64decode
 
 import pytest
 
@@ -10,11 +11,12 @@ from tests.support.database import migrated
 from tests.support.instance import Instance, wait_until
 from tests.support.remotes import FIX
 from tests.support.replies import APPROVE
-from tests.support.team import EMAIL, MODEL_KEY, team_on
+from tests.support.team import EMAIL, HTTP, MODEL_KEY, team_on
 
 pytestmark = pytest.mark.slow
 
 KEPT_TABLES = ("tickets_ticket", "gitops_change", "gitops_changefile", "agents_operation", "quad_membership")
+EVERY_BYTE = b"\n\\.\n" + bytes(range(256)) * 8000  # It starts with the line that ends a table in a dump.
 
 
 def contents(quad):
@@ -33,6 +35,8 @@ def team():
     with team_on(first) as team:
         with first.up():
             team.proposed, team.backup = team.propose(), first.folder / "backup.zip"
+            url, headers = f"{first.url}/api/tickets/SHOP-1/attachments", {"Authorization": f"Bearer {team.token}"}
+            team.attached = HTTP.post(url, files={"file": ("核心.dump", EVERY_BYTE)}, headers=headers).json()["data"]
             first.output("backup", team.backup)
             team.contents = contents(first)
         second.output("restore", team.backup)
@@ -43,6 +47,8 @@ def team():
 def test_a_backup_of_a_running_quad_goes_on_working_in_a_fresh_home(team):
     assert stat.S_IMODE(team.backup.stat().st_mode) == 0o600
     assert contents(team.quad) == team.contents
+    attachment = team.call(f"/api/attachments/{team.attached['id']}")
+    assert (b64decode(attachment.pop("content")), attachment) == (EVERY_BYTE, team.attached)
     approved = team.call(APPROVE, message_id=team.proposed, create_pr=True)
     assert FIX.encode() in team.github.remote.read("shop/shipping.py", approved["branch"])
     assert approved["pull_request"]["number"] == 1
