@@ -171,6 +171,9 @@ class Forge(Protocol):
 
     def get_issue(self, number: int) -> ForgeIssue: ...
 
+    def last_edited(self, number: int) -> datetime | None:
+        """When the issue's title or text last changed. Where the forge does not tell, the latest that it may have."""
+
     def list_comments(self, number: int) -> list[ForgeFeedback]:
         """An issue's comments, oldest first."""
 

@@ -18,6 +18,7 @@ from gitops.forges.gitea.schemas import (
     GiteaPullRequest,
     LineCommentAnswer,
     Settings,
+    Team,
     TimelineEntry,
     Workflows,
 )
@@ -125,7 +126,7 @@ class Gitea(GitHubLikeForge):
         found = super().shortcomings()
         with self.asking("check the token's permissions"):
             settings = Settings.model_validate(self._send("GET"))
-            if not settings.permissions.admin and self._has_teams():
+            if not settings.permissions.admin and not self._are_assignees_writers():
                 cannot = "tell who has write access, so reviewers' comments and requests on issues will not count"
                 found.append(MissingPermission(cannot, "an account that administers the repository"))
             if settings.has_actions and not self._may_list_runs:
@@ -195,24 +196,29 @@ class Gitea(GitHubLikeForge):
 
     # People and what they write
 
-    def _has_teams(self) -> bool:
+    def _are_assignees_writers(self) -> bool:
+        """Those who can be assigned are the writers, and the members of any team that may read the repository."""
         try:
-            self._send("GET", "/teams")
+            teams = Team.list_from(self._send("GET", "/teams"))  # It has no pages.
         except Refusal as refusal:
             if refusal.status == 405:  # A person owns the repository.
-                return False
+                return True
             if not refusal.is_denial:
                 raise
-        return True
+            return False
+        is_whole_list = any(team.permission == "owner" for team in teams)
+        return is_whole_list and all(team.can_write for team in teams)
 
     def _has_write_permission(self, account: str) -> bool:
         try:
             return super()._has_write_permission(account)
         except Refusal as refusal:
-            # Only an administrator may ask. Those who can be assigned are the writers, and a team's readers too.
-            if refusal.status != 403 or refusal.is_rate_limit or self._has_teams():
+            if refusal.status != 403 or refusal.is_rate_limit:  # Only an administrator may ask.
                 raise
-        return account.lower() in {found.login.lower() for found in Account.list_from(self._send("GET", "/assignees"))}
+            assignees = {found.login.lower() for found in Account.list_from(self._send("GET", "/assignees"))}
+            if account.lower() in assignees and not self._are_assignees_writers():
+                raise
+            return account.lower() in assignees
 
     def _comments(self, number: int) -> Iterable[CommentAnswer]:
         return CommentAnswer.list_from(self._send("GET", f"/issues/{number}/comments"))  # It has no pages.

@@ -44,6 +44,15 @@ class Settings(Answer):
         return next((style for style in (self.default_merge_style, *styles) if styles.get(style)), None)
 
 
+class Team(Answer):
+    permission: str
+    units_map: dict[str, str] | None = None
+
+    @property
+    def can_write(self) -> bool:
+        return self.permission in ("admin", "owner") or (self.units_map or {}).get("repo.code") == "write"
+
+
 class Fork(Answer):
     owner: Account
 

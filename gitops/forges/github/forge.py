@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime
 from itertools import islice
 from pathlib import PurePosixPath
 from typing import Any, ClassVar
@@ -12,11 +13,13 @@ from urllib.parse import urlsplit
 from gitops.forges.base import Denied, head_moved
 from gitops.forges.github.client import GitHubClient
 from gitops.forges.github.schemas import (
+    LAST_EDIT_QUERY,
     THREADS_QUERY,
     CheckRunAnswer,
     Dispatched,
     GitHubIssueEvent,
     GitHubPullRequest,
+    LastEdit,
     LineCommentAnswer,
     RenderedIssue,
     Settings,
@@ -245,6 +248,14 @@ class GitHub(GitHubClient, GitHubLikeForge):
 
     def _issue_events(self, number: int) -> Iterable[GitHubIssueEvent]:
         return self._list(GitHubIssueEvent, f"/issues/{number}/events")
+
+    def last_edited(self, number: int) -> datetime | None:
+        """A new title is an event, but only GraphQL tells of a new text."""
+        with suppress(Denied), self.asking(f"read when #{number} was edited"):
+            answer = self._query(LAST_EDIT_QUERY, owner=self.address.owner, name=self.address.name, number=number)
+            renamed = [event.created_at for event in self._issue_events(number) if event.event == "renamed"]
+            return max(filter(None, [LastEdit.model_validate(answer).at, *renamed]), default=None)
+        return super().last_edited(number)
 
     def _is_upload(self, url: str) -> bool:
         is_dot_com = self.address.api == "https://api.github.com"

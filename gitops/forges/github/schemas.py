@@ -155,6 +155,17 @@ class GitHubIssueEvent(IssueEvent):
         return self.actor if self.event == "labeled" else None
 
 
+LAST_EDIT_QUERY = """
+query($owner: String!, $name: String!, $number: Int!) {
+  repository(owner: $owner, name: $name) { issue(number: $number) { lastEditedAt } }
+}
+"""
+
+
+class LastEdit(Answer):
+    at: AwareDatetime | None = Field(validation_alias=AliasPath("repository", "issue", "lastEditedAt"))
+
+
 class RenderedIssue(Answer):
     body: Text = ""
     body_html: Text = ""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from itertools import takewhile
 from typing import Any, ClassVar
 
@@ -165,6 +165,10 @@ class GitHubLikeForge(HostedForge):
     def get_issue(self, number: int) -> ForgeIssue:
         with self.asking(f"read #{number}"):
             return IssueAnswer.model_validate(self._send("GET", f"/issues/{number}")).describe()
+
+    def last_edited(self, number: int) -> datetime | None:
+        """Any change may have been an edit. A label's or a comment's own change may be stamped a second after it."""
+        return self.get_issue(number).changed_at - timedelta(seconds=1)
 
     def list_comments(self, number: int) -> list[ForgeFeedback]:
         with self.asking(f"read the comments on #{number}"):

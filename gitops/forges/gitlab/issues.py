@@ -13,6 +13,8 @@ from gitops.forges.text import image_links
 from gitops.forges.values import ForgeFeedback, ForgeImage, ForgeIssue, ForgeLabelEvent
 from quad.core.text import one_line
 
+_EDIT = re.compile(r"changed (the description|title)")  # System notes are stored in English.
+
 
 class Issues(GitLabClient):
     """Confidential ones are left out: every member can read a ticket, and its text reaches a merge request."""
@@ -30,6 +32,11 @@ class Issues(GitLabClient):
         if issue.confidential:
             raise Denied(f"#{number} is confidential, so QUAD does not read it.")
         return issue.describe()
+
+    def last_edited(self, number: int) -> datetime | None:
+        with self.asking(f"read when #{number} was edited"):
+            notes = self._list(Note, f"/issues/{number}/notes", sort="asc")
+            return max((note.created_at for note in notes if note.system and _EDIT.search(note.body)), default=None)
 
     def list_comments(self, number: int) -> list[ForgeFeedback]:
         page = f"{self.address.site}/{self.address.full_name}/-/issues/{number}"

@@ -131,5 +131,5 @@ class PlainGit:
 
     own_account = can_write = list_feedback = comment = reply = post_review = _unsupported
     list_checks = check_log = post_status = list_issues = get_issue = list_comments = _unsupported
-    comment_on_issue = list_label_events = list_images = download_image = _unsupported
+    comment_on_issue = last_edited = list_label_events = list_images = download_image = _unsupported
     list_workflows = dispatch = recent_dispatches = lists_queued_runs = get_run = run_log = _unsupported

@@ -11,6 +11,8 @@ from gitops.models import Repository, WorkflowRun
 from gitops.repositories.health import check_repositories
 from gitops.workflows.polling import poll_run
 from gitops.workflows.services import start_build
+from quad.encryption import Secret
+from tests.support.factories import RepositoryFactory
 from tests.support.forges.gitea import SCOPES
 from tests.support.jobs import run_jobs
 
@@ -22,6 +24,7 @@ BUILD = f"on: workflow_dispatch\njobs:\n  lint: {JOB}\n  test: {JOB}\n"
 
 def test_builds_start_and_what_the_account_lacks_is_said(gitea, connect_hosted, owner, client_as, monkeypatch):
     gitea.move_to_an_organization()
+    gitea.new_team_member(code="read")
     gitea.commit({".gitea/workflows/build.yml": BUILD})
     token, client = gitea.server.new_token(*SCOPES, user=gitea.new_account()), client_as(owner)
     form = {"name": "shop", "project_key": "SHOP", "url": gitea.url, "forge": "gitea", "new_token": token}
@@ -65,3 +68,17 @@ def test_builds_start_and_what_the_account_lacks_is_said(gitea, connect_hosted, 
         for words in ("comments and requests on issues will not count", "Owners team")
         for text in (page, said)
     )
+
+
+def test_writers_are_known_until_a_team_may_only_read(gitea, acme):
+    gitea.move_to_an_organization()
+    token = Secret.of(gitea.server.new_token(*SCOPES, user=gitea.new_account()))
+    repository = RepositoryFactory(organization=acme, forge="gitea", url=gitea.url, token=token)
+    writers = [gitea.new_account(), gitea.new_team_member(code="write")]
+    others = [gitea.new_account(can_write=False), gitea.server.new_user()]
+    forge = forge_for(repository)
+    assert [forge.can_write(name) for name in writers + others] == [True, True, False, False]
+    assert "write access" not in " ".join(map(str, forge.shortcomings()))
+
+    triager = gitea.new_team_member(code="read", issues="write")
+    assert [forge.can_write(name) for name in (triager, *writers, *others)] == [None, None, None, False, False]

@@ -311,5 +311,14 @@ class GiteaRepository:
             address.replace(f"/{OWNER}/shop", f"/{name}/shop") for address in (self.path, self.url, self._push_url)
         )
 
+    def new_team_member(self, code, issues="read"):
+        """In a new team of the organization's, with that access to the repository."""
+        name, organization = self.server.new_user(), self.path.split("/")[2]
+        units = {"repo.code": code, "repo.issues": issues, "repo.pulls": code}
+        team = self.server.api("POST", f"/orgs/{organization}/teams", name=f"with-{name}", units_map=units)
+        self.server.api("PUT", f"/teams/{team['id']}/members/{name}")
+        self.api("PUT", f"/teams/{team['name']}")
+        return name
+
     def archive(self):
         self.api("PATCH", archived=True)

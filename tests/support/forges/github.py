@@ -134,7 +134,8 @@ class GitHubStandIn(Pulls, Conversations, Actions):
         if request.path == "/api/v3/user" and not grant.account.endswith("[bot]"):
             return Reply(200, self.shapes.profile(grant.account))
         if request.path == "/api/graphql":
-            return self._list_threads(request.body["variables"])
+            answer = self._last_edit if "lastEditedAt" in request.body["query"] else self._list_threads
+            return answer(request.body["variables"])
         for verb, pattern, permission, handler in self.routes:
             if verb == request.verb and (found := re.fullmatch(f"/api/v3/repos/{FULL_NAME}{pattern}", request.path)):
                 if permission and permission not in (grant.reads if verb == "GET" else grant.writes):

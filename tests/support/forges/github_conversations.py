@@ -21,7 +21,7 @@ class Conversations:
     def __init__(self):
         self.issues = {}
         self._comments, self._reviews, self._line_comments, self._events = (defaultdict(list) for _ in range(4))
-        self.uploads, self._resolved = {}, set()
+        self.uploads, self._resolved, self._edited_at = {}, set(), {}
         self.routes += [
             ("GET", "/issues", "issues", self._list_issues),
             ("GET", r"/issues/(\d+)", "issues", self._get_issue),
@@ -47,7 +47,20 @@ class Conversations:
             for name in sorted(before ^ set(labels)):
                 self._events[number].append(self.shapes.label_event(by, name, is_added=name in labels))
             fields["labels"] = [self.shapes.label(name) for name in labels]
+        if "body" in fields:
+            self._edited_at[number] = now()
+        if "title" in fields:
+            renamed = self.shapes.label_event(by, "", is_added=True) | {"event": "renamed"}
+            del renamed["label"]
+            renamed["rename"] = {"from": self.issues[number]["title"], "to": fields["title"]}
+            self._events[number].append(renamed)
         self.issues[number].update(fields, updated_at=now())
+
+    def _last_edit(self, variables):
+        """GraphQL."""
+        return Reply(
+            200, {"data": {"repository": {"issue": {"lastEditedAt": self._edited_at.get(variables["number"])}}}}
+        )
 
     def attach_image(self, number, content, name="screen.png", comment_id=None):
         """As if pasted into the issue's text, or into this comment's. Return its link there."""

@@ -71,6 +71,9 @@ class Notes:
         if "body" in fields:
             fields["description"] = fields.pop("body") or None
             self.issue_notes[number].append(note(by, "changed the description", system=True))
+        if "title" in fields:
+            change = f"changed title from **{issue['title']}** to **{fields['title']}**"
+            self.issue_notes[number].append(note(by, change, system=True))
         if fields.get("state") == "open":
             fields["state"] = "opened"
         issue.update(fields, updated_at=now())
