@@ -63,6 +63,7 @@ class Call:
             member=self.member,
             user_id=self.member.user_id if self.member else None,
             ticket=self.run.ticket,
+            ticket_key=self.run.ticket.key if self.run.ticket else "",
             activity=self.activity,
             tier=self.tier,
             baseline_tokens=self.baseline_tokens,

@@ -264,6 +264,7 @@ class Operation(models.Model):
     # The member's account, which keeps their name here after they have left the organization.
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+", db_index=False)
     ticket = models.ForeignKey(Ticket, models.SET_NULL, null=True, related_name="operations")
+    ticket_key = models.CharField(max_length=40, blank=True)  # It stays when the ticket is deleted.
 
     activity = models.CharField(max_length=20, choices=Activity)
     tier = models.CharField(max_length=10, choices=Tier)

@@ -18,7 +18,7 @@ class OperationSerializer(serializers.ModelSerializer[Operation]):
     provider = serializers.CharField(source="provider_name")
     model = serializers.CharField(source="model_name")
     member = serializers.EmailField(source="user.email", allow_null=True)
-    ticket = serializers.CharField(source="ticket.key", allow_null=True)
+    ticket = serializers.SerializerMethodField()
     cost_usd = serializers.FloatField()
     url = serializers.CharField(source="get_absolute_url")
 
@@ -29,6 +29,9 @@ class OperationSerializer(serializers.ModelSerializer[Operation]):
             *("state", "error", "input_tokens", "output_tokens", "cached_tokens", "reasoning_tokens", "cost_usd"),
             *("is_estimated", "is_recorded", "duration_ms", "url"),
         ]
+
+    def get_ticket(self, operation: Operation) -> str | None:
+        return operation.ticket_key or None
 
 
 class PromptPartSerializer(serializers.Serializer[None]):

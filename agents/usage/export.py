@@ -21,7 +21,7 @@ _RENAMED = {
     "id": "id",
     "time": "created_at",
     "member": "user__email",
-    "ticket": "ticket__key",
+    "ticket": "ticket_key",
     "operation_type": "activity",
     "provider": "provider_name",
     "model": "model_name",

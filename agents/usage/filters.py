@@ -46,7 +46,7 @@ class OperationFilter(FilterSet):
     ticket = CharFilter(label="Ticket", method="_ticket", max_length=40)
 
     def __init__(self, organization: Organization, data: Any) -> None:
-        super().__init__(data, organization.operations.select_related("user", "ticket"))
+        super().__init__(data, organization.operations.select_related("user"))
         self.organization = organization
         self.members = {user.email: user for user in people_of(organization)}
         self.filters["member"].extra["choices"] = sorted((email, str(one)) for email, one in self.members.items())
@@ -62,7 +62,8 @@ class OperationFilter(FilterSet):
 
     def _ticket(self, operations: Operations, _: str, key: str) -> Operations:
         family = self.organization.tickets.filter(Q(key=key.upper()) | Q(parent__key=key.upper()))
-        return operations.filter(ticket__in=list(family.values_list("pk", flat=True)))
+        deleted = Q(ticket=None) & (Q(ticket_key=key.upper()) | Q(ticket_key__startswith=f"{key.upper()}-"))
+        return operations.filter(Q(ticket__in=list(family.values_list("pk", flat=True))) | deleted)
 
     def require_valid(self) -> "OperationFilter":
         if not self.is_valid():

@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 from django.db.models import Count, OuterRef, Q, QuerySet, Subquery, Sum
-from django.db.models.functions import Coalesce, TruncDate
+from django.db.models.functions import TruncDate
 
 from agents.gateway.activities import Activity
 from agents.gateway.billing.prices import ZERO
@@ -79,13 +79,15 @@ def _by_member(organization: Organization, operations: QuerySet[Operation]) -> I
 
 
 def _by_ticket(organization: Organization, operations: QuerySet[Operation]) -> Iterable[Share]:
-    """A subtask counts towards its ticket."""
-    by_root = operations.values_list(Coalesce("ticket__parent", "ticket")).annotate(usd=Sum("cost_usd"))
-    dearest = dict(by_root.order_by("-usd")[: LISTED + 1])
-    for ticket in organization.tickets.filter(pk__in=[pk or 0 for pk in dearest]).only("key", "title", "organization"):
-        yield Share(f"{ticket.key} {ticket.title}", dearest[ticket.pk], ticket.key)
-    if None in dearest:
-        yield Share("No ticket", dearest[None])
+    """A subtask counts towards its ticket. Of a deleted one only the key is left, which begins with that ticket's."""
+    own = operations.values_list("ticket_key", "ticket__parent__key").annotate(usd=Sum("cost_usd"))
+    by_root: dict[str, Decimal] = defaultdict(Decimal)
+    for key, parent_key, usd in own:
+        by_root[parent_key or "-".join(key.split("-")[:2])] += usd
+    dearest = sorted(by_root, key=lambda key: -by_root[key])[: LISTED + 1]
+    titles = dict(organization.tickets.filter(key__in=dearest).values_list("key", "title"))
+    for key in dearest:
+        yield Share(f"{key} {titles.get(key, '(deleted)')}" if key else "No ticket", by_root[key], key)
 
 
 def _with_costs(pull_requests: QuerySet[PullRequest]) -> QuerySet[PullRequest]:

@@ -68,7 +68,7 @@ def export(request: HttpRequest, member: Membership) -> StreamingHttpResponse:
 
 @page
 def operation(request: HttpRequest, member: Membership, operation_id: int) -> HttpResponse:
-    operations = member.organization.operations.select_related("user", "ticket", "run__repository", "run__job")
+    operations = member.organization.operations.select_related("user", "run__repository", "run__job")
     found = get_object_or_404(operations, pk=operation_id)
     is_private = found.run is not None and is_hidden_from(member, found.run.job)
     is_withheld = is_private and not member.is_admin  # Admins answer for what is sent to providers.
