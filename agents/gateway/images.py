@@ -18,7 +18,7 @@ MAX_IMAGES = 10
 MAX_BYTES = 1_200_000
 MAX_SHARE_OF_CONTEXT = 0.2
 _JPEG_QUALITIES = (90, 70, 40, 15)
-_DEAREST_IMAGE_TOKENS = {"gpt-4o-mini": 48_169}  # It counts many more tokens for an image than other models do.
+_GPT_4O_MINI_TOKENS = 2833 + 8 * 5667  # For the image, and for each of at most eight tiles.
 
 
 @dataclass(frozen=True)
@@ -34,8 +34,11 @@ class EncodedImage:
     def token_upper_bound(self, model_name: str) -> int:
         """Some vendors count up to 2.5 tokens for each square of 32 pixels, and some a fixed sum for any image."""
         squares = math.ceil(self.width / 32) * math.ceil(self.height / 32)
-        exceptions = (tokens for name, tokens in _DEAREST_IMAGE_TOKENS.items() if name in model_name)
-        return next(exceptions, max(2300, squares * 5 // 2))
+        usual = max(2300, squares * 5 // 2)
+        if "gemini" in model_name:  # Its tiles follow the shorter side, so a narrow strip has many.
+            tile = max(min(self.width, self.height) * 2 // 3, 256)
+            return max(usual, 258 * math.ceil(self.width / tile) * math.ceil(self.height / tile))
+        return _GPT_4O_MINI_TOKENS if "gpt-4o-mini" in model_name else usual
 
 
 def _saved(image: Image.Image, kind: str, **options: int) -> bytes:

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from agents.gateway.billing.spending import set_monthly_budget
-from agents.gateway.images import MAX_BYTES, MAX_EDGE, encode_image
+from agents.gateway.images import MAX_BYTES, MAX_EDGE, EncodedImage, encode_image
 from agents.gateway.models import Operation, ProviderModel, Transcript
 from agents.gateway.prompt import Part
 from agents.gateway.providers import ModelSpec, start_connection_test
@@ -132,3 +132,7 @@ def test_the_connection_test_finds_out_whether_a_model_sees(model, owner, answer
     assert ProviderModel.objects.get().images is found
     assert "data:image/png" in json.dumps(model.calls[-1].body)
     assert Operation.objects.count() == 2
+
+
+def test_a_narrow_strip_reserves_all_of_geminis_tiles():
+    assert EncodedImage("", 1568, 390).token_upper_bound("gemini-2.5-flash") == 14 * 258
