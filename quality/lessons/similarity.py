@@ -78,7 +78,10 @@ def is_same_lesson(one: Telling, other: Telling) -> bool:
     fixes = [_overlap(one.fix, other.fix, said_before)] if one.fix and other.fix else []
     match causes + fixes:
         case [cause, fix]:
-            return min(cause, fix) >= 0.4
+            # A few words, such as "missing validation", fit any problem.
+            alike = keywords_of(f"{one.cause} {one.fix}") & keywords_of(f"{other.cause} {other.fix}")
+            is_specific = len(alike - subject) >= 4 or _overlap(one.problem, other.problem) >= 0.6
+            return min(cause, fix) >= 0.4 and is_specific
         case [either]:
             return either >= 0.6 and _overlap(one.problem, other.problem) >= 0.9
     return _words(one.problem) == _words(other.problem)

@@ -21,6 +21,7 @@ from quality.lessons.services import (
     split_off,
     with_records,
 )
+from quality.lessons.similarity import Telling, is_same_lesson
 from tests.quality.lessons.measure import measure, measure_pairs
 from tests.support.factories import ProjectFactory, RepositoryFactory
 
@@ -152,6 +153,9 @@ def test_problems_that_only_share_a_subject_stay_apart(fail, repository, teammat
     for problem in ("The cookie is sent over HTTP", "The cookie is not sent over HTTP", "Cookie is sent over HTTP."):
         add_note(wording=Wording(problem), scope=repository, actor=teammate)
     assert [lesson.times_seen for lesson in with_records(Lesson.objects.all())] == [1, 1, 2, 1]
+    vague = ("Missing validation", "Add validation to the handler")
+    problems = ("webhook signature is not checked", "webhook retries create duplicates")
+    assert not is_same_lesson(*(Telling(problem, *vague) for problem in problems))
     merged = {name: count for name, (count, _) in measure_pairs().items()}
     assert merged["tuning, different"] == merged["held_out, different"] == 0
     assert merged["tuning, same"] + merged["held_out, same"] >= 12
