@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from django.conf import settings
 from django.db import router, transaction
-from django.db.models import Model
+from django.db.models import F, Model
 from django.db.models.deletion import Collector
 from django.utils import timezone
 
@@ -62,9 +62,13 @@ def archive_repository(*, repository: Repository, actor: Membership) -> None:
 def restore_repository(*, repository: Repository, actor: Membership) -> None:
     """What happened on the forge meanwhile is read, but starts no review or follow-up."""
     actor.require(Role.MAINTAINER)
-    archived = Repository.objects.filter(pk=repository.pk).exclude(archived_at=None)
-    if archived.update(archived_at=None, followed_since=timezone.now()):
-        repository.refresh_from_db()
+    repository.refresh_from_db(from_queryset=Repository.objects.select_for_update(no_key=True))
+    if archived_at := repository.archived_at:
+        now = timezone.now()
+        # Drafts expire when nobody opens them, and the time in the archive does not count.
+        repository.editor_drafts.filter(used_at__lt=archived_at).update(used_at=F("used_at") + (now - archived_at))
+        repository.archived_at, repository.followed_since = None, now
+        repository.save(update_fields=["archived_at", "followed_since"])
         audit.record(actor, "repository.restored", repository)
         start_sync(repository, actor)
 

@@ -1,14 +1,17 @@
 import io
 import shutil
+from datetime import timedelta
 
 import pytest
 from django.core.management import call_command
+from django.utils import timezone
 
 from agents.chat.models import Conversation
+from agents.editor.tasks import remove_old_drafts
 from agents.gateway.models import Operation
 from gitops.mirrors.mirror import Mirror
 from gitops.models import Repository
-from gitops.repositories.archiving import archive_repository
+from gitops.repositories.archiving import archive_repository, restore_repository
 from gitops.repositories.services import sync_repository
 from indexing.search.tasks import catch_up
 from quad.core.errors import InvalidInput
@@ -69,6 +72,17 @@ def test_archiving_stops_a_job_before_its_next_model_call(ticket, api, model, ma
     model.reply("implement", calls(run("true")), THE_FIX)
     assert api.refusal(409, IMPLEMENT, ticket_id=ticket.key)["code"] == "repository_archived"
     assert Operation.objects.count() == 1
+
+
+def test_a_draft_does_not_age_in_the_archive(repository, maintainer):
+    long_ago = timezone.now() - timedelta(days=500)
+    draft = repository.editor_drafts.create(user=maintainer.user, branch="main", used_at=long_ago - timedelta(days=1))
+    draft.files.create(path="a.txt", content=b"Not committed")
+    Repository.objects.update(archived_at=long_ago)
+    remove_old_drafts()
+    restore_repository(repository=repository, actor=maintainer)
+    remove_old_drafts()
+    assert repository.editor_drafts.get().files.exists()
 
 
 def test_deleting_lists_what_goes_and_needs_the_name(pull_request, repository, connect, teammate, operator, acme):
