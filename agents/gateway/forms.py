@@ -141,6 +141,8 @@ class ProviderModelForm(forms.ModelForm[ProviderModel]):
 class ProviderModelFormSet(forms.BaseInlineFormSet[ProviderModel, Provider, ProviderModelForm]):
     def clean(self) -> None:
         super().clean()
+        if not all(form.instance.pk for form in self.initial_forms):
+            raise forms.ValidationError("While you were editing, someone else deleted a model. Open the page again.")
         for model in [form.instance for form in self.initial_forms if form["DELETE"].value()]:
             if uses := [*rules_using([model]), *budgets_using([model]), *jobs_using([model])]:
                 raise _in_use(f"{model.name} was not deleted", uses)

@@ -18,6 +18,7 @@ from unfold.admin import ModelAdmin
 
 from quad.accounts.members import change_role, remove_member, require_an_admin_without, require_an_operator_without
 from quad.admin.scope import OrganizationAdmin, ReadOnly
+from quad.admin.shared import KeepsOthersEdits
 from quad.core.errors import Conflict
 from quad.models import ApiToken, AuditEntry, Membership, Organization, Project, Role, User
 from quad.web.forms import errors_shown_on
@@ -152,7 +153,7 @@ class UserForm(forms.ModelForm[User]):
 
 
 @admin.register(User)
-class UserAdmin(ModelAdmin):
+class UserAdmin(KeepsOthersEdits, ModelAdmin):
     """For the operator alone."""
 
     purpose = "Everyone with an account, in any organization. Deactivate someone to shut them out and keep their work."

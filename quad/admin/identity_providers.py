@@ -9,6 +9,7 @@ from unfold.widgets import UnfoldAdminPasswordWidget
 
 from quad.accounts import audit
 from quad.accounts.sign_in import oidc
+from quad.admin.shared import KeepsOthersEdits
 from quad.core.errors import QuadError
 from quad.core.text import counted
 from quad.encryption import Secret
@@ -74,7 +75,7 @@ class IdentityProviderForm(forms.ModelForm[IdentityProvider]):
 
 
 @admin.register(IdentityProvider)
-class IdentityProviderAdmin(ModelAdmin):
+class IdentityProviderAdmin(KeepsOthersEdits, ModelAdmin):
     """For the operator alone."""
 
     purpose = (

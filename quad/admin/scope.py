@@ -12,6 +12,7 @@ from unfold.admin import ModelAdmin
 from quad.accounts import audit
 from quad.accounts.models import Membership, Organization, Role, User
 from quad.accounts.sign_in.requirements import is_met
+from quad.admin.shared import KeepsOthersEdits
 from quad.web.pages import signed_in_user
 
 
@@ -72,7 +73,7 @@ class ScopedToOrganization:
     has_add_permission = has_change_permission = has_delete_permission = has_view_permission
 
 
-class OrganizationAdmin(ScopedToOrganization, ModelAdmin):
+class OrganizationAdmin(KeepsOthersEdits, ScopedToOrganization, ModelAdmin):
     """Also answers 404 for another organization's row, and puts each change on the audit trail."""
 
     purpose = ""  # Shown above the list.

@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 
@@ -34,7 +34,7 @@ class WordingForm(forms.Form):
 
 
 class LessonForm(SharedForm, WordingForm):
-    shared_fields = ("problem", "cause", "fix", "scope")
+    scope = forms.ChoiceField(label="Applies to", required=False)
 
     def __init__(self, organization: Organization, *args: Any, is_scope_fixed: bool = False, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -46,14 +46,11 @@ class LessonForm(SharedForm, WordingForm):
             if not repository.is_archived or scope_key(repository) == self.initial.get("scope")
         }
         self._scopes = {scope_key(scope): scope for scope in labels}
-        self.fields["scope"] = forms.ChoiceField(
-            label="Applies to",
-            choices=[(scope_key(scope), label) for scope, label in labels.items()],
-            required=False,
-            disabled=is_scope_fixed,
-            help_text="It was written from this repository's files, so it stays there." if is_scope_fixed else "",
-        )
+        field = cast(forms.ChoiceField, self.fields["scope"])
+        field.choices = [(scope_key(scope), label) for scope, label in labels.items()]
+        if is_scope_fixed:
+            field.disabled, field.help_text = True, "It was written from this repository's files, so it stays there."
 
     @property
-    def scope(self) -> Scope:
+    def chosen_scope(self) -> Scope:
         return self._scopes[self.cleaned_data["scope"]]

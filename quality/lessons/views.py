@@ -42,7 +42,7 @@ def add(request: HttpRequest, member: Membership) -> HttpResponse:
     form = LessonForm(member.organization, submitted(request))
     if form.is_valid():
         with errors_shown_on(form):
-            occurrence = add_note(wording=form.wording, scope=form.scope, actor=member)
+            occurrence = add_note(wording=form.wording, scope=form.chosen_scope, actor=member)
             if occurrence.is_repeat:
                 messages.info(request, "This lesson already says the same, so your note is listed under it.")
             return redirect(occurrence.lesson)
@@ -58,7 +58,7 @@ def edit(request: HttpRequest, member: Membership, lesson_id: int) -> HttpRespon
     )
     if form.is_valid():
         with errors_shown_on(form):
-            edit_lesson(lesson=edited, wording=form.wording, scope=form.scope, actor=member)
+            edit_lesson(lesson=edited, wording=form.wording, scope=form.chosen_scope, actor=member)
             return redirect(edited)
     return render(request, "quality/lesson_form.html", {"form": form, "lesson": edited})
 

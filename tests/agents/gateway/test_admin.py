@@ -238,3 +238,20 @@ def test_many_rows_take_as_many_queries_as_one(
         add_row()
     with django_assert_num_queries(count):
         operator.get(url(model, "changelist"))
+
+
+def test_two_admins_do_not_overwrite_each_other(admin, provider):
+    page, mine = url("provider", "change", provider.pk), as_shown(admin, provider)
+    theirs = {"priority": 3, "is_enabled": "", "offered_models-0-tiers": [], "offered_models-1-images": "false"}
+    assert admin.post(page, mine | theirs).status_code == 302
+
+    assert admin.post(page, mine | {"timeout_s": 9, "offered_models-0-context_tokens": 4000}).status_code == 302
+    first, second, _ = provider.offered_models.all()
+    assert Provider.objects.values_list("priority", "is_enabled", "timeout_s").get() == (3, False, 9)
+    assert (first.tiers, first.context_tokens, second.images) == ([], 4000, False)
+
+    assert "someone else changed this to “3”" in errors(admin.post(page, mine | {"priority": 4}))
+    assert "Check that, then enter this again" in errors(admin.post(page, mine | {"new_key": f"{KEY}-new"}))
+    second.delete()
+    assert "someone else deleted a model" in errors(admin.post(page, mine | {"offered_models-1-DELETE": "on"}))
+    assert (Provider.objects.get().priority, Provider.objects.get().api_key.reveal()) == (3, KEY)
