@@ -8,10 +8,10 @@ from django.utils import timezone
 
 from gitops.forges import ForgeError, forge_for
 from gitops.mirrors.remote import is_web_url
-from gitops.models import Repository
+from gitops.models import PullRequest, Repository
 from gitops.models.repositories import PLAIN_GIT
 from gitops.repositories.jobs import start_sync
-from gitops.repositories.moving import check_move
+from gitops.repositories.moving import check_move, renumber
 from gitops.repositories.services import check_connection, guess_forge, set_app, set_url
 from quad.accounts import audit
 from quad.accounts.models import validate_project_key
@@ -30,8 +30,6 @@ class UnechoedTextarea(forms.Textarea):
 
 
 class RepositoryForm(SharedForm, forms.ModelForm[Repository]):
-    shared_fields = ("url", "forge", "branch", "api_url", "app_id")
-
     new_token = forms.CharField(
         label="Access token",
         required=False,
@@ -68,6 +66,7 @@ class RepositoryForm(SharedForm, forms.ModelForm[Repository]):
         self.actor = actor
         self.asks_to_close = False
         self.warnings: list[str] = []
+        self._displaced: list[PullRequest] = []
         for name, stored in (("new_token", self.instance.token), ("new_app_key", self.instance.app_private_key)):
             if stored:
                 self.fields[name].widget.attrs["placeholder"] = "Leave empty to keep the stored one"
@@ -102,7 +101,7 @@ class RepositoryForm(SharedForm, forms.ModelForm[Repository]):
     def _check_move(self) -> None:
         stored = Repository.objects.get(pk=self.instance.pk)
         try:
-            check_move(stored, self.instance, may_close=self.cleaned_data["may_close"])
+            self._displaced = check_move(stored, self.instance, may_close=self.cleaned_data["may_close"])
         except Conflict as error:
             self.asks_to_close = error.code == "pull_requests_missing"
             raise
@@ -119,6 +118,7 @@ class RepositoryForm(SharedForm, forms.ModelForm[Repository]):
         stored = Repository.objects.select_for_update(no_key=True).get(pk=self.instance.pk)
         if (stored.url, stored.forge) != (self.instance.url, self.instance.forge):
             self.instance.followed_since, self.instance.polled_at = timezone.now(), None
+        self.warnings += renumber(stored, self._displaced)
         return self.save()
 
 
@@ -164,8 +164,6 @@ class NewRepositoryForm(RepositoryForm):
 
 
 class PathRulesForm(SharedForm, forms.ModelForm[Repository]):
-    shared_fields = ("never_send", "local_only")
-
     class Meta:
         model = Repository
         fields = ["never_send", "local_only"]

@@ -18,7 +18,7 @@ from agents.setup.configuration.schema import MemberTable, ProviderTable, Reposi
 from gitops.models import Repository
 from gitops.path_rules import validate_patterns
 from gitops.repositories.jobs import start_sync
-from gitops.repositories.moving import check_move
+from gitops.repositories.moving import check_move, renumber
 from gitops.repositories.services import guess_forge, set_app, set_url
 from quad.accounts import audit
 from quad.accounts.links import create_invitation
@@ -64,14 +64,17 @@ def _save_provider(organization: Organization, table: ProviderTable) -> None:
     save_provider(organization, api_key=_secret_from(table.api_key_env), models=models, by_operator=True, **fields)
 
 
-def _check_move(repository: Repository) -> None:
+def _move(repository: Repository) -> list[str]:
     stored = Repository.objects.get(pk=repository.pk)
-    check_move(stored, repository)
+    displaced = check_move(stored, repository)
     if (stored.url, stored.forge) != (repository.url, repository.forge):
         repository.followed_since, repository.polled_at = timezone.now(), None
+    return renumber(stored, displaced)
 
 
-def _save_repository(organization: Organization, table: RepositoryTable, folder: Path) -> Repository:
+def _save_repository(
+    organization: Organization, table: RepositoryTable, folder: Path, warnings: list[str]
+) -> Repository:
     repository = organization.repositories.filter(name=table.name).first()
     repository = repository or Repository(organization=organization, name=table.name, forge=guess_forge(table.url))
     repository.project, _ = Project.objects.get_or_create(organization=organization, key=table.project)
@@ -97,7 +100,7 @@ def _save_repository(organization: Organization, table: RepositoryTable, folder:
             validate_patterns(getattr(repository, field))
     repository.operator_approved = True
     if repository.pk:
-        _check_move(repository)
+        warnings += _move(repository)
     repository.save()
     if table.suites:
         configure_suites(repository, [suite.model_dump(exclude_none=True) for suite in table.suites])
@@ -138,16 +141,16 @@ def configure(data: bytes, folder: Path) -> Outcome:
     if wanted.gates:
         configure_policy(organization, **wanted.gates.model_dump(exclude_none=True))
     new_members = [news for member in wanted.members if (news := _save_member(organization, member))]
-    had_secrets = _holders_of_secrets(organization)
+    had_secrets, warnings = _holders_of_secrets(organization), list[str]()
     for number, provider in enumerate(wanted.providers):
         with at("providers", number):
             _save_provider(organization, provider)
     repositories = []
     for number, table in enumerate(wanted.repositories):
         with at("repositories", number):
-            repositories.append(_save_repository(organization, table, folder))
+            repositories.append(_save_repository(organization, table, folder, warnings))
     audit.record(organization, "organization.configured", organization)
-    warnings = [
+    warnings += [
         f"{name} has a new address, so its stored secret was removed. If it needs one, set {key} and run this again."
         for name, key in sorted(had_secrets - _holders_of_secrets(organization))
     ]
