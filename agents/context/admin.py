@@ -17,7 +17,7 @@ class AgentRulesForm(forms.ModelForm[AgentRules]):
 
 @admin.register(AgentRules)
 class AgentRulesAdmin(OrganizationAdmin):
-    purpose = "Standing instructions, which the model gets with every analysis and implementation."
+    purpose = "Instructions that the model gets with every analysis and implementation."
     form = AgentRulesForm
     list_display = ["__str__", "organization", "repository"]
     list_select_related = ["organization", "repository"]
