@@ -1,3 +1,6 @@
+import os
+import shutil
+
 import pytest
 
 from agents.editor import grep
@@ -72,6 +75,43 @@ def test_a_pattern_is_read_as_developers_write_it(desk):
         assert (hit["line"], hit["rest"][: hit["length"]]) == (1, matched), pattern
     assert places(desk.get("search", q=r"\d{4}", mode="pattern")) == [("n.txt", 1, 10)]
     assert desk.get("search", 400, q=r"^(a+)+$", mode="pattern")["code"] == "search_too_slow"
+
+
+def matched_by(desk, pattern):
+    hits = desk.get("search", q=pattern, mode="pattern")["hits"]
+    return [hit["rest"][: hit["length"]] for hit in hits if hit["path"] == "n.txt"]
+
+
+def test_a_posix_pattern_works_too(desk):
+    write_file(desk.draft, "n.txt", b"subtotals\ntotal(42) C:\\dir <b>\n")
+    patterns = {
+        r"\<total\>": "total",
+        r"\<\d+\>": "42",
+        r"\([0-9]{,3}\)": "(42)",
+        r"[\<]b": "<b",
+        r"C:[\]dir": "C:\\dir",
+        r"[[:digit:]]+)": "42)",
+        r"(sub|grand)[[=t=]]otals?": "subtotals",
+    }
+    for pattern, matched in patterns.items():
+        assert matched_by(desk, pattern) == [matched], pattern
+    assert desk.get("search", 400, q=r"\d+)", mode="pattern")["code"] == "bad_pattern"
+
+
+def test_a_git_without_pcre_takes_posix_patterns_and_says_why_not_the_others(desk, tmp_path, monkeypatch):
+    git = tmp_path / "bin" / "git"
+    git.parent.mkdir()
+    refusal = "fatal: cannot use Perl-compatible regexes when not compiled with USE_LIBPCRE"
+    git.write_text(
+        f'#!/bin/sh\ncase "$*" in *--perl-regexp*) echo "{refusal}" >&2; exit 128;; esac\n'
+        f'exec "{shutil.which("git")}" "$@"\n'
+    )
+    git.chmod(0o755)
+    monkeypatch.setenv("PATH", str(git.parent), prepend=os.pathsep)
+    write_file(desk.draft, "n.txt", b"order 1234\n")
+
+    assert matched_by(desk, "[0-9]{4}") == ["1234"]
+    assert "built without PCRE" in desk.get("search", 400, q=r"\d{4}", mode="pattern")["message"]
 
 
 def test_a_definition_is_chosen_by_its_class_its_file_and_the_imports(desk):
