@@ -6,11 +6,20 @@ from pathlib import Path
 from django.db import transaction
 
 from gitops.changes.services import Base
-from gitops.drafts.services import File, base_of, files_in, locked_draft, require_free, store_files
+from gitops.drafts.services import (
+    File,
+    base_of,
+    files_in,
+    files_of,
+    locked_draft,
+    renames_in,
+    require_free,
+    store_files,
+)
 from gitops.drafts.text import editor_text, encode_like
 from gitops.edits import decode_text
 from gitops.git.commands import run_git
-from gitops.git.trees import SUBMODULE, SYMLINK
+from gitops.git.trees import SUBMODULE, SYMLINK, Tree
 from gitops.mirrors.mirror import Mirror
 from gitops.models import Change, DraftFile, EditorDraft
 from quad.core.errors import Conflict, InvalidInput
@@ -56,11 +65,12 @@ def _merge_texts(folder: Path, texts: list[str], their_name: str) -> tuple[str, 
     return merged.stdout.decode(), bool(merged.returncode)
 
 
-def _merge(row: DraftFile, theirs: File, onto: Base) -> tuple[File, bool]:
+def _merge(ours: File, before: File, theirs: File, onto: Base) -> tuple[File, bool]:
     """The file with both sides' edits, and whether a person must look at it."""
-    ours, before = File(row.mode, bytes(row.content)), File(row.old_mode, bytes(row.old_content))
     if theirs in (before, ours):
         return ours, False
+    if ours == before:
+        return theirs, False
     decoded = [decode_text(side.content) for side in (ours, before, theirs)]
     texts = [editor_text(text) for text in decoded if text]
     if len(texts) < len(decoded) or {ours.mode, theirs.mode} & {"", SYMLINK, SUBMODULE}:
@@ -74,14 +84,23 @@ def _merge(row: DraftFile, theirs: File, onto: Base) -> tuple[File, bool]:
     return File(theirs.mode if ours.mode == before.mode else ours.mode, content), has_conflict
 
 
+def _merge_all(rows: list[DraftFile], tree: Tree, onto: Base) -> dict[str, tuple[File, bool]]:
+    """Their edits to a file that the draft has renamed go with it."""
+    ours, before = files_of(rows), {row.path: File(row.old_mode, bytes(row.old_content)) for row in rows}
+    theirs = files_in(tree, ours)
+    for new, old in renames_in(rows).items():
+        if theirs[old].mode and not (before[new].mode or theirs[new].mode):
+            before[new], theirs[new], theirs[old] = before[old], theirs[old], before[old]
+    return {path: _merge(ours[path], before[path], theirs[path], onto) for path in ours}
+
+
 def catch_up(draft: EditorDraft) -> list[str]:
     """Return the files that conflict. Each has conflict markers, or else is as the draft had it."""
     with locked_draft(draft):
         if (onto := newest_base(draft)) == base_of(draft):
             return []
         tree, rows = onto.tree(), list(draft.files.all())
-        theirs = files_in(tree, [row.path for row in rows])
-        merged = {row.path: _merge(row, theirs[row.path], onto) for row in rows}
+        merged = _merge_all(rows, tree, onto)
         files = {path: file for path, (file, _) in merged.items()}
         conflicts = [path for path, (_, has_conflict) in merged.items() if has_conflict]
         added = [path for path, file in files.items() if file.mode and path not in tree.entries]

@@ -95,6 +95,20 @@ def test_edits_at_odds_are_marked_and_hold_the_commit_until_settled(feature_desk
     assert remote.read("README.md", "feature/notes") == b"# Kept\n"
 
 
+def test_a_colleagues_edits_follow_a_file_that_the_draft_has_renamed(feature_desk, remote):
+    desk = feature_desk
+    desk.post("rename", path="NOTES.md", new_path="TODO.md")
+    desk.post("rename", path="README.md", new_path="ABOUT.md")
+    desk.edit("TODO.md", "one", "ONE")
+    remote.commit({"NOTES.md": "one\ntwo\nthree\nfour\nFIVE\n", "README.md": "# Theirs\n"}, branch="feature/notes")
+    sync_repository(desk.draft.repository)
+
+    assert desk.post("update")["conflicts"] == []
+
+    assert desk.statuses == {"ABOUT.md": "renamed", "TODO.md": "renamed"}
+    assert (desk.text("TODO.md"), desk.text("ABOUT.md")) == ("ONE\ntwo\nthree\nfour\nFIVE\n", "# Theirs\n")
+
+
 def test_a_draft_outlives_its_branch(feature_desk, remote, desk_at):
     feature_desk.edit("README.md", "Shop", "Store")
     remote.git("branch", "-D", "feature/notes")
