@@ -44,6 +44,25 @@ def test_a_file_in_utf_16_is_found(api, connect):
     assert bytes(Change.objects.get().files.get(path="B.cs").content) == "class B : Basket {}".encode("utf-16")
 
 
+def test_a_name_is_followed_through_a_modules_alias(api, connect):
+    connect(
+        {
+            "price.ts": "export function formatPrice() {}\n",
+            "cart.ts": 'import * as P from "./price"; P.formatPrice()\n',
+            "inv/__init__.py": "",
+            "inv/models.py": "class Item: ...\n",
+            "stock.py": "from inv import models as M\n\nM.Item()\n",
+        }
+    )
+    for old, new, path, expected in (
+        ("formatPrice", "money", "cart.ts", b'import * as P from "./price"; P.money()\n'),
+        ("Item", "Article", "stock.py", b"from inv import models as M\n\nM.Article()\n"),
+    ):
+        data = api.post(URL, repository="shop", rename={"from": old, "to": new})
+        assert bytes(Change.objects.get(pk=data["message_id"]).files.get(path=path).content) == expected
+        assert data["missed_references"] == []
+
+
 def test_refusals(api, api_as, viewer, outsider, repository, settings):
     names = {"from": "Cart", "to": "Basket"}
     for body in ({}, {"instruction": " "}, {"rename": names, "instruction": "x"}):
