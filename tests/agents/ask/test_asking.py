@@ -9,6 +9,7 @@ from agents.gateway.models import ModelPolicy
 from gitops.repositories.services import sync_repository
 from quad.jobs.services import resume_job
 from quad.models import Job
+from tests.browser.walking import axe, faults_of  # noqa: F401
 from tests.support.jobs import finish, result_of
 from tests.support.models import CutOff, Says
 from tests.support.remotes import SHOP
@@ -192,7 +193,7 @@ def test_the_form_keeps_the_question_when_it_is_refused(client_as, teammate, rep
     assert "Why so dear?" in response.text
 
 
-def test_the_answer_streams_and_then_links_its_citations(site, teammate, repository, model):
+def test_the_answer_streams_and_then_links_its_citations(site, teammate, repository, model, axe):  # noqa: F811
     model.reply("answer", Says(ANSWER * 4, fault="stall"), ANSWER)
     page = site.open("/o/acme/code/shop/ask", teammate)
     page.get_by_label("Question").fill("When is shipping free?")
@@ -203,5 +204,6 @@ def test_the_answer_streams_and_then_links_its_citations(site, teammate, reposit
 
     expect(page.get_by_text("1 of 2 citations to code that the model did not see")).to_be_visible()
     expect(page.locator(".search-result")).to_contain_text("def shipping_cost(total):")
+    assert not list(faults_of(page, "ask-answer", axe))
     page.locator(".prose a").click()
     expect(page.locator("tr.picked")).to_have_count(2)

@@ -52,4 +52,4 @@ shop/tax.py:5
         ("L4", "shop/tax.py:4"),
     ]
     assert 'id="L3"' in client_as(viewer).get(links[2][0], {"ref": repository.head_commit}).text
-    assert "Read main" in page
+    assert "Based on main" in page

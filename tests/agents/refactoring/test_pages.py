@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
 from gitops.models import Change
+from tests.browser.walking import axe, faults_of  # noqa: F401
 from tests.support.jobs import run_jobs
 
 
@@ -8,13 +9,14 @@ def url_of(repository):
     return f"{repository.get_absolute_url()}/refactor"
 
 
-def test_choosing_a_definition_and_ticking_a_match(site, repository, remote, teammate):
+def test_choosing_a_definition_and_ticking_a_match(site, repository, remote, teammate, axe):  # noqa: F811
     remote.commit({"shop/notes.py": "# total\n# <b>total</b> again\n"})
     page = site.open(url_of(repository), teammate)
     page.get_by_label("Current name").fill("total")
     page.get_by_label("New name").fill("amount")
     page.get_by_role("button", name="Find its uses").click()
     page.get_by_label("Order.total").check()
+    assert not list(faults_of(page, "refactor-which", axe))
     page.get_by_role("button", name="Find its uses").click()
     page.get_by_label("<b>total</b> again").check()
     page.get_by_role("button", name="Rename and run tests").click()

@@ -11,6 +11,7 @@ from gitops.models import Repository
 from indexing.store.services import index_of
 from quad.core.errors import InvalidInput, NotFound, QuadError
 from quad.jobs.models import Job
+from tests.browser.walking import axe, faults_of  # noqa: F401
 from tests.indexing.conftest import STORE
 from tests.support.factories import RepositoryFactory
 from tests.support.jobs import run_jobs
@@ -84,7 +85,7 @@ def test_status_says_why_there_is_no_index(acme, client_as, viewer):
     assert b"No such branch." in client_as(viewer).get(url("search"), {"q": "tax"}).content
 
 
-def test_searching_in_the_browser_opens_the_line(site, connect, teammate):
+def test_searching_in_the_browser_opens_the_line(site, connect, teammate, axe):  # noqa: F811
     connect(STORE, "store")
     page = site.open(url("search"), teammate)
     expect(page.get_by_text("Up to date")).to_be_visible()
@@ -92,6 +93,7 @@ def test_searching_in_the_browser_opens_the_line(site, connect, teammate):
     page.get_by_role("searchbox").fill("no such customer")
     page.keyboard.press("Enter")
     expect(page.locator("mark", has_text="customer")).to_be_visible()
+    assert not list(faults_of(page, "search-results", axe))
     page.locator(".search-result h2 a").first.click()
     expect(page.locator("tr:target")).to_contain_text("No such customer")
 
