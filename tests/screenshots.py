@@ -94,7 +94,7 @@ def test_follow_the_tutorial(site, owner, tmp_path, request):
 
     press("Review")
     expect(page.get_by_text("The tests show that this change works")).to_be_visible()
-    capture(page, "review", 1082)
+    capture(page, "review", 800)
     capture(page, "approve", 800, at_end=True)
 
     press("Approve and push")
