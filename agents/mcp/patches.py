@@ -154,7 +154,8 @@ def _sent_before(submission: Submission, actor: Membership, base: Base, tree: Tr
 
 def _submit(job: RunningJob, submission: Submission, base: Base, draft: Draft, title: str) -> Change:
     actor, ticket = job.actor, submission.ticket
-    output = output_of(base.tree(), draft.tree, {}, None, step="whole", ticket_key=ticket.key if ticket else "")
+    key = ticket.key if ticket else ""
+    output = output_of(base.tree(), draft.tree, {}, None, step="whole", ticket_key=key, is_outside_patch=True)
     change = submit_change(
         base,
         replace(draft, trail=Trail(outputs=[output], requesters=[actor.user_id])),

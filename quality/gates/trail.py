@@ -19,6 +19,7 @@ class Output(Value):
     signal: Signal = Signal()
     departures: list[Departure] | None = None
     is_memory_draft: bool = False  # A person had it fill the blanks in these very files under .ai/.
+    is_outside_patch: bool = False  # Another coding agent wrote it, and QUAD only applied it.
 
 
 class Trail(Value):

@@ -20,6 +20,7 @@ from quality.gates.removals import require_acknowledged
 from quality.gates.services import require_gates_cleared, rules_for
 from quality.review.bases import unmerged_approvals
 from quality.review.commit_messages import commit_message, uses_sign_off
+from quality.review.descriptions import authors_of
 from quality.review.follow_ups import follow_up_destination, follow_ups_in, require_resolution_current
 from quality.review.pull_requests.creation import describe_pull_request, open_for_change, open_for_ticket
 from quality.review.pull_requests.editable_text import require_publishable, store_text
@@ -82,7 +83,7 @@ def _message(change: Change, ticket: Ticket | None, actor: Membership, options: 
     trailers = {
         "Ticket": ticket.key if ticket else "",
         "Requested-by" if options.is_automatic else "Approved-by": _signature(actor),
-        "Generated-by": "QUAD",
+        "Generated-by": authors_of([change]),
         "Signed-off-by": "" if options.is_automatic else sign_off_for(change, actor),
     }
     subject = options.commit_subject or suggested_subject(change, ticket)

@@ -14,6 +14,7 @@ from quad.core.markdown import as_code
 from quad.core.text import one_line
 from quality.evidence.models import Evidence
 from quality.gates.services import outcomes_of
+from quality.gates.trail import Trail
 from quality.review.pull_requests.editable_text import BOUNDARY, MAX_BYTES, contained, imitates_quad, shortened_to_fit
 from quality.review.pull_requests.repository_templates import filled_in, template_in, unticked
 from quality.review.usage import spending
@@ -65,6 +66,13 @@ def _summary_of(change: Change, *, is_one_of_several: bool) -> str:
     return contained(unticked(neutralize_markdown(said)))
 
 
+def authors_of(changes: Sequence[Change]) -> str:
+    """What generated these changes. A person's edits are credited by the commit's author."""
+    outputs = (output for change in changes for output in Trail(**change.suggestion.trail).outputs)
+    names = dict.fromkeys("an outside coding agent" if output.is_outside_patch else "QUAD" for output in outputs)
+    return " and ".join(names) or "QUAD"
+
+
 def title_of(changes: Sequence[Change], usual: str) -> str:
     return next(filter(None, (change.suggestion.pull_request_title for change in reversed(changes))), usual)
 
@@ -107,6 +115,7 @@ def describe(base: Base, tree: Tree, approvals: Sequence[Approval], tickets: lis
             dict.fromkeys(neutralize_markdown(one_line(step)) for change in changes for step in change.validation_steps)
         ),
         "spent": spending(tickets=tickets) if tickets else spending(jobs=[changes[0].suggestion.job_id]),
+        "authors": authors_of(changes),
         "is_recorded": any(change.suggestion.is_recorded for change in changes),
     }
     return re.sub(r"\n{3,}", "\n\n", render_to_string("quality/review/pull_request.md", context)).strip()

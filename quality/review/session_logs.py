@@ -26,6 +26,7 @@ from quality.ai_folder.sources import CommitSource
 from quality.evidence.models import Evidence
 from quality.evidence.services import evidence_for
 from quality.gates.services import decisions_of, outcomes_of
+from quality.review.descriptions import authors_of
 from quality.review.memory_suggestions import BASES, restricted_sources
 from quality.review.usage import spending
 from tickets.models import Ticket
@@ -91,6 +92,7 @@ class Session:
         duration = timesince(start, self.approvals[-1].approved_at).replace("\xa0", " ")
         context = {
             "task": _line(self.title),
+            "authors": authors_of(changes),
             "models": list(map(_line, models)),
             "developers": dict.fromkeys(_line(change.created_by) for change in changes if change.created_by),
             "start": f"{timezone.localtime(start):%Y-%m-%d %H:%M %Z}",
