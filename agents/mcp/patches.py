@@ -191,4 +191,6 @@ def verify(job: RunningJob, submission: Submission) -> Change:
     title, explanation = _title(submission, files), _explanation(submission)
     if same and same == submission.previous and title == same.title and explanation in ("", same.explanation):
         return same
+    if not submission.previous:  # The ticket may have got a change while the tests ran.
+        submission = replace(submission, previous=change_to_replace(job.actor, submission.ticket, None))
     return _submit(job, submission, base, Draft(tree, explanation), title)

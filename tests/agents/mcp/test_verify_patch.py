@@ -6,7 +6,10 @@ from agents.gateway.models import Operation
 from agents.pipelines.tasks import request_changes
 from gitops.models import Approval, Change, PullRequest, Repository
 from quad.models import Job
+from quality.evidence.services import prove
 from quality.gates.services import configure_rules
+from quality.review.drafts import Draft
+from quality.review.submission import submit_change
 from tests.agents.loop.shop import FILES, charging, check
 from tests.support.gates import statuses
 from tests.support.jobs import run_jobs
@@ -127,6 +130,18 @@ def test_a_tickets_change_is_replaced_only_by_name_and_its_sender_counts_as_a_re
 
     assert api_as(maintainer).refusal(403, APPROVE, message_id=mine["change_id"])["code"] == "needs_another_approver"
     assert verify(agent, remote, FIXED, ticket=ticket.key)["revision"] == 3
+
+
+def test_a_change_that_arrives_while_the_tests_run_is_not_replaced(agent, remote, ticket, maintainer, monkeypatch):
+    def prove_while_a_colleague_submits(job, base, tree, **options):
+        theirs = Draft(base.tree().with_files({"README.md": b"# Theirs\n"}))
+        submit_change(base, theirs, "Theirs", actor=maintainer, ticket=ticket, by_hand=True)
+        return prove(job, base, tree, **options)
+
+    monkeypatch.setattr("agents.mcp.patches.prove", prove_while_a_colleague_submits)
+    refusal = agent.refusal("verify_patch", repository="shop", patch=patch_of(remote, FIXED), ticket=ticket.key)
+
+    assert (refusal["code"], Change.objects.get().state) == ("ticket_has_change", "proposed")
 
 
 def test_a_call_that_does_not_wait_gives_one_job_to_follow(agent, remote, repository):
