@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+from django.conf import settings
 from django.core.serializers.json import DjangoJSONEncoder
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
@@ -26,6 +27,8 @@ from quad.core.text import storable_json
 from quad.jobs.models import Job
 
 logger = logging.getLogger(__name__)
+
+WAIT_SECONDS = 50  # Many clients give up on a call after a minute.
 
 INSTRUCTIONS = """\
 QUAD holds this team's tickets and repositories, and runs their tests in a sandbox. Before you write code, read the \
@@ -83,14 +86,19 @@ def _validated(tool: Tool, arguments: dict[str, Any]) -> dict[str, Any]:
     return values
 
 
+def _usual_wait(caller: Caller) -> int:
+    """MCP clients state their protocol version. A plain script does not, and waits as it would for the API."""
+    return WAIT_SECONDS if "MCP-Protocol-Version" in caller.request.headers else settings.API_WAIT_SECONDS
+
+
 async def _run(tool: Tool, caller: Caller, arguments: dict[str, Any]) -> Result:
     caller.member.require(tool.need)
     outcome = await in_thread(partial(tool.function, caller, **_validated(tool, arguments)))
     if not isinstance(outcome, Wait):
         return outcome
-    if outcome.seconds:
+    if seconds := _usual_wait(caller) if outcome.seconds is None else outcome.seconds:
         with suppress(TimeoutError, Job.DoesNotExist):
-            await asyncio.wait_for(wait_until_settled(outcome.job.pk), outcome.seconds)
+            await asyncio.wait_for(wait_until_settled(outcome.job.pk), seconds)
     return await in_thread(partial(describe_job, caller, outcome.job.pk))
 
 
@@ -139,5 +147,7 @@ async def serve(caller: Caller, scope: Message, receive: Receive, send: Send) ->
         json_cancel_on_disconnect=True,
         max_request_body_size=max_body_bytes(),
     )
+    # In HTTP, no Accept header means that anything will do, but the SDK would refuse the request.
+    headers = scope["headers"] if "Accept" in caller.request.headers else [*scope["headers"], (b"accept", b"*/*")]
     async with manager.run():
-        await manager.handle_request({**scope, "caller": caller}, receive, send)
+        await manager.handle_request({**scope, "headers": headers, "caller": caller}, receive, send)

@@ -24,6 +24,7 @@ from quad.models import Membership
 from quality.evidence.quick_checks import run_quick_checks
 from quality.evidence.services import evidence_for
 from quality.evidence.verdicts import Failure, Verdict
+from quality.review.results import describe_change
 from tickets.models import Ticket
 from tickets.selectors.access import access_ticket
 
@@ -55,7 +56,7 @@ def _failures_without_hidden_files(job: RunningJob, change: Change) -> list[Fail
 def verify_patch_job(job: RunningJob) -> dict[str, Any]:
     change = Change.objects.filter(suggestion__job=job.row).first() or patches.verify(job, _submission_of(job))
     failures = [asdict(failure) for failure in _failures_without_hidden_files(job, change)]
-    return {"message_id": change.pk, "url": change.get_absolute_url(), "failures": failures}
+    return describe_change(change) | {"verdict": evidence_for(change).verdict, "safe_failures": failures}
 
 
 def _require_readable(patch: str) -> None:

@@ -11,11 +11,9 @@ from quad.models import Role
 
 Result = dict[str, Any]
 
-WAIT_SECONDS = 50  # Many clients give up on a call after a minute.
-
 RepositoryName = Annotated[str, Field(max_length=100, description="Its name, as list_repositories gives it.")]
 TicketKey = Annotated[str, Field(max_length=40, description="Its key, such as SHOP-12.")]
-WaitSeconds = Annotated[int, Field(ge=0, le=3600, description="How long to wait for the job before returning its id.")]
+WaitSeconds = Annotated[int | None, Field(ge=0, le=3600, description="The longest wait before the job_id is returned.")]
 
 
 @dataclass(frozen=True)
@@ -23,7 +21,7 @@ class Wait:
     """Answer with the job as it stands once it has ended or paused, or once the time is up."""
 
     job: Job
-    seconds: int = WAIT_SECONDS
+    seconds: int | None = None  # None leaves it to the server.
 
 
 Function = Callable[..., Result | Wait]

@@ -10,7 +10,7 @@ from agents.mcp.patches import MAX_TITLE_LENGTH
 from agents.mcp.privacy import access_visible_ticket
 from agents.mcp.results import describe_change
 from agents.mcp.tasks import start_verification
-from agents.mcp.tools.base import WAIT_SECONDS, RepositoryName, Result, TicketKey, Wait, WaitSeconds, tool
+from agents.mcp.tools.base import RepositoryName, Result, TicketKey, Wait, WaitSeconds, tool
 from gitops.repositories.access import access_change, access_repository
 from quad.models import Role
 
@@ -29,7 +29,7 @@ def verify_patch(
     title: Annotated[str | None, Field(max_length=MAX_TITLE_LENGTH, description="As for a commit.")] = None,
     explanation: Annotated[str | None, Field(description="For the reviewer: what changed and why.")] = None,
     replaces: Annotated[UUID | None, Field(description=_REPLACES)] = None,
-    wait_seconds: WaitSeconds = WAIT_SECONDS,
+    wait_seconds: WaitSeconds = None,
 ) -> Wait:
     """Applies your patch exactly, runs the repository's tests and checks with and without it, and returns the verdict,
     the evidence and a review_url where a person can approve it. It calls no model and pushes nothing.

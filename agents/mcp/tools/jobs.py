@@ -12,7 +12,7 @@ from agents.mcp.calls import Caller
 from agents.mcp.privacy import WITHHELD, Redactor, access_visible_ticket
 from agents.mcp.results import describe_change
 from agents.mcp.tasks import verify_patch_job
-from agents.mcp.tools.base import WAIT_SECONDS, Result, TicketKey, Wait, WaitSeconds, tool
+from agents.mcp.tools.base import Result, TicketKey, Wait, WaitSeconds, tool
 from agents.mcp.tools.code import search_results
 from agents.pipelines.tasks import implement_job, start_implementation
 from gitops.models import Repository
@@ -73,7 +73,8 @@ def _outcome(caller: Caller, job: Job, redactor: Redactor) -> Result:
     if job.kind == search_when_indexed.name:
         return search_results(redactor.repository, job.arguments["query"], job.arguments["limit"])
     change = access_change(caller.member, job.result["message_id"])
-    return describe_change(caller, change, safe_failures=[Failure(**row) for row in job.result.get("failures", [])])
+    failures = [Failure(**row) for row in job.result.get("safe_failures", [])]
+    return describe_change(caller, change, safe_failures=failures)
 
 
 def _question(caller: Caller, job: Job, redactor: Redactor) -> Result:
@@ -117,7 +118,7 @@ def implement_ticket(
     caller: Caller,
     ticket: TicketKey,
     all_subtasks: Annotated[bool, Field(description="Write each subtask in turn, as one change.")] = False,
-    wait_seconds: WaitSeconds = WAIT_SECONDS,
+    wait_seconds: WaitSeconds = None,
 ) -> Wait:
     """Has QUAD's own agent write and test a change for the ticket, which spends the organization's model budget.
     It ends with a verdict and a review_url. To check code that you wrote yourself, use verify_patch."""
@@ -127,7 +128,7 @@ def implement_ticket(
 
 
 @tool("Follow a job")
-def get_job(caller: Caller, job_id: UUID, wait_seconds: WaitSeconds = WAIT_SECONDS) -> Wait:
+def get_job(caller: Caller, job_id: UUID, wait_seconds: WaitSeconds = None) -> Wait:
     """Waits for a job, and returns its `state` with its result (`done`), its question (`waiting`) or its last steps
     (`queued`, `running`)."""
     return Wait(_access_job(caller.member, job_id), wait_seconds)
@@ -138,7 +139,7 @@ def answer_question(
     caller: Caller,
     job_id: UUID,
     answer: Annotated[str, Field(min_length=1)],
-    wait_seconds: WaitSeconds = WAIT_SECONDS,
+    wait_seconds: WaitSeconds = None,
 ) -> Wait:
     """Gives a waiting job the facts that it asked for, where get_job says `can_answer`. The job then goes on."""
     member = caller.member

@@ -18,10 +18,11 @@ READING = "list_repositories search_code get_code_map get_lessons list_tickets g
 
 
 @async_to_sync
-async def post(token, url="http://127.0.0.1/mcp", content=None, **headers):
+async def post(token, url="http://127.0.0.1/mcp", content=None, message=LIST, **headers):
     headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json", **headers}
-    body = {"content": content} if content else {"json": LIST}
+    body = {"content": content} if content else {"json": message}
     async with httpx2.AsyncClient(transport=httpx2.ASGITransport(application), trust_env=False) as http:
+        del http.headers["Accept"]  # As Python's urllib sends none.
         return await http.post(url, headers=headers, **body)
 
 
@@ -41,6 +42,20 @@ def test_tokens_and_their_rate_limit_are_those_of_the_api(agent, settings):
 
     ApiToken.objects.update(expires_at=timezone.now() - timedelta(days=1))
     assert refusal(post(agent.token)) == (401, "token_expired")
+
+
+@pytest.mark.parametrize("accept", ["*/*", "application/json", "application/json, text/event-stream"])
+def test_a_script_needs_no_handshake(agent, accept):
+    assert post(agent.token, Accept=accept).json()["result"]["tools"]
+
+
+def test_a_script_waits_as_for_the_api_and_a_client_does_not(agent, repository, monkeypatch):
+    monkeypatch.setattr("agents.mcp.server.WAIT_SECONDS", 0)
+    arguments = {"repository": "shop", "query": "with_tax"}
+    assert agent.call("search_code", **arguments)["state"] == "queued"
+
+    call = LIST | {"method": "tools/call", "params": {"name": "search_code", "arguments": arguments}}
+    assert post(agent.token, message=call).json()["result"]["structuredContent"]["files"][0]["path"] == "shop/tax.py"
 
 
 def test_hosts_and_origins_follow_the_settings(agent, settings):

@@ -144,11 +144,13 @@ def test_a_change_that_arrives_while_the_tests_run_is_not_replaced(agent, remote
     assert (refusal["code"], Change.objects.get().state) == ("ticket_has_change", "proposed")
 
 
-def test_a_call_that_does_not_wait_gives_one_job_to_follow(agent, remote, repository):
+def test_a_call_that_does_not_wait_gives_one_job_to_follow(agent, api, remote, repository):
     first, second = (verify(agent, remote, FIXED, wait_seconds=0) for _ in range(2))
     assert (first["state"], first["job_id"]) == ("queued", second["job_id"])
     run_jobs()
     assert agent.call("get_job", job_id=first["job_id"])["files"] == [{"path": SHIPPING, "action": "MODIFY"}]
+    by_the_api = api.get(f"/api/jobs/{first['job_id']}")["result"]
+    assert by_the_api["verdict"] == by_the_api["evidence"]["verdict"] == "unproven"
 
 
 def test_what_needs_no_git_is_refused_without_a_job(agent, connect, remote, ticket, settings):
