@@ -87,8 +87,8 @@ def test_failures_are_quoted_only_from_a_run_without_the_local_only_files(agent,
     assert (result["verdict"], result["evidence"]["failures"][0]["message"]) == ("failed", "No module named 'vault'")
 
 
-def test_what_a_local_model_wrote_is_for_people_only(agent, api, repository, remote, fleet, teammate):
-    ticket = create_ticket(repository=repository, actor=teammate, title=f"Ship free, as in {DEAL}")
+def test_what_a_local_model_wrote_is_for_people_only(agent, api, tested, remote, fleet, teammate):
+    ticket = create_ticket(repository=tested, actor=teammate, title=f"Ship free, as in {DEAL}")
     fleet.add("ollama", is_local=True).reply("implement", diff(**ASKS), THE_FIX | {"explanation": "Like zebra."})
     held = agent.call("implement_ticket", ticket=ticket.key)
     assert (held["state"], held["can_answer"], QUESTION in held["question"]) == ("waiting", False, False)

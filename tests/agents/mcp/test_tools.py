@@ -12,6 +12,8 @@ from tests.support.remotes import FIX
 from tests.support.replies import THE_FIX, analysis, calls, diff, done, edit_files
 from tickets.models import Ticket
 
+pytestmark = pytest.mark.usefixtures("tested")
+
 
 def test_an_agent_reads_the_code_the_map_and_the_lessons(agent, repository, acme):
     Lesson.objects.create(organization=acme, problem="Prices are floats", fix="Use Decimal", standing="pattern")

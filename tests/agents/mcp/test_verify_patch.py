@@ -1,5 +1,6 @@
 """Another agent's patch, from its verdict to a pull request."""
 
+import pytest
 from django.utils import timezone
 
 from agents.gateway.models import Operation
@@ -16,6 +17,8 @@ from tests.support.jobs import run_jobs
 from tests.support.mcp import patch_of
 from tests.support.remotes import BUG, FIX, git
 from tests.support.replies import APPROVE, IMPLEMENT, THE_FIX
+
+pytestmark = pytest.mark.usefixtures("tested")
 
 SHIPPING = "shop/shipping.py"
 FIFTY = {"tests/test_fifty.py": check("fifty", 50, 0)}
