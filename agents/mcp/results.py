@@ -27,7 +27,7 @@ _NEXT_STEPS = {
     Verdict.VERIFIED: _REVIEW,
     Verdict.UNPROVEN: f"{_REVIEW} Or add a test that fails without the change, and {_AGAIN}.",
     Verdict.TESTS_ALTERED: f"If that is intended, a person gives a reason at the review_url. If not, {_AGAIN}.",
-    Verdict.FAILED: f"Mend the failures, and {_AGAIN}.",
+    Verdict.FAILED: f"Fix the failures, and {_AGAIN}.",
     Verdict.NOT_RUN: "Give the person the review_url, which shows what the tests need.",
 }
 
