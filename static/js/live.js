@@ -64,7 +64,7 @@ document.addEventListener("htmx:beforeSend", ({ detail: { elt, xhr, requestConfi
 });
 
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
-  sentForm = detail.requestConfig.elt.closest("form[data-partial]");
+  sentForm = detail.requestConfig.elt.closest("form[data-partial]:not([data-keep])"); // Such a form's choices outlast its action.
   if (sentForm && detail.shouldSwap) sentForm.reset();
 });
 

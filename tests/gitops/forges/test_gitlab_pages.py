@@ -40,5 +40,6 @@ def test_an_owner_connects_gitlab_adds_a_signed_webhook_and_builds(site, gitlab,
     page = site.open("/o/acme/code/shop/builds", owner)
     page.get_by_label("Branch").select_option("fix")
     page.get_by_role("button", name="Run workflow").click()
-    expect(page.locator("#runs")).to_contain_text("Queued", timeout=30_000)
+    expect(page.locator("#runs")).to_contain_text("fix")
+    expect(page.get_by_label("Branch")).to_have_value("fix")
     assert not list(faults_of(page, "gitlab-builds", axe))
