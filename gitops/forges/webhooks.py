@@ -14,6 +14,9 @@ class Hint:
     commit: str = ""  # Its checks have changed.
     has_run_news: bool = False
     has_issue_news: bool = False
+    # Of a workflow's run. Gitea tells most accounts its id in no other way.
+    run_id: int = 0
+    run_number: int = 0
 
     def __bool__(self) -> bool:
         return self != Hint()

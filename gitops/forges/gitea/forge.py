@@ -11,7 +11,7 @@ from urllib.parse import quote, urlsplit
 import httpx
 
 from gitops.forges.base import Denied, head_moved
-from gitops.forges.gitea.runs import BY_NUMBER, Task, count_jobs, run_from
+from gitops.forges.gitea.runs import BY_NUMBER, Task, run_from
 from gitops.forges.gitea.schemas import (
     DRAFT_PREFIX,
     Asset,
@@ -48,7 +48,7 @@ RUNS_SEARCHED, RECENT_RUNS = 200, 20
 DISPATCH = "workflow_dispatch"
 READ_RUNS = MissingPermission(
     "read the logs of checks, builds and deployments",
-    "an account that owns the repository, or is in its organization's Owners team",
+    "a webhook, or an account that owns the repository or is in its organization's Owners team",
 )
 NO_LOGS = f"{READ_RUNS} Until then, read the log on Gitea."
 _IMAGE_NAME = re.compile(r"\.(png|jpe?g|gif|webp)\Z", re.I)
@@ -129,7 +129,7 @@ class Gitea(GitHubLikeForge):
             if not settings.permissions.admin and not self._are_assignees_writers():
                 cannot = "tell who has write access, so reviewers' comments and requests on issues will not count"
                 found.append(MissingPermission(cannot, "an account that administers the repository"))
-            if settings.has_actions and not self._may_list_runs:
+            if settings.has_actions and not (self._may_list_runs or self._has_webhook):
                 found.append(READ_RUNS)
         return found
 
@@ -255,13 +255,14 @@ class Gitea(GitHubLikeForge):
     def check_log(self, forge_id: str, url: str = "") -> str:
         """A job's status links to its page, and nothing else ties the two together."""
         page = urlsplit(url).path
-        if "/actions/runs/" not in page:
+        if not (number := re.search(r"/actions/runs/(\d{1,18})/", page)):
             return ""
         with self.asking("read the check's log"):
-            if not self._may_list_runs:
+            if self._may_list_runs:
+                runs = islice(self._list(RunAnswer, "/actions/runs", "workflow_runs"), RUNS_SEARCHED)
+                run = next((run for run in runs if page.startswith(f"{urlsplit(run.html_url).path}/")), None)
+            elif (run := self._announced_run(int(number[1]))) is None:
                 raise Denied(NO_LOGS)
-            runs = islice(self._list(RunAnswer, "/actions/runs", "workflow_runs"), RUNS_SEARCHED)
-            run = next((run for run in runs if page.startswith(f"{urlsplit(run.html_url).path}/")), None)
             for job in self._jobs(run.id) if run else ():
                 if urlsplit(job.html_url).path == page:
                     return self._job_log(job.id)
@@ -317,6 +318,23 @@ class Gitea(GitHubLikeForge):
         with self.asking("list runs"):
             return self._may_list_runs
 
+    @property
+    def _has_webhook(self) -> bool:
+        return bool(self.repository.pk and self.repository.webhook_secret) and self.repository.deliveries.exists()
+
+    def _announced_run(self, number: int) -> RunAnswer | None:
+        """Whoever may see the repository's Actions may read a run by its id, which a webhook tells."""
+        delivery = self.repository.deliveries.filter(hint__run_number=number).first()
+        if delivery is None:
+            return None
+        try:
+            run = RunAnswer.model_validate(self._send("GET", f"/actions/runs/{delivery.hint['run_id']}"))
+        except Refusal as refusal:
+            if not refusal.is_denial:
+                raise
+            return None
+        return run if run.run_number == number else None
+
     def _recent_tasks(self) -> Iterator[Task]:
         return islice(self._list(Task, "/actions/tasks", "workflow_runs"), RUNS_SEARCHED)
 
@@ -324,7 +342,7 @@ class Gitea(GitHubLikeForge):
         tree = Mirror(self.repository).find_tree(tasks[0].head_sha)
         paths = self.workflow_paths(tree) if tree is not None else []
         path = next((path for path in paths if workflow_file(path) == tasks[0].workflow_id), "")
-        return run_from(tasks, count_jobs(tree[path]) if tree is not None and path else None)
+        return run_from(tasks, tree[path] if tree is not None and path else b"")
 
     def recent_dispatches(self, workflow: str, branch: str) -> list[ForgeRun]:
         with self.asking(f"list the runs of {workflow}"):
@@ -341,12 +359,18 @@ class Gitea(GitHubLikeForge):
         if run_id < BY_NUMBER:
             return super().get_run(run_id)
         with self.asking("read the workflow's run"):
+            if run := self._announced_run(run_id - BY_NUMBER):
+                return replace(run.describe(), id=run_id)
             tasks = [task for task in self._recent_tasks() if task.run_number == run_id - BY_NUMBER]
         if not tasks:
             raise Denied("It is no longer among Gitea's latest tasks.")
         return self._run_from(tasks)
 
     def run_log(self, run_id: int) -> str:
-        if run_id >= BY_NUMBER:
+        if run_id < BY_NUMBER:
+            return super().run_log(run_id)
+        with self.asking("read the workflow's run"):
+            run = self._announced_run(run_id - BY_NUMBER)
+        if run is None:
             raise Denied(NO_LOGS)
-        return super().run_log(run_id)
+        return super().run_log(run.id)

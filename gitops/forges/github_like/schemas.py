@@ -193,6 +193,7 @@ class RunAnswer(Answer):
     status: Text = ""
     conclusion: Text = ""
     path: Text = ""
+    run_number: int = 0
     check_suite_id: Id | None = None
 
     @property

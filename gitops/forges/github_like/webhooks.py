@@ -61,6 +61,8 @@ def hint_from(event: str, payload: dict[str, Any]) -> Hint:
         commit=commit,
         has_run_news=event == "workflow_run",
         has_issue_news=event.startswith("issue") and not number,
+        run_id=number_at(payload, "workflow_run", "id") if event == "workflow_run" else 0,
+        run_number=number_at(payload, "workflow_run", "run_number") if event == "workflow_run" else 0,
     )
 
 

@@ -14,18 +14,30 @@ from gitops.workflows.services import start_build
 from quad.encryption import Secret
 from tests.support.factories import RepositoryFactory
 from tests.support.forges.gitea import SCOPES
+from tests.support.forges.webhooks import deliver, expect_webhooks
 from tests.support.jobs import run_jobs
 
 pytestmark = pytest.mark.slow
 
 JOB = "{runs-on: ubuntu-latest, steps: [run: make]}"
 BUILD = f"on: workflow_dispatch\njobs:\n  lint: {JOB}\n  test: {JOB}\n"
+MATRIX = """
+on: workflow_dispatch
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    strategy: {matrix: {py: [a, b], os: [x, y], exclude: [{py: a, os: y}], include: [{py: a, more: 1}, {py: c}]}}
+    steps: [run: make]
+  upload: {needs: test, if: "false", runs-on: ubuntu-latest, steps: [run: make]}
+  announce: {needs: upload, runs-on: ubuntu-latest, steps: [run: make]}
+  tidy: {needs: [announce], if: "always()", runs-on: ubuntu-latest, steps: [run: make]}
+"""
 
 
 def test_builds_start_and_what_the_account_lacks_is_said(gitea, connect_hosted, owner, client_as, monkeypatch):
     gitea.move_to_an_organization()
     gitea.new_team_member(code="read")
-    gitea.commit({".gitea/workflows/build.yml": BUILD})
+    gitea.commit({".gitea/workflows/build.yml": BUILD, ".gitea/workflows/matrix.yml": MATRIX})
     token, client = gitea.server.new_token(*SCOPES, user=gitea.new_account()), client_as(owner)
     form = {"name": "shop", "project_key": "SHOP", "url": gitea.url, "forge": "gitea", "new_token": token}
     page = client.post("/o/acme/connect", form, follow=True).text
@@ -33,8 +45,8 @@ def test_builds_start_and_what_the_account_lacks_is_said(gitea, connect_hosted, 
     Repository.objects.update(build_workflow="build.yml")
     repository = Repository.objects.get()
 
-    def build():
-        run = start_build(repository=repository, branch="main", actor=owner)
+    def build(workflow=""):
+        run = start_build(repository=repository, branch="main", actor=owner, workflow=workflow)
         run_jobs()
         return run
 
@@ -57,6 +69,18 @@ def test_builds_start_and_what_the_account_lacks_is_said(gitea, connect_hosted, 
     with pytest.raises(Denied, match="Owners team"):
         forge_for(repository).check_log("status:1", f"{run.url}/jobs/0")
 
+    run = build("matrix.yml")
+    for conclusion in (*["success"] * 4, "skipped"):
+        gitea.finish_run(conclusion)
+    assert state_of(run) == "Running"
+    gitea.finish_run("success")
+    assert state_of(run) == "passed"
+
+    run = build()
+    for _ in range(2):
+        gitea.finish_run("skipped")
+    assert state_of(run) == "skipped"
+
     run = build()
     gitea.finish_run("success")
     monkeypatch.setattr(runs, "NEXT_JOB_STARTS_WITHIN", timedelta(0))
@@ -68,6 +92,16 @@ def test_builds_start_and_what_the_account_lacks_is_said(gitea, connect_hosted, 
         for words in ("comments and requests on issues will not count", "Owners team")
         for text in (page, said)
     )
+
+    gitea.finish_run("success")
+    expect_webhooks(repository)
+    run = build()
+    deliver(repository, "workflow_run", {"workflow_run": gitea.api("GET", "/actions/runs")["workflow_runs"][0]})
+    gitea.finish_run("success")
+    gitea.finish_run("failure", "It broke")
+    assert (state_of(run), run.problem, run.log) == ("failed", "", "It broke\n")
+    assert forge_for(repository).check_log("status:1", f"{run.url}/jobs/1") == "It broke\n"
+    assert "Owners team" not in " ".join(map(str, forge_for(repository).shortcomings()))
 
 
 def test_writers_are_known_until_a_team_may_only_read(gitea, acme):
