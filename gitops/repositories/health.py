@@ -41,7 +41,7 @@ def _check(repository: Repository) -> list[Finding]:
         check_connection(repository)
         warnings = [found for check in (_shortcomings, _workflows, _webhooks) for found in check(repository, name)]
     except RateLimited as limit:
-        remedy = "QUAD waits by itself. If this is frequent, give it an account of its own, or a GitHub App."
+        remedy = "QUAD waits by itself. If this is frequent, give it an account of its own, or on GitHub an App."
         return [Finding(Health.WARNING, f"{name}: {limit.message}", remedy)]
     except QuadError as error:
         remedy = (

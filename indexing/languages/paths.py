@@ -57,10 +57,11 @@ _KINDS = {
 }
 # Deeper down these are ordinary package names, as in com/example/docs/.
 _TOP_LEVEL_DOCS = re.compile(r"(?:docs?|examples?|samples?|tutorials?|demos?)/")
+_CI_FOLDERS = (".github/workflows/", ".gitea/workflows/", ".forgejo/workflows/", ".gitlab/ci/")
 
 
 def classify(path: str) -> PathKind:
-    if path.startswith(".github/workflows/"):  # Even tests.yml.
+    if path.startswith(_CI_FOLDERS):  # Even tests.yml.
         return PathKind.CONFIGURATION
     kind = next((kind for kind, pattern in _KINDS.items() if pattern.search(path)), PathKind.SOURCE)
     return PathKind.DOCS if kind is PathKind.SOURCE and _TOP_LEVEL_DOCS.match(path) else kind
