@@ -26,5 +26,8 @@ pull_request_base_moved = Signal()
 # open pull request. Never for what QUAD wrote itself. The receiver checks `feedback.author_can_write`.
 feedback_received = Signal()
 
+# pull_request. Its head has new checks, in a pipeline that lacks QUAD's status. Only where that joins a pipeline.
+pipeline_started = Signal()
+
 # repository. Its issues are worth reading again: sent for a webhook about one, and at every poll of a forge.
 issues_changed = Signal()

@@ -91,6 +91,7 @@ class Forge(Protocol):
     pull_request_templates: ClassVar[tuple[str, ...]]  # Paths in lower case, the preferred one first.
     merge_message: ClassVar[re.Pattern[str]]  # Finds the pull request's number in the commit that merged it.
     workflow_help: ClassVar[str]  # How to add a workflow that QUAD can start.
+    status_joins_pipeline: ClassVar[bool]  # If so, each new pipeline of a commit needs `OWN_STATUS` again.
     webhooks: ClassVar[WebhookFormat]
 
     # Pull requests
@@ -162,7 +163,7 @@ class Forge(Protocol):
         """
 
     def post_status(self, commit: str, outcome: Outcome, description: str, url: str = "") -> None:
-        """Set the commit status named `OWN_STATUS`."""
+        """Set the commit status named `OWN_STATUS`. Where it joins a pipeline, it may be held back for one."""
 
     # Issues
 

@@ -128,7 +128,12 @@ def record_checks(pull_request: PullRequest, found: Sequence[ForgeCheck]) -> Non
         )
         for check in {check.forge_id: check for check in found}.values()
     ]
-    pull_request.checks.exclude(forge_id__in=[check.forge_id for check in checks]).delete()
+    ids = {check.forge_id for check in checks}
+    if pull_request.repository.forge_class.status_joins_pipeline and pull_request.state == State.OPEN:
+        known = set(pull_request.checks.values_list("forge_id", flat=True))
+        if ids - known and not any(check.is_own for check in checks):
+            signals.pipeline_started.send(PullRequest, pull_request=pull_request)
+    pull_request.checks.exclude(forge_id__in=ids).delete()
     Check.objects.bulk_create(
         checks,
         update_conflicts=True,

@@ -7,8 +7,8 @@ from dataclasses import replace
 from typing import Any
 
 from gitops.forges.base import Denied
-from gitops.forges.gitlab.client import GitLabClient
-from gitops.forges.gitlab.schemas import Discussion, Note, Version
+from gitops.forges.gitlab.client import GitLabClient, if_offered
+from gitops.forges.gitlab.schemas import Discussion, FileDiff, Note, Version
 from gitops.forges.gitlab.text import defused, restored
 from gitops.forges.hosted.errors import Refusal
 from gitops.forges.hosted.forge import segment
@@ -78,9 +78,11 @@ def _lines_of(diff: str) -> Iterator[dict[str, int]]:
 
 
 def _position(version: Version, note: LineNote) -> dict[str, Any] | None:
+    """GitLab leaves a large diff out. Then the line is taken to be a changed one, and GitLab refuses it if not."""
     name = "old_line" if note.side == Side.OLD else "new_line"
-    for file in version.diffs:
-        lines = _lines_of(file.diff) if file.new_path == note.path else ()
+    files = version.diffs or [FileDiff(old_path=note.path, new_path=note.path)]
+    for file in (file for file in files if file.new_path == note.path):
+        lines = _lines_of(file.diff) if file.diff else [{name: note.line}]
         if numbers := next((numbers for numbers in lines if numbers.get(name) == note.line), None):
             return {
                 "position_type": "text",
@@ -96,7 +98,7 @@ def _position(version: Version, note: LineNote) -> dict[str, Any] | None:
 
 class Discussions(GitLabClient):
     def list_feedback(self, number: int) -> list[ForgeFeedback]:
-        page = f"{self.address.site}/{self.address.full_name}/-/merge_requests/{number}"
+        page = f"{self.site}/{self.address.full_name}/-/merge_requests/{number}"
         with self.asking(f"read the reviews and comments on !{number}"):
             discussions = list(self._list(Discussion, f"/merge_requests/{number}/discussions"))
             comments = (comment for discussion in discussions for comment in _comments(discussion, page))
@@ -117,8 +119,13 @@ class Discussions(GitLabClient):
 
     def _version_at(self, number: int, commit: str) -> Version | None:
         path = f"/merge_requests/{number}/versions"
-        found = next((version for version in self._list(Version, path) if version.head_commit_sha == commit), None)
-        return found and Version.model_validate(self._send("GET", f"{path}/{found.id}"))
+        with if_offered():
+            if found := next((one for one in self._list(Version, path) if one.head_commit_sha == commit), None):
+                return Version.model_validate(self._send("GET", f"{path}/{found.id}"))
+        refs = self._merge_request(number).diff_refs
+        if not refs or refs.head_sha != commit:
+            return None
+        return Version(id=0, base_commit_sha=refs.base_sha, start_commit_sha=refs.start_sha, head_commit_sha=commit)
 
     def _start_thread(self, number: int, version: Version | None, note: LineNote) -> bool:
         """False if GitLab will not place it."""
@@ -127,7 +134,7 @@ class Discussions(GitLabClient):
         try:
             self._send("POST", f"/merge_requests/{number}/discussions", note_fields(note.body) | {"position": position})
         except Refusal as refusal:
-            if refusal.status != 400:
+            if refusal.status not in (400, 422):
                 raise
             return False
         return True

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
 from itertools import takewhile
 from typing import Any, ClassVar
 
-from gitops.forges.base import head_moved
+from gitops.forges.base import Denied, ForgeError, head_moved
+from gitops.forges.gitlab.client import DOT_COM_API, if_offered
 from gitops.forges.gitlab.discussions import Discussions
 from gitops.forges.gitlab.issues import Issues
 from gitops.forges.gitlab.pipelines import Pipelines
@@ -20,6 +22,7 @@ from gitops.forges.gitlab.schemas import (
     MergeRequest,
     Project,
     State,
+    Token,
     User,
 )
 from gitops.forges.gitlab.text import defused
@@ -40,14 +43,9 @@ def _description(title: str, body: str, is_draft: bool) -> dict[str, str]:
 
 
 class GitLab(Discussions, Issues, Pipelines):
-    pull_request_ref: ClassVar[str] = "refs/merge-requests/{}/head"
     pull_request_templates: ClassVar[tuple[str, ...]] = (".gitlab/merge_request_templates/default.md",)
     merge_message: ClassVar[re.Pattern[str]] = re.compile(r"^See merge request \S*!(\d{1,9})$", re.MULTILINE)
     webhooks: ClassVar[WebhookFormat] = GitLabWebhooks()
-
-    @cached_property
-    def _project(self) -> Project:
-        return Project.model_validate(self._send("GET"))
 
     @cached_property
     def _user(self) -> User:
@@ -64,17 +62,39 @@ class GitLab(Discussions, Issues, Pipelines):
         return member.access_level if member.state == member.membership_state == "active" else 0
 
     def _has_role(self, level: int) -> bool:
-        return self._user.is_admin or self._role_of(self._user) >= level
+        """The project's own answer may leave out a group that it is shared with."""
+        return self._project.permissions.level >= level or self._user.is_admin or self._role_of(self._user) >= level
+
+    def _has_api_scope(self) -> bool:
+        """An OAuth token cannot be asked for its scopes, and nor can any before GitLab 15.5."""
+        with suppress(Refusal):
+            scopes = Token.model_validate(self._request("GET", "/personal_access_tokens/self", None, {})[1]).scopes
+            if "api" in scopes or "read_api" in scopes:
+                return "api" in scopes
+        return self.is_permitted(lambda: self._send("POST", "/merge_requests", {}))
+
+    def _read_project(self) -> Project:
+        try:
+            with self.asking(f"read {self.address.full_name}"):
+                return self._project
+        except ForgeError as error:
+            folder, _, group = self.address.owner.partition("/")
+            may_be_elsewhere = type(error) in (Denied, ForgeError)  # A 404, a redirect, or some other page.
+            if not (may_be_elsewhere and group) or self.repository.api_url or self.address.api == DOT_COM_API:
+                raise
+            advice = f"If GitLab itself is in the folder /{folder}, set API URL to {self.site}/{folder}/api/v4."
+            raise type(error)(f"{error.message.rstrip('.')}. {advice}", **error.details) from None
 
     def check(self) -> None:
-        with self.asking(f"read {self.address.full_name}"):
-            if self._project.archived:
+        project = self._read_project()
+        with self.asking("check the token's permissions"):
+            if project.archived:
                 raise self.read_only("it is archived")
-            if self._project.merge_requests_access_level == "disabled":
+            if project.merge_requests_access_level == "disabled":
                 raise self.read_only("merge requests are turned off in its settings")
             if not self._has_role(DEVELOPER):
                 raise self.missing("the Developer role, or a higher one")
-            if not self.is_permitted(lambda: self._send("POST", "/merge_requests", {})):
+            if not self._has_api_scope():
                 raise self.missing("the api scope")
 
     def _probes(self) -> Mapping[MissingPermission, Callable[[], object]]:
@@ -89,7 +109,7 @@ class GitLab(Discussions, Issues, Pipelines):
 
     def shortcomings(self) -> list[MissingPermission]:
         found, name = super().shortcomings(), self.repository.branch
-        with self.asking("check the token's permissions"):
+        with self.asking("check the token's permissions"), if_offered():
             if not self._has_role(MAINTAINER):
                 name = name or self._project.default_branch
                 branch = Branch.model_validate(self._send("GET", f"/repository/branches/{segment(name)}"))
@@ -103,28 +123,33 @@ class GitLab(Discussions, Issues, Pipelines):
         with self.asking("read the token's account"):
             return self._user.username
 
+    def _users_like(self, account: str) -> list[User]:
+        with if_offered():
+            return User.list_from(self._request("GET", "/users", None, {"username": account})[1])
+        return list(self._list(User, "/members/all", query=account))
+
     def _has_write_permission(self, account: str) -> bool:
-        users = User.list_from(self._request("GET", "/users", None, {"username": account})[1])
+        users = self._users_like(account)
         return any(self._role_of(user) >= DEVELOPER for user in users if user.username.lower() == account.lower())
 
     # Merge requests
 
     def get_pull_request(self, number: int) -> ForgePullRequest:
         with self.asking(f"read !{number}"):
-            return MergeRequest.model_validate(self._send("GET", f"/merge_requests/{number}")).describe()
+            return self._merge_request(number).describe()
 
     def find_pull_requests(self, head_branch: str) -> list[ForgePullRequest]:
         query = {"state": "all", "source_branch": head_branch, "target_branch": self.repository.branch}
         with self.asking("list merge requests"):
             found = (answer.describe() for answer in self._list(MergeRequest, "/merge_requests", **query))
-            return newest_first(one for one in found if not one.is_from_fork)
+            return newest_first(one for one in found if one.head_branch == head_branch)  # A fork's has its owner too.
 
     def list_pull_requests(self, changed_since: datetime | None = None) -> list[ForgePullRequest]:
         with self.asking("list merge requests"):
             found = list(self._list(MergeRequest, "/merge_requests", state="opened"))
             if changed_since:  # Not as a filter, which would make each poll's address, and so its ETag, a new one.
                 latest = self._list(MergeRequest, "/merge_requests", state="all", order_by="updated_at", sort="desc")
-                found += takewhile(lambda answer: answer.updated_at >= changed_since, latest)
+                found += takewhile(lambda answer: (answer.updated_at or changed_since) >= changed_since, latest)
             return newest_first(answer.describe() for answer in found)
 
     def create_pull_request(self, head_branch: str, title: str, body: str, draft: bool = False) -> ForgePullRequest:

@@ -39,7 +39,7 @@ class Issues(GitLabClient):
             return max((note.created_at for note in notes if note.system and _EDIT.search(note.body)), default=None)
 
     def list_comments(self, number: int) -> list[ForgeFeedback]:
-        page = f"{self.address.site}/{self.address.full_name}/-/issues/{number}"
+        page = f"{self.site}/{self.address.full_name}/-/issues/{number}"
         with self.asking(f"read the comments on #{number}"):
             notes = self._list(Note, f"/issues/{number}/notes", sort="asc")
             return self._in_order(as_comment(note, page) for note in notes if note.is_comment)
@@ -64,7 +64,7 @@ class Issues(GitLabClient):
                 text = Note.model_validate(self._send("GET", f"/issues/{number}/notes/{segment(comment_id)}")).body
         else:
             text = self.get_issue(number).body
-        site, project = re.escape(self.address.site), re.escape(self.address.full_name)
+        site, project = re.escape(self.site), re.escape(self.address.full_name)
         upload = re.compile(rf"(?:(?:{site})?/(?:{project}|-/project/\d+))?/uploads/([0-9a-f]{{32}})/([^/?#]+)")
         return [
             ForgeImage(name, link, f"{self.address.api}{self.root}/uploads/{found[1]}/{segment(name)}")

@@ -1,12 +1,12 @@
 """GitLab's answers."""
 
 import re
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import AwareDatetime, Field
+from pydantic import AwareDatetime, Field, model_validator
 
 from gitops.forges.gitlab.text import restored
-from gitops.forges.hosted.schemas import Answer, CommitId, Id, Identified, Named, Number, Text, WebAddress, link
+from gitops.forges.hosted.schemas import Answer, CommitId, Id, Named, Number, Text, WebAddress, link
 from gitops.forges.values import ForgeCheck, ForgeIssue, ForgePullRequest, ForgeRun
 from gitops.models import Outcome, Progress, PullRequest
 from quad.core.text import one_line
@@ -19,6 +19,13 @@ DRAFT_PREFIX = "Draft: "
 _DRAFT = re.compile(r"\A(\s*(\[draft]|\(draft\)|draft:))+\s*", re.IGNORECASE)
 _STATES = {"merged": State.MERGED, "closed": State.CLOSED}
 _BEING_CHECKED = ("unchecked", "checking", "preparing", "approvals_syncing")
+# Before 15.6 there is only `merge_status`, which knows of nothing but conflicts.
+_OLD_STATUSES = {
+    "unchecked": "unchecked",
+    "checking": "checking",
+    "cannot_be_merged_recheck": "unchecked",
+    "cannot_be_merged": "conflict",
+}
 _OBSTACLES = {
     "ci_must_pass": "its pipeline must succeed first",
     "ci_still_running": "its pipeline is still running",
@@ -39,45 +46,89 @@ _OUTCOMES = {
 }
 
 
-class User(Identified):
+class Entity(Answer):
+    @model_validator(mode="before")
+    @classmethod
+    def _null_as_default(cls, answer: Any) -> Any:
+        """GitLab sends null for what is unset, hidden from the token, or not in its edition."""
+        if not isinstance(answer, dict):
+            return answer
+        defaulted = {
+            name for name, field in cls.model_fields.items() if not field.is_required() and field.default is not None
+        }
+        return {name: value for name, value in answer.items() if value is not None or name not in defaulted}
+
+
+class Record(Entity):
+    id: Id
+
+
+class Metadata(Entity):
+    version: Text
+
+    @property
+    def release(self) -> tuple[int, ...]:
+        return tuple(map(int, re.findall(r"\d{1,4}", self.version)[:2]))
+
+
+class Token(Entity):
+    scopes: list[Text] = []
+
+
+class Author(Entity):
+    username: Text = ""
+
+
+class User(Record):
     username: Text
     is_admin: bool = False
 
 
-class Member(Answer):
-    access_level: int
+class Member(Entity):
+    access_level: int = 0
     state: str = "active"
     membership_state: str = "active"
 
 
-class Project(Identified):
+class Permissions(Entity):
+    project_access: Member | None = None
+    group_access: Member | None = None
+
+    @property
+    def level(self) -> int:
+        return max(access.access_level if access else 0 for access in (self.project_access, self.group_access))
+
+
+class Project(Record):
     archived: bool = False
+    permissions: Permissions = Permissions()
+    ci_config_path: Text = ""
+    only_allow_merge_if_pipeline_succeeds: bool = False
     default_branch: Text = ""
     merge_requests_access_level: str = "enabled"
     squash_option: Text = ""
     merge_commit_template: Text = ""
 
 
-class Branch(Answer):
-    protected: bool
+class Branch(Entity):
+    protected: bool = False
     can_push: bool = False
     developers_can_merge: bool = False
 
 
-class Written(Identified):
-    author: User | None = None
-    created_at: AwareDatetime
+class Written(Entity):
+    author: Author | None = None
 
     @property
     def writer(self) -> str:
         return one_line(self.author.username)[:200] if self.author else ""
 
 
-class Pipeline(Identified):
+class Pipeline(Record):
     project_id: Id | None = None
-    sha: CommitId
+    sha: CommitId = ""
     ref: Text = ""
-    status: Text
+    status: Text = ""
     source: Text = ""
     web_url: Text = ""
 
@@ -87,8 +138,10 @@ class Pipeline(Identified):
         return ForgeRun(self.id, link(self.web_url), self.sha, outcome, progress)
 
 
-class DiffRefs(Answer):
+class DiffRefs(Entity):
     base_sha: CommitId = ""
+    start_sha: CommitId = ""
+    head_sha: CommitId = ""
 
 
 class MergeRequest(Written):
@@ -98,15 +151,18 @@ class MergeRequest(Written):
     title: Text = ""
     description: Text = ""
     draft: bool = False
+    work_in_progress: bool = False  # The older name for that.
     sha: CommitId = ""
     merge_commit_sha: CommitId = ""
     squash_commit_sha: CommitId = ""
     source_branch: Text
     target_branch: Text
     source_project_id: Id | None = None  # None once a fork is deleted.
-    target_project_id: Id
+    target_project_id: Id | None = None
     detailed_merge_status: Text = ""
-    updated_at: AwareDatetime
+    merge_status: Text = ""
+    created_at: AwareDatetime | None = None
+    updated_at: AwareDatetime | None = None
     merged_at: AwareDatetime | None = None
     closed_at: AwareDatetime | None = None
     # Lists leave these out.
@@ -114,8 +170,21 @@ class MergeRequest(Written):
     head_pipeline: Pipeline | None = None
 
     @property
+    def is_draft(self) -> bool:
+        return self.draft or self.work_in_progress
+
+    @property
+    def is_from_fork(self) -> bool:
+        is_told = {"source_project_id", "target_project_id"} <= self.model_fields_set
+        return is_told and self.source_project_id != self.target_project_id
+
+    @property
+    def readiness(self) -> str:
+        return self.detailed_merge_status or _OLD_STATUSES.get(self.merge_status, "")
+
+    @property
     def obstacle(self) -> str:
-        status = "draft_status" if self.draft else self.detailed_merge_status
+        status = "draft_status" if self.is_draft else self.readiness
         if status in ("", "mergeable", *_BEING_CHECKED):
             return ""
         return _OBSTACLES.get(status) or f"one of the project's merge checks fails ({status.replace('_', ' ')[:100]})"
@@ -123,12 +192,12 @@ class MergeRequest(Written):
     @property
     def mergeable(self) -> bool | None:
         """A pipeline counts as running for a moment after QUAD's own status in it has ended."""
-        if self.state == "locked" or self.detailed_merge_status in (*_BEING_CHECKED, "ci_still_running"):
+        if self.state == "locked" or self.readiness in (*_BEING_CHECKED, "ci_still_running"):
             return None
         return not self.obstacle
 
     def describe(self) -> ForgePullRequest:
-        state, is_from_fork = _STATES.get(self.state, State.OPEN), self.source_project_id != self.target_project_id
+        state, is_from_fork = _STATES.get(self.state, State.OPEN), self.is_from_fork
         landed_as = self.merge_commit_sha or self.squash_commit_sha or self.sha  # A fast-forward makes no commit.
         return ForgePullRequest(
             number=self.iid,
@@ -136,14 +205,14 @@ class MergeRequest(Written):
             state=state,
             head_commit=self.sha,
             merge_commit=landed_as if state == State.MERGED else "",
-            title=_DRAFT.sub("", self.title) if self.draft else self.title,
+            title=_DRAFT.sub("", self.title) if self.is_draft else self.title,
             body=restored(self.description),
             author=self.writer,
             head_branch=f"{self.writer}:{self.source_branch}" if is_from_fork else self.source_branch,
             base_branch=self.target_branch,
             base_commit=self.diff_refs.base_sha if self.diff_refs else "",
             is_from_fork=is_from_fork,
-            is_draft=self.draft,
+            is_draft=self.is_draft,
             mergeable=self.mergeable,
             obstacle=self.obstacle,
             created_at=self.created_at,
@@ -152,7 +221,7 @@ class MergeRequest(Written):
         )
 
 
-class Position(Answer):
+class Position(Entity):
     head_sha: CommitId = ""
     old_path: Text = ""
     new_path: Text = ""
@@ -160,7 +229,8 @@ class Position(Answer):
     new_line: Number | None = None
 
 
-class Note(Written):
+class Note(Written, Record):
+    created_at: AwareDatetime
     body: Text = ""
     system: bool = False  # GitLab wrote it, to record what its author did.
     internal: bool = False
@@ -174,19 +244,19 @@ class Note(Written):
         return not (self.system or self.internal or self.confidential)
 
 
-class Discussion(Answer):
-    id: Annotated[str, Field(pattern=r"^[0-9a-f]{1,60}$")]
+class Discussion(Entity):
+    id: Annotated[str, Field(pattern=r"^[\w-]{1,60}$", coerce_numbers_to_str=True)]
     individual_note: bool = False
-    notes: list[Note]
+    notes: list[Note] = []
 
 
-class FileDiff(Answer):
+class FileDiff(Entity):
     old_path: Text
     new_path: Text
     diff: Text = ""
 
 
-class Version(Identified):
+class Version(Record):
     """A merge request's diff as of one push."""
 
     base_commit_sha: CommitId = ""
@@ -195,13 +265,14 @@ class Version(Identified):
     diffs: list[FileDiff] = []
 
 
-class Commit(Answer):
-    parent_ids: list[CommitId]
+class Commit(Entity):
+    parent_ids: list[CommitId] = []
 
 
-class Job(Identified):
+class Job(Record):
     """Or a job that starts another pipeline."""
 
+    name: Text = ""
     status: Text
     allow_failure: bool = False
     web_url: Text = ""
@@ -217,10 +288,13 @@ class Job(Identified):
 class Status(Job):
     """A commit's statuses are its pipelines' jobs, and what other services have posted."""
 
-    name: Text
-    pipeline_id: Id = 0
+    sha: CommitId = ""
+    pipeline_id: Id = 0  # An older GitLab does not say.
     description: Text = ""
     target_url: Text = ""
+
+    def is_in(self, pipeline: Pipeline) -> bool:
+        return self.pipeline_id in (0, pipeline.id)
 
     def describe(self, job: Job | None) -> ForgeCheck:
         summary = "Failed, which is allowed" if self.allow_failure and self.status == "failed" else self.description
@@ -237,7 +311,8 @@ class Issue(Written):
     labels: list[Text] = []
     issue_type: Text = ""
     confidential: bool = False
-    updated_at: AwareDatetime
+    created_at: AwareDatetime
+    updated_at: AwareDatetime | None = None
 
     def describe(self) -> ForgeIssue:
         return ForgeIssue(
@@ -249,13 +324,13 @@ class Issue(Written):
             labels=tuple(self.labels),
             author=self.writer,
             created_at=self.created_at,
-            changed_at=self.updated_at,
+            changed_at=self.updated_at or self.created_at,
             issue_type="" if self.issue_type == "issue" else self.issue_type,
         )
 
 
-class LabelEvent(Identified):
+class LabelEvent(Record):
     action: str
-    user: User | None = None
+    user: Author | None = None
     label: Named | None = None  # None once the label is deleted.
     created_at: AwareDatetime

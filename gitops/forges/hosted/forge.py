@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import cached_property
+from typing import ClassVar
 from urllib.parse import quote
 
 from gitops.forges.base import BaseMoved, Denied, MergeabilityUnknown, head_moved
@@ -50,6 +51,8 @@ def status_text(description: str) -> str:
 
 
 class HostedForge(ForgeClient):
+    status_joins_pipeline: ClassVar[bool] = False
+
     def git_token(self) -> str:
         with self.asking("get a token for git"):
             return self.token

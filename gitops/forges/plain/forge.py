@@ -28,6 +28,7 @@ class PlainGit:
 
     pull_request_sign = "#"
     pull_request_ref = workflow_help = ""
+    status_joins_pipeline = False
     pull_request_templates = (
         ".github/pull_request_template.md",
         ".gitea/pull_request_template.md",

@@ -10,7 +10,13 @@ from gitops.forges import ForgeError, RateLimited
 from gitops.forges.base import Refused
 from gitops.models import Approval, Change, Outcome, PullRequest
 from gitops.repositories.jobs import postpone_on_rate_limit
-from gitops.signals import pull_request_base_moved, pull_request_moved, pull_request_opened, pull_request_reopened
+from gitops.signals import (
+    pipeline_started,
+    pull_request_base_moved,
+    pull_request_moved,
+    pull_request_opened,
+    pull_request_reopened,
+)
 from quad.core.errors import NotFound, QuadError
 from quad.jobs.models import WORKING, Job, Queue, State
 from quad.jobs.registry import every, job_kind
@@ -20,7 +26,7 @@ from quad.models import Membership, Organization
 from quality.review.models import JudgedMerge
 from quality.review.pull_requests.jobs import pull_request_of, subject_of
 from quality.review.pull_requests.merge_state import MergeState, merge_state_of
-from quality.review.pull_requests.statuses import close_superseded_status, post_status, publish, status_of
+from quality.review.pull_requests.statuses import close_superseded_status, post_status, publish, status_lock, status_of
 from quality.review.pull_requests.verification import judge_result, remember
 
 _PUSHED = (Change.State.PUSHING, Change.State.APPROVED)  # A webhook can outrun the answer to the push.
@@ -174,6 +180,35 @@ def settle_abandoned_statuses() -> None:
         at = settled_at.get(f"settle {verdict.pk}")
         if at is None or (verdict.finished_at and at < verdict.finished_at):
             _start_settling(verdict, _WHY[verdict.state])
+
+
+@job_kind("quality.repeat_status", Queue.INTERACTIVE)
+def repeat_job(job: RunningJob) -> None:
+    """Give a new pipeline the status. No test runs for that."""
+    testing = Job.objects.filter(kind=verdict_job.name, subject=job.row.subject, state__in=WORKING)
+    with suppress(NotFound, Refused), postpone_on_rate_limit():
+        pull_request = pull_request_of(job)
+        with status_lock(pull_request):
+            is_being_tested, merge_state = testing.exists(), merge_state_of(pull_request)
+            if pull_request.state != PullRequest.State.OPEN or not merge_state.is_quads_to_prove:
+                return
+            if is_being_tested:
+                post_status(merge_state, *status_of(merge_state))
+            else:
+                _post_last_status(merge_state, _WHY[State.FAILED])
+
+
+@receiver(pipeline_started)
+def repeat_status(*, pull_request: PullRequest, **_: Any) -> None:
+    was_tested = JudgedMerge.objects.filter(pull_request=pull_request, head_commit=pull_request.head_commit).exists()
+    if was_tested or _has_quads_commits(pull_request):
+        start_job(
+            repeat_job,
+            by=pull_request.repository.organization,
+            title=f"Post the status of {pull_request.reference}",
+            subject=subject_of(pull_request),
+            pull_request_id=pull_request.pk,
+        )
 
 
 def _has_quads_commits(pull_request: PullRequest) -> bool:

@@ -25,16 +25,15 @@ NO_NEGATIVES = f"    if total < 0:\n        return 0\n{FIX}"
 
 
 def test_an_issue_is_implemented_discussed_fixed_merged_and_deployed(
-    gitlab, connect_hosted, api, model, owner, maintainer, client_as, monkeypatch
+    gitlab, connect_hosted, api, model, owner, maintainer, client_as
 ):
-    monkeypatch.setattr("gitops.forges.gitlab.pipelines.PIPELINE_PAUSES", (0,))
     gitlab.commit(FILES | {".gitlab-ci.yml": re.search(r"```yaml\n(.*?)```", GUIDE.read_text(), re.S)[1]})
     repository, rita, client = connect_hosted(gitlab), gitlab.new_account(), client_as(maintainer)
     configure_suites(repository, [SUITE])
     set_policy(repository=repository, actor=owner, prepares_follow_ups=False, reviews="writers")
     result_of(follow_issues(repository=repository, actor=maintainer))
     expect_webhooks(repository)
-    gitlab.needs_pipeline = True
+    gitlab.require_a_pipeline()
 
     def hear(kind, **payload):
         assert gitlab_event(repository, kind, payload).status_code == 202
@@ -52,6 +51,9 @@ def test_an_issue_is_implemented_discussed_fixed_merged_and_deployed(
     run_jobs()
     pull_request = PullRequest.objects.get()
     first = pull_request.head_commit
+    assert not gitlab.pipelines  # Or the verdict alone would let it be merged.
+    gitlab.add_check(first, "lint", "pending")
+    hear("pipeline", object_attributes={"sha": first, "status": "running"})
     assert gitlab.statuses(first)["QUAD"] == ("success", "Verified: 2 of 2 passing")
     assert pull_request.forge_url in gitlab.issue_comments(issue)[0]
     assert [line for _, line, _ in gitlab.line_comments(1)] == [5]
@@ -71,7 +73,8 @@ def test_an_issue_is_implemented_discussed_fixed_merged_and_deployed(
     assert all(text in prompt for text in ("A refund should cost nothing.", "“lint” fails", "E999 negative total"))
     assert not any(text in prompt for text in ("coins", "section_start"))
     commit = api.post(APPROVE, message_id=change)["commit_sha"]
-    run_jobs()
+    gitlab.add_check(commit, "lint", "pending")
+    hear("pipeline", object_attributes={"sha": commit, "status": "running"})
     assert gitlab.statuses(commit)["QUAD"] == ("success", "Verified: 3 of 3 passing")
     assert gitlab.line_comments(1)[-1][2].startswith(f"Pushed {commit} to follow up on this.")
 

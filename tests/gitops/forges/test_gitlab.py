@@ -155,7 +155,7 @@ def test_checks_are_the_latest_jobs_with_their_logs(gitlab, forge, head):
 def test_the_verdict_joins_the_pipeline_and_a_merge_waits_for_it(gitlab, forge, head, monkeypatch):
     monkeypatch.setattr("gitops.forges.hosted.forge.MERGEABILITY_PAUSES", (0, 0, 0))
     number, base = gitlab.open_pull_request("fix"), gitlab.git("rev-parse", "main")
-    gitlab.needs_pipeline = True
+    gitlab.require_a_pipeline()
     for _ in range(2):
         forge.post_status(head, Outcome.PENDING, "Running the tests")
     with pytest.raises(Conflict, match="its pipeline is still running"):
@@ -180,7 +180,7 @@ def test_the_verdict_joins_the_pipeline_and_a_merge_waits_for_it(gitlab, forge, 
 
 
 def test_the_verdict_starts_no_pipeline_beside_the_projects_own(gitlab, repository, forge, monkeypatch):
-    monkeypatch.setattr("gitops.forges.gitlab.pipelines.PIPELINE_PAUSES", (0, 0))
+    monkeypatch.setattr("gitops.forges.gitlab.pipelines.PIPELINE_PAUSES", (0,))
     head = gitlab.commit({".gitlab-ci.yml": "test: {script: make}\n"}, branch="fix")
     gitlab.open_pull_request("fix")
     poll(repository)
@@ -193,6 +193,45 @@ def test_the_verdict_starts_no_pipeline_beside_the_projects_own(gitlab, reposito
     forge.post_status(head, Outcome.PASSED, "Verified")
     assert gitlab.statuses(merged)["QUAD"] == ("success", "Verified")
     assert (len(gitlab.pipelines), gitlab.pull_request(1)["head_pipeline"]["status"]) == (1, "failed")
+
+
+@pytest.mark.parametrize("ci", ["file", "file elsewhere", "another service"])
+def test_the_verdict_never_stands_in_for_a_required_pipeline(gitlab, repository, head, ci):
+    if ci == "file":
+        gitlab.commit({".gitlab-ci.yml": "test: {script: make}\n"})  # The merge request lacks it.
+    elif ci == "file elsewhere":
+        gitlab.settings["ci_config_path"] = "shop.yml@acme/pipelines"
+    else:
+        gitlab.set_status(repository.head_commit, "jenkins", "success")
+    gitlab.require_a_pipeline()
+    number = gitlab.open_pull_request("fix")
+    poll(repository)
+    forge = forge_for(repository)
+
+    def readiness_after(outcome):
+        forge.post_status(head, outcome, "The verdict")
+        return gitlab.pull_request(number)["detailed_merge_status"]
+
+    assert readiness_after(Outcome.PASSED) == "ci_must_pass"
+    gitlab.add_pipeline(head, "fix")  # With no jobs, as for [skip ci] or an invalid file.
+    forge.post_status(head, Outcome.PASSED, "Verified")
+    assert gitlab.statuses(head) == {}
+    assert [readiness_after(outcome) for outcome in (Outcome.FAILED, Outcome.PASSED)] == ["ci_must_pass"] * 2
+    assert gitlab.statuses(head)["QUAD"] == ("canceled", "The project's pipeline has not run. The verdict")
+
+    gitlab.add_pipeline(head, "fix")
+    gitlab.add_check(head, "test", "success")
+    assert [check.name for check in forge.list_checks(head, number)] == ["test"]
+    assert [readiness_after(outcome) for outcome in (Outcome.FAILED, Outcome.PASSED)] == ["ci_must_pass", "mergeable"]
+
+
+def test_with_no_other_checks_the_verdict_decides_and_a_fork_gets_one_too(gitlab, repository, forge):
+    gitlab.require_a_pipeline()
+    number = gitlab.open_from_fork({"NOTES": "Mine"}, by=gitlab.new_account())
+    poll(repository)
+    for outcome, state in ((Outcome.SKIPPED, "canceled"), (Outcome.PASSED, "success")):
+        forge.post_status(gitlab.pull_request(number)["sha"], outcome, "The verdict")
+        assert gitlab.pull_request(number)["head_pipeline"]["status"] == state
 
 
 def test_a_deployment_needs_a_pipeline_that_takes_its_environment(gitlab, repository, maintainer):
@@ -212,6 +251,12 @@ def test_a_deployment_needs_a_pipeline_that_takes_its_environment(gitlab, reposi
     poll(repository)
     started.refresh_from_db()
     assert started.outcome == "passed"
+
+    gitlab.commit({".gitlab-ci.yml": "spec: {inputs: {environment: {default: none}}}\n---\ngo: {script: make}\n"})
+    poll(repository)
+    gitlab.version = "17.3.2"
+    with pytest.raises(ForgeError, match="may ignore a pipeline's inputs"):
+        forge_for(repository).dispatch("deployment", "main", {"environment": "dev"})
 
 
 def test_each_event_says_what_to_read_again(gitlab, repository, head):

@@ -9,7 +9,16 @@ from urllib.parse import quote, unquote
 from tests.support.forges.gitlab_notes import Notes
 from tests.support.forges.gitlab_pipelines import Pipelines
 from tests.support.forges.gitlab_requests import MergeRequests
-from tests.support.forges.gitlab_shapes import DEVELOPER, MAINTAINER, PROJECT, PROJECT_ID, REPORTER, refusal, user
+from tests.support.forges.gitlab_shapes import (
+    DEVELOPER,
+    MAINTAINER,
+    PROJECT,
+    PROJECT_ID,
+    REPORTER,
+    paged,
+    refusal,
+    user,
+)
 from tests.support.forges.serving import Reply, serve_git, serving
 from tests.support.remotes import Remote
 
@@ -30,7 +39,7 @@ class GitLabStandIn(MergeRequests, Notes, Pipelines):
         self.git, self.commit = remote.git, remote.commit
         self.roles, self.grants = {"acme": MAINTAINER}, {}
         self.requests, self.exchanges, self.scripted = [], [], []
-        self.token = self.new_token()
+        self.token, self.version = self.new_token(), "18.9.1-ee"
         self.settings = {
             "id": PROJECT_ID,
             "path_with_namespace": PROJECT,
@@ -39,10 +48,13 @@ class GitLabStandIn(MergeRequests, Notes, Pipelines):
             "merge_requests_access_level": "enabled",
             "squash_option": "default_off",
             "merge_commit_template": None,
+            "ci_config_path": None,
+            "only_allow_merge_if_pipeline_succeeds": False,
         }
         # The verb, the path below the project's, and the handler.
         self.routes = [
             ("GET", "", lambda _: Reply(200, self.settings)),
+            ("GET", "/members/all", lambda request: paged(request, list(map(user, self.roles)))),
             ("GET", r"/members/all/(\d+)", self._get_member),
             ("GET", "/repository/branches/([^/]+)", self._get_branch),
         ]
@@ -62,6 +74,9 @@ class GitLabStandIn(MergeRequests, Notes, Pipelines):
     def script(self, reply, verb=None):
         """Answer the next API request, or the next with this verb, like this."""
         self.scripted.append((verb, reply))
+
+    def require_a_pipeline(self):
+        self.settings["only_allow_merge_if_pipeline_succeeds"] = True
 
     def archive(self):
         self.settings["archived"] = True
@@ -87,6 +102,10 @@ class GitLabStandIn(MergeRequests, Notes, Pipelines):
             return Reply(403, {"error": "insufficient_scope", "error_description": cause, "scope": "api"})
         if request.path == "/api/v4/user":
             return Reply(200, user(request.account))
+        if request.path == "/api/v4/version":
+            return Reply(200, {"version": self.version})
+        if request.path == "/api/v4/personal_access_tokens/self":
+            return Reply(200, {"scopes": [scope]})
         if request.path == "/api/v4/users":
             return Reply(200, [user(name) for name in self.roles if name == request.query["username"].lower()])
         for verb, pattern, handler in self.routes:

@@ -99,6 +99,8 @@ class Pipelines:
             *["skipped"] * self.knows_skipped,
         ):
             return invalid("state does not have a valid value")
+        if not (fields.get("pipeline_id") or fields.get("ref") or self.git("branch", "--contains", commit)):
+            return refusal(404, "404 References for commit Not Found")
         pipeline = fields.get("pipeline_id") or self._pipeline_for(commit, "external")
         if fields["state"] == "running" and (fields["name"], "running") in [
             (one["name"], one["status"]) for one in self._of(pipeline)

@@ -10,7 +10,7 @@ from tests.support.forges.serving import Reply
 class MergeRequests:
     def __init__(self):
         self.merge_requests, self._versions = {}, defaultdict(list)
-        self.needs_review, self.needs_pipeline, self.undecided_readings = False, False, 0
+        self.needs_review, self.undecided_readings = False, 0
         self.routes += [
             ("GET", "/merge_requests", self._list_requests),
             ("POST", "/merge_requests", self._create_request),
@@ -102,13 +102,14 @@ class MergeRequests:
         found = self._summary(number)
         pipeline = self._head_pipeline(found)
         progress = pipeline["status"] if pipeline else ""
+        needs_pipeline = self.settings["only_allow_merge_if_pipeline_succeeds"]
         obstacles = {
             "not_open": found["state"] != "opened",
             "draft_status": found["draft"],
             "conflict": not self._merged_tree(found),
             "not_approved": self.needs_review,
-            "ci_still_running": self.needs_pipeline and progress in ("pending", "running"),
-            "ci_must_pass": self.needs_pipeline and progress != "success",
+            "ci_still_running": needs_pipeline and progress in ("pending", "running"),
+            "ci_must_pass": needs_pipeline and progress != "success",
         }
         status = next((name for name, applies in obstacles.items() if applies), "mergeable")
         refs = self._diff_refs(self._versions[number][-1])

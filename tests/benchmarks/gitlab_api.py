@@ -1,10 +1,14 @@
-"""Checks against GitLab's own description of its API, which is not part of QUAD. See docs/benchmarks.md."""
+"""Checks the GitLab stand-in, and what QUAD sends it, against GitLab's own description of its API.
+
+    GITLAB_OPENAPI=FILE bin/quad test -n0 -s tests/benchmarks/gitlab_api.py
+
+FILE is a copy of doc/api/openapi/openapi_v3.yaml from GitLab's repository.
+"""
 
 import os
 import re
 from pathlib import Path
 
-import pytest
 import yaml
 from jsonschema import Draft7Validator
 
@@ -12,14 +16,9 @@ from gitops.forges import LineNote, forge_for
 from gitops.forges.gitlab import schemas
 from gitops.mirrors.mirror import Identity
 from gitops.models import Outcome
-from tests.support.forges.fixtures import poll
+from tests.support.forges.fixtures import connect_hosted, gitlab, poll  # noqa: F401
 from tests.support.forges.gitlab import ROOT
-
-FILE = os.environ.get("GITLAB_OPENAPI")
-pytestmark = [
-    pytest.mark.slow,
-    pytest.mark.skipif(not FILE, reason="Set GITLAB_OPENAPI to a copy of doc/api/openapi/openapi_v3.yaml from GitLab."),
-]
+from tests.support.forges.gitlab_shapes import refusal
 
 ENTITIES = {
     schemas.Branch: "Branch",
@@ -32,9 +31,11 @@ ENTITIES = {
     schemas.LabelEvent: "ResourceLabelEvent",
     schemas.Member: "Member",
     schemas.MergeRequest: "MergeRequest",
+    schemas.Metadata: "Metadata",
     schemas.Note: "Note",
     schemas.Pipeline: "CiPipelineBasic",
     schemas.Project: "ProjectWithAccess",
+    schemas.Token: "PersonalAccessToken",
     schemas.Version: "MergeRequestDiffFull",
 }
 # Here the stand-in does as GitLab's clients expect, and not as the description says. QUAD takes either.
@@ -58,7 +59,7 @@ def strict(node):
 
 class Description:
     def __init__(self):
-        self.spec = strict(yaml.load(Path(FILE).read_text(), yaml.CSafeLoader))
+        self.spec = strict(yaml.load(Path(os.environ["GITLAB_OPENAPI"]).read_text(), yaml.CSafeLoader))
         self.validator = Draft7Validator(self.spec)
 
     def operation(self, request):
@@ -89,7 +90,7 @@ class Description:
             yield from self.faults(reply.body, successes[min(successes)]["content"]["application/json"]["schema"])
 
 
-def make_every_call(gitlab, connect_hosted):
+def make_every_call(gitlab, connect_hosted):  # noqa: F811
     gitlab.commit({".gitlab-ci.yml": "spec: {inputs: {environment: {}}}\n---\nbuild: {script: make}\n"})
     head = gitlab.commit({"NOTES": "A fix\n", ".gitlab-ci.yml": "deploy: {script: $QUAD_ENVIRONMENT}"}, branch="fix")
     connect_hosted(gitlab, name="as-developer", new_token=gitlab.new_token(gitlab.new_account()))
@@ -112,6 +113,8 @@ def make_every_call(gitlab, connect_hosted):
     forge.reply(repository.pull_requests.get(number=number).feedback.filter(kind="line_comment").first(), "Because")
     for check in forge.list_checks(head, number):
         forge.check_log(check.forge_id)
+    gitlab.script(refusal(403, "403 Forbidden"))  # Of the search for users.
+    forge.can_write("acme")
     issue = gitlab.open_issue("A bug", "Its text", ["bug"])
     gitlab.attach_image(issue, b"PNG")
     forge.download_image(forge.list_images(issue)[0], 10)
@@ -126,7 +129,7 @@ def make_every_call(gitlab, connect_hosted):
     forge_for(repository).merge(number, head, Identity("M", "m@example.com"), onto=gitlab.git("rev-parse", "main"))
 
 
-def test_requests_and_replies_fit_gitlabs_description(gitlab, connect_hosted):
+def test_requests_and_replies_fit_gitlabs_description(gitlab, connect_hosted):  # noqa: F811
     make_every_call(gitlab, connect_hosted)
     for verb, pattern, _ in gitlab.routes:
         assert any(re.fullmatch(ROOT + pattern, one.path) for one in gitlab.requests if one.verb == verb), pattern
