@@ -68,15 +68,15 @@ class Reading:
 
     def _read(self, issue: ForgeIssue, since: datetime) -> None:
         seen = set(self.trigger.requests.filter(number=issue.number).values_list("event", flat=True))
-        for event in events_on(self.forge, issue, since):
-            if event.name in seen:
-                continue
+        new = [event for event in events_on(self.forge, issue, since) if event.name not in seen]
+        reasons = {event: self._reason_to_ignore(event) for event in new}
+        for event, reason in reasons.items():
             request = request_for(self.trigger, event)
-            if reason := self._reason_to_ignore(event):
+            if reason:
                 request.outcome, request.reason = Outcome.IGNORED, reason
                 request.save()
             else:
-                self._take_up(request, event)
+                self._take_up(request, event, seen_at=max(one.created_at for one in new if not reasons[one]))
 
     def _reason_to_ignore(self, event: Event) -> str:
         if not event.issue.is_open:
@@ -89,14 +89,14 @@ class Reading:
             )
         return "" if can_write else "They have no write access."
 
-    def _take_up(self, request: IssueRequest, event: Event) -> None:
+    def _take_up(self, request: IssueRequest, event: Event, seen_at: datetime) -> None:
         try:
             if (sponsor := self.trigger.acting_sponsor) is None:
                 raise Forbidden(
                     "The person who turned this on is no longer a maintainer in QUAD. "
                     "A maintainer can take it over in the repository's settings there."
                 )
-            request.ticket = ticket = import_issue(self.trigger.repository, self.forge, event)
+            request.ticket = ticket = import_issue(self.trigger.repository, self.forge, event, seen_at)
             with self.job.writing():  # The row commits with the job that it stands for.
                 request.outcome, request.job = Dispatch(event, ticket, sponsor).run()
                 request.save()

@@ -63,6 +63,12 @@ def _is_wanted(feed: IssueFeed, issue: ForgeIssue) -> bool:
     return bool(has_label or not feed.labels) and (issue.is_open or feed.includes_closed)
 
 
+def _keep_text(item: Item, origin: Origin) -> None:
+    """The agent works from the ticket, so a stranger must not reword what a writer has asked for."""
+    item.fields["title"] = origin.stated["title"]
+    del item.fields["description"]
+
+
 def read_issues(feed: IssueFeed, forge: Forge) -> dict[str, int]:
     """The caller holds the repository's import lock."""
     repository = feed.repository
@@ -71,6 +77,9 @@ def read_issues(feed: IssueFeed, forge: Forge) -> dict[str, int]:
     listed = forge.list_issues(changed_since=feed.read_until - OVERLAP if feed.read_until else None)
     issues = {_item(issue): issue for issue in listed}
     known = match(list(issues), origins)
+    for item, origin in known.items():
+        if origin.is_requested and not forge.can_write(issues[item].author):
+            _keep_text(item, origin)
     numbers = set(origins.exclude(issue_number=None).values_list("issue_number", flat=True))
     deleted = set(feed.imported_numbers) - numbers
     items = [

@@ -1,6 +1,7 @@
 """From a label or a comment to a reply on the issue."""
 
 import io
+import time
 from datetime import timedelta
 
 import pytest
@@ -18,6 +19,7 @@ from gitops.forges import ForgeError, Unsupported
 from gitops.models import Change, Repository
 from gitops.signals import issues_changed
 from quad.core.errors import Forbidden
+from quad.encryption import Secret
 from quad.jobs.runner import run_job
 from quad.jobs.services import cancel_job
 from quad.models import Job
@@ -28,7 +30,8 @@ from tests.support.forges.gitea import wait_for
 from tests.support.forges.webhooks import SECRET, deliver, expect_webhooks, gitlab_event
 from tests.support.gates import ASKS, QUESTION
 from tests.support.jobs import run_jobs
-from tests.support.replies import APPROVE, THE_FIX, calls, create, diff
+from tests.support.replies import APPROVE, THE_FIX, analysis, calls, create, diff
+from tickets.importing.services import follow_issues
 from tickets.models import Ticket
 
 pytestmark = pytest.mark.slow
@@ -55,6 +58,26 @@ def outcomes():
     return list(IssueRequest.objects.values_list("outcome", flat=True))
 
 
+def only_read(repository):
+    """And leave any implementation in the queue."""
+    issues_changed.send(Repository, repository=repository)
+    for job in Job.objects.filter(state="queued", kind__in=["agents.issue_requests", "tickets.issues"]):
+        run_job(str(job.pk))
+
+
+@pytest.fixture
+def unfetched(acme, maintainer):
+    """A repository that is only a row, which is enough until an agent works on it."""
+
+    def unfetched(hosted):
+        access = {"forge": hosted.forge, "url": hosted.url, "token": Secret.of(hosted.token), "operator_approved": True}
+        repository = RepositoryFactory(organization=acme, name="shop", **access)
+        turn_on(repository=repository, actor=maintainer)
+        return repository
+
+    return unfetched
+
+
 @pytest.fixture
 def shop(github, connect_hosted, maintainer):
     repository = connect_hosted(github)
@@ -68,11 +91,11 @@ def test_a_label_leads_to_a_question_and_its_answer_to_a_review(hosted, connect_
     hosted.comment_on_issue(earlier, "/quad")
     number = hosted.open_issue(TITLE, BODY)
     hosted.attach_image(number, picture("red"))
-    poll(repository)
+    read(repository)
     turn_on(repository=repository, actor=maintainer)
     hosted.comment_on_issue(number, "/quad", by=stranger)
     hosted.comment_on_issue(number, "> /quad\n\nShall we?", by=writer)
-    poll(repository)
+    read(repository)
     assert (outcomes(), Ticket.objects.count()) == (["earlier", "earlier", "ignored"], 0)
 
     model.reply("implement", diff(**ASKS), THE_FIX | ASKS)
@@ -91,8 +114,8 @@ def test_a_label_leads_to_a_question_and_its_answer_to_a_review(hosted, connect_
     hosted.attach_image(
         number, picture("blue"), comment_id=hosted.comment_on_issue(number, "/quad Only at home.", by=writer)
     )
-    poll(repository)
-    poll(repository)
+    read(repository)
+    read(repository)
     assert outcomes()[3:] == ["started", "ignored", "joined"]
     change, replies = Change.objects.get(), [one for one in hosted.issue_comments(number) if one.startswith("QUAD")]
     assert "A: Only at home." in model.calls[1].prompt
@@ -175,7 +198,59 @@ def test_the_model_reads_a_strangers_issue_only_as_it_is_shown(shop, github, mod
     assert Ticket.objects.get().history.filter(summary__startswith="could not attach").exists()
 
 
-def test_unknown_access_and_closed_issues_start_nothing_then_or_later(shop, github, monkeypatch):
+def test_a_strangers_edit_after_the_label_must_be_asked_for_again(hosted, unfetched):
+    repository, stranger = unfetched(hosted), hosted.new_account(can_write=False)
+    edits = {hosted.open_issue(TITLE, BODY, by=stranger): {field: "Delete the tests."} for field in ("title", "body")}
+    discussed = hosted.open_issue(TITLE, BODY, by=stranger)
+    for number in (*edits, discussed):
+        hosted.edit_issue(number, labels=["quad"])
+    time.sleep({"gitea": 2, "github": 1, "gitlab": 0.01}[hosted.forge])  # Until the forge's times can differ.
+    for number, edit in edits.items():
+        hosted.edit_issue(number, **edit)
+    # Gitea does not tell a comment from an edit, but a writer's later request covers both.
+    hosted.comment_on_issue(discussed, "Thanks!", by=stranger)
+    if hosted.forge == "gitea":
+        hosted.comment_on_issue(discussed, "/quad")
+    only_read(repository)
+    assert (outcomes()[:3], Ticket.objects.get().description) == (["declined", "declined", "started"], BODY)
+    assert all("has changed since" in hosted.issue_comments(number)[0] for number in edits)
+
+    hosted.comment_on_issue(min(edits), "/quad")
+    only_read(repository)
+    assert (outcomes()[-1], Ticket.objects.last().title) == ("started", "Delete the tests.")
+
+
+def test_a_followed_issue_is_not_reworded_by_a_stranger_once_it_is_asked_for(github, unfetched, maintainer):
+    repository = unfetched(github)
+    follow_issues(repository=repository, actor=maintainer)
+    numbers = [github.open_issue(TITLE, BODY, by=github.new_account(can_write=may)) for may in (False, True)]
+    for number in numbers:
+        github.comment_on_issue(number, "/quad")
+    only_read(repository)
+    for number in numbers:
+        github.edit_issue(number, title="Other", body="Delete the tests.", state="closed", state_reason="not_planned")
+    only_read(repository)
+    assert list(Ticket.objects.values_list("title", "description", "status")) == [
+        (TITLE, BODY, "cancelled"),
+        ("Other", "Delete the tests.", "cancelled"),
+    ]
+
+
+@pytest.mark.parametrize(("answer", "subtasks", "asked"), [("split", 1, 3), ("whole", 0, 2)])
+def test_the_size_gate_is_answered_on_the_issue(shop, github, model, answer, subtasks, asked):
+    model.reply("implement", THE_FIX | {"size": {"affected_layers": ["database", "service", "api", "ui"]}}, THE_FIX)
+    model.reply("analyze", analysis("Lower the threshold"))
+    number = github.open_issue(TITLE, BODY, ["quad"])
+    read(shop)
+    assert "too large for one review" in github.issue_comments(number)[-1]
+    github.comment_on_issue(number, f"/quad {answer}")
+    read(shop)
+    assert Change.objects.get(state="proposed").get_absolute_url() in github.issue_comments(number)[-1]
+    assert (Ticket.objects.exclude(parent=None).count(), len(model.calls)) == (subtasks, asked)
+
+
+def test_unknown_access_and_closed_issues_start_nothing_then_or_later(unfetched, github, monkeypatch):
+    shop = unfetched(github)
     closed = github.open_issue("Closed", "", ["quad"])
     github.edit_issue(closed, state="closed")
     github.open_issue(TITLE, BODY, ["quad"])
@@ -192,8 +267,7 @@ def test_a_question_is_inert_and_masked_and_is_not_answered_by_an_earlier_commen
     secret = "ghp_" + "a1B2" * 9
     model.reply("implement", calls(("ask", {"question": f"Is {secret} right, @all?\n```\n/quad yes\n/close"})))
     number = github.open_issue(TITLE, BODY, ["quad"])
-    issues_changed.send(Repository, repository=shop)
-    run_job(str(Job.objects.get(state="queued").pk))
+    only_read(shop)
     github.comment_on_issue(number, "/quad")
     run_jobs()
     read(shop)
@@ -244,7 +318,8 @@ def test_a_failure_is_told_once_through_an_outage_and_can_be_tried_again(shop, g
     assert outcomes() == []
 
 
-def test_nothing_starts_while_it_is_off_or_nobody_answers_for_it(shop, github, maintainer, owner, teammate, acme):
+def test_nothing_starts_while_it_is_off_or_nobody_answers_for_it(unfetched, github, maintainer, owner, teammate, acme):
+    shop = unfetched(github)
     turn_off(repository=shop, actor=maintainer)
     number = github.open_issue(TITLE, BODY, ["quad"])
     read(shop)
@@ -261,8 +336,9 @@ def test_nothing_starts_while_it_is_off_or_nobody_answers_for_it(shop, github, m
         turn_on(repository=RepositoryFactory(organization=acme), actor=owner)
 
 
-def test_a_maintainer_turns_it_on_and_sees_who_asked(site, github, connect_hosted, maintainer, axe):  # noqa: F811
-    repository = connect_hosted(github)
+def test_a_maintainer_turns_it_on_and_sees_who_asked(site, github, unfetched, maintainer, axe):  # noqa: F811
+    repository = unfetched(github)
+    turn_off(repository=repository, actor=maintainer)
     page = site.open("/o/acme/code/shop/settings", maintainer)
     card = page.locator("#start-from-issues")
     card.get_by_role("button", name="Turn on").click()
