@@ -265,3 +265,34 @@ def test_choosing_one_of_two_possible_titles_for_another_field_settles_it():
 def test_a_gitlab_address_names_its_whole_project():
     (item,) = read_export(b"Title,URL\nTax,https://gitlab.example/acme/web/shop/-/issues/7\n").items
     assert item.key == "acme/web/shop#7"
+
+
+@pytest.mark.parametrize(
+    "text", ["Name,Ticket\nCart,WEB-1\n", "Item,Task\n1,Cart\n", "Task,Issue\nCart,https://example.com/1\n"]
+)
+def test_a_column_of_numbers_keys_or_addresses_is_no_rival_for_the_title(text):
+    assert titles(text) == ["Cart"]
+
+
+def azure_description(*cells):
+    header = ["ID", "Work Item Type", "Title", "Description", "Repro Steps", "Acceptance Criteria"]
+    return read_export(table([header, [7, "Bug", "Cart", *cells]]).encode()).items[0].fields["description"]
+
+
+def test_azure_devops_html_becomes_markdown_with_the_steps_and_the_criteria():
+    description = '<div>Tax &amp;&nbsp;<b>net_total</b></div><div><a href="https://example.com/a">See</a></div>'
+    steps = "<style>p {}</style><ol><li>Add a mug</li><li>Pay</li></ol><pre>if a &lt; b:\n    pay()</pre>"
+    assert azure_description(description, steps, "<ul><li>No cent is lost</li></ul>") == (
+        "Tax & **net_total**\n\n[See](https://example.com/a)\n\n"
+        "## Repro Steps\n\n1. Add a mug\n2. Pay\n\n```\nif a < b:\n    pay()\n```\n\n"
+        "## Acceptance Criteria\n\n- No cent is lost"
+    )
+
+
+@pytest.mark.parametrize("text", ["Use `<div></div>` if a < b.", "* List<int>\n* two"])
+def test_markdown_from_azure_devops_stays_as_it_is(text):
+    assert azure_description(text) == text
+
+
+def test_html_that_is_nested_too_deep_loses_nothing():
+    assert "Deep" in azure_description("<div>" * 2000 + "Deep</div>")

@@ -95,3 +95,24 @@ def test_an_azure_devops_tree_keeps_every_level_and_its_ids(bring, teammate):
     assert (named("9").parent, named("8").part_of, named("7").part_of) == (named("8"), named("7"), named("5"))
     assert named("7").assignee == teammate.user
     assert counts(bring("ID,Work Item Type,Title\n20,Task,Sweep the floor\n", name="query.csv")) == (0, 1, 0)
+
+
+@pytest.mark.parametrize("key", ["{}", "{}.", "#{}"])
+def test_a_title_that_only_begins_alike_is_not_overwritten(bring, key):
+    bring(sheet("Fix the login page", "Write docs", key=key))
+    assert counts(bring(sheet("Fix the cart page", "Write tests", key=key), name="other.csv")) == (2, 0, 0)
+
+
+def test_an_excerpt_that_does_not_count_from_one_may_rename_a_ticket(bring):
+    bring(sheet("Cart", "Tax", "Search"))
+    assert counts(bring(sheet("VAT", start=2), name="changed.csv")) == (0, 1, 0)
+    assert counts(bring(sheet("VAT", "Filters", start=2), name="later.csv")) == (0, 1, 1)
+
+
+def test_html_that_was_imported_unconverted_does_not_undo_an_edit(bring):
+    bring("ID,Title,Description\n7,Cart,<div>Old</div>\n")
+    Ticket.objects.update(description="Rewritten")
+    export = "ID,Work Item Type,Title,Description\n7,Task,Cart,<div>{}</div>\n"
+    assert counts(bring(export.format("Old"))) == (0, 0, 1)
+    bring(export.format("New"))
+    assert named("7").description == "New"

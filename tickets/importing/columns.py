@@ -28,6 +28,7 @@ MAX_NAME_LENGTH = 200
 
 _NAMES = words_for("column")
 _TITLES, _POSSIBLE_TITLES, _JIRA_KEYS = _NAMES.pop("title"), _NAMES.pop("possible_title"), _NAMES.pop("jira_key")
+_AZURE_TEXTS = _NAMES.pop("azure_text")
 _NAMES["key"] = [*_JIRA_KEYS, *_NAMES["key"], *_NAMES["id"]]
 _KNOWN = {*_TITLES, *_POSSIBLE_TITLES, *(name for names in _NAMES.values() for name in names)}
 # A ticket's own cells may hold these too, as Task and Resolved show.
@@ -104,6 +105,8 @@ class Header:
         found = [
             name for name in dict.fromkeys(_NAMES[field]) if name in self._by_name and name not in self.title_names
         ]
+        if field == "description" and self.tracker == AZURE_DEVOPS:
+            return list(dict.fromkeys([*found[:1], *(name for name in _AZURE_TEXTS if name in self._by_name)]))
         return found if field in _IN_SEVERAL_COLUMNS else found[:1]
 
     @cached_property

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from quad.core.errors import InvalidInput, TooLarge
@@ -19,6 +20,7 @@ from tickets.importing.items import (
     link_in,
 )
 from tickets.importing.parents import link_levels, link_parents
+from tickets.importing.rich_text import as_markdown
 from tickets.importing.tables import Ambiguous, Row, Table, find_table, quoted, read_rows
 from tickets.importing.vocabulary import CHOICES, Meanings, meaning_in_labels, meaning_of, spelling
 from tickets.models import Priority, Status
@@ -73,6 +75,15 @@ def _is_ornament(row: Row, *, is_first: bool, is_last: bool) -> bool:
     return is_first and len(row.cells) > 1 and all(_UNITS.fullmatch(cell) for cell in filled)
 
 
+def _description(row: Row, convert: Callable[[str], str] = str) -> str | None:
+    """Each column after the first goes under its own name."""
+    parts = [(label, convert(_text(cell))) for label, cell in row.by_column("description").items()]
+    if not parts:
+        return None
+    sections = [parts[0][1], *(f"## {label}\n\n{text}" for label, text in parts[1:] if text)]
+    return "\n\n".join(filter(None, sections))
+
+
 def _status(row: Row, word: str) -> str | None:
     """A tracker's other columns tell what a team's own status means, and whether Done was in fact done."""
     status = meaning_of("status", word) or meaning_of("status", row.value("category"))
@@ -99,7 +110,11 @@ class _Reader:
         self.shortened: dict[str, list[Row]] = {"title": [], "label": []}
 
     def item(self, row: Row) -> Item:
-        item = Item(str(row), self.text_fields(row))
+        item = Item(str(row), self.text_fields(row, _description(row)))
+        if row.header.tracker == AZURE_DEVOPS and (html := item.fields.get("description")):
+            item.source_text, item.fields = html, self.text_fields(row, _description(row, as_markdown))
+        if len(row.value("title")) > MAX_TITLE_LENGTH and item.fields["title"].endswith("…"):
+            self.shortened["title"].append(row)
         self.identify(item, row)
         if "labels" in row.header.places:
             labels = [label for cell in row.values("labels") for label in re.split(r"[,;\n]", _text(cell))]
@@ -113,15 +128,13 @@ class _Reader:
                 item.fields[name] = value
         return item
 
-    def text_fields(self, row: Row) -> dict[str, str]:
+    def text_fields(self, row: Row, description: str | None) -> dict[str, str]:
         title = _text(row.value("title"))
-        fields = fitted_text(title, _text(row.value("description")) if "description" in row.header.places else None)
+        fields = fitted_text(title, description)
         if not fields["title"]:
             raise InvalidInput(
                 f"{row} has no title, but it holds {quoted(' '.join(row.cells))}. Add one, or remove it."
             )
-        if len(title) > MAX_TITLE_LENGTH and fields["title"].endswith("…"):
-            self.shortened["title"].append(row)
         try:
             require_within_text_limit(fields.get("description", ""), "description")
         except TooLarge as error:
@@ -165,7 +178,7 @@ def _without_repeats(items: list[Item], notes: list[str]) -> list[Item]:
         elif (first.fields, first.parent_name) != (item.fields, item.parent_name):
             raise InvalidInput(
                 f"{first.place} and {item.place.lower()} both have the key {quoted(item.key)}, but differ. "
-                "Remove one of them, or give it a key of its own."
+                "Remove one of them, give it a key of its own, or leave the Key column out."
             )
     if repeats := len(items) - len(kept):
         notes.append(f"Rows left out because they repeat an earlier row: {repeats:,}.")

@@ -19,6 +19,7 @@ class Item:
     fields: dict[str, Any]
     key: str = ""
     source_id: str = ""  # Jira names a parent by its numeric id, not its key.
+    source_text: str = ""  # The description before it was converted, which is what a later import is compared with.
     issue_number: int | None = None
     is_open: bool | None = None  # A forge knows no more of a status than this,
     is_cancelled: bool = False  # and sometimes this.

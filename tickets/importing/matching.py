@@ -29,7 +29,7 @@ def statement_of(item: Item) -> dict[str, Any]:
     """What `Origin.stated` remembers of an item."""
     stated = dict(item.fields)
     if "description" in stated:
-        stated["description"] = _digest(stated["description"])
+        stated["description"] = _digest(item.source_text or stated["description"])
     if item.parent_name is not None:
         stated["parent"] = item.parent_name.upper()
     if item.is_open is not None:

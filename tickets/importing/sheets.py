@@ -20,10 +20,11 @@ from tickets.importing.tables import Ambiguous, quoted
 from tickets.models import Origin
 
 ENOUGH_TO_SUSPECT = 3  # Rows with keys such as OPS-1, all under other titles.
-REWORDED_FROM = 0.6  # How alike two titles are, from 0 to 1.
+REWORDED_FROM = 0.8  # How alike two titles are, from 0 to 1.
 COMPARED_TITLES = 50
 
-_NUMBER = re.compile(r"#?\d+(?:\.\d+)*")
+_NUMBER = re.compile(r"#?\d+(?:\.\d+)*[.)]?")
+_ONE = re.compile(r"#?0*1(?:\.\d+)*[.)]?")
 # The import that began a list. It is None for issues, and for what was imported before lists were told apart.
 SheetId = UUID | None
 
@@ -100,7 +101,7 @@ class Sheets:
         # The list that a person may judge otherwise, and what it was taken for.
         self.rival, self.is_rival_the_same = "", bool(is_same)
         self._others: set[SheetId] = set()
-        self._tracker = tracker
+        self._tracker, self._may_be_an_excerpt = tracker, False
         earlier = list(repository.imports.values_list("pk", "name", "tracker"))
         self._names: dict[SheetId, str] = {pk: its_name for pk, its_name, _ in earlier}
         self._namesakes: set[SheetId] = {
@@ -109,6 +110,8 @@ class Sheets:
 
     def match(self, same_key: dict[Item, list[Origin]], origins: QuerySet[Origin]) -> dict[Item, Origin]:
         overlaps = _overlaps(same_key)
+        # Two lists share numbers by chance mostly because both count from 1.
+        self._may_be_an_excerpt = len(overlaps) == 1 and not any(_ONE.fullmatch(item.key) for item in same_key)
         for overlap in overlaps:
             if overlap.retitled and overlap.is_numbered:
                 overlap.find_renumbered(list(same_key), origins)
@@ -147,6 +150,8 @@ class Sheets:
             is_odd = not (kept or self._tracker or overlap.is_reworded) and overlap.size >= ENOUGH_TO_SUSPECT
             return None if is_odd else True
         if 2 * kept > overlap.size or (2 * kept == overlap.size and (is_namesake or overlap.is_reworded)):
+            return True
+        if self._may_be_an_excerpt and (overlap.size == 1 or 2 * kept == overlap.size):
             return True
         if is_namesake and self._tracker:  # A tracker gives a number out once, but a team may have two trackers.
             return True if overlap.size == 1 or overlap.is_reworded else None

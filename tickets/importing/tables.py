@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 from typing import TYPE_CHECKING
 
@@ -24,6 +24,7 @@ _EXCELS_HINT = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
 _NOT_A_TABLE = re.compile(
     r'\s*(?:(\[\s*[{\]]|\{\s*["}]|\["[^"\n]*"\s*[,\]])|<[?!]|<(?:html|table|rss)\b)', re.IGNORECASE
 )
+_REFERENCE = re.compile(r"#?\d+|[A-Z][A-Z0-9]*-\d+|https?://\S+")  # A number, a key or an address, and so no title.
 
 csv.field_size_limit(2**31 - 1)  # The whole file has a limit already.
 
@@ -68,6 +69,10 @@ class Row:
         groups = self.header.places.get(field)
         return self._only_value(groups[self.level if field == "title" else 0]) if groups else ""
 
+    def by_column(self, field: str) -> dict[str, str]:
+        """Of a field that is put together from several columns."""
+        return {self.header.labels[group[0]]: self._only_value(group) for group in self.header.places.get(field, ())}
+
     @property
     def level(self) -> int:
         """How deep in a tree it is. Some trees repeat a row's ancestors to its left, so the last title counts."""
@@ -90,10 +95,13 @@ class Table:
         other = "one column" if len(self.header.cells) == 1 else quoted(self.separator)
         return f"{self.header.tracker or 'Table'} ({self.encoding}, {SEPARATORS.get(self.separator, other)})"
 
+    def first_rows(self) -> list[list[str]]:
+        reader = _loosely_read(self.text, self.separator)
+        return list(islice((cells for cells in reader if reader.line_num > self.header_line), HEADER_IS_WITHIN))
+
     def examples(self) -> dict[str, str]:
         """Each column's name, with an early value."""
-        header, reader = self.header, _loosely_read(self.text, self.separator)
-        rows = list(islice((cells for cells in reader if reader.line_num > self.header_line), HEADER_IS_WITHIN))
+        header, rows = self.header, self.first_rows()
         examples: dict[str, str] = {}
         for place, name in enumerate(header.names):
             example = next((row[place] for row in rows if place < len(row) and row[place].strip()), "")
@@ -122,6 +130,21 @@ def _candidates(text: str, separator: str, chosen: Columns) -> Iterator[tuple[tu
         widest = max(widest, width)
 
 
+def _with_the_only_possible_title(table: Table) -> Table:
+    """Of Item and Task, one often holds no more than numbers. Then there is nothing to ask."""
+    header = table.header
+    if len(header.title_options) < 2:
+        return table
+    cells = (pair for row in table.first_rows() for pair in zip(header.names, map(str.strip, row), strict=False))
+    with_words = {name for name, cell in cells if cell and not _REFERENCE.fullmatch(cell)}
+    titles = [header.label_of(name) for (name,) in header.title_options if name in with_words]
+    return (
+        replace(table, header=Header(header.cells, {**header.chosen, "title": titles[0]}))
+        if len(titles) == 1
+        else table
+    )
+
+
 def find_table(content: bytes, chosen: Columns) -> Table:
     text, encoding = decode(content)
     if found := _NOT_A_TABLE.match(text):
@@ -136,7 +159,8 @@ def find_table(content: bytes, chosen: Columns) -> Table:
     if not candidates:
         raise InvalidInput("The file is empty. Export it again.")
     _, line, header, separator = max(candidates, key=lambda candidate: candidate[0])
-    return Table(text, encoding, separator if len(header.cells) > 1 else _NO_SEPARATOR, line, header)
+    table = Table(text, encoding, separator if len(header.cells) > 1 else _NO_SEPARATOR, line, header)
+    return _with_the_only_possible_title(table)
 
 
 def _require_columns(header: Header) -> None:
