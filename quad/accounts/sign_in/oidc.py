@@ -213,5 +213,7 @@ def fetch_claims(request: HttpRequest, provider: IdentityProvider, attempt: Atte
     subject = str(token.get("sub", ""))
     if token.get("nonce") != attempt.nonce or not subject or storable(subject) != str(profile["sub"]):
         raise UpstreamFailed(f"{provider} sent no ID token for this sign-in. Start again.")
+    if "exp" not in token:  # allauth checks the issuer and the audience, but the expiry only if there is one.
+        raise UpstreamFailed(f"{provider} sent an ID token that has no expiry, which QUAD cannot accept.")
     email, name = (one_line(str(profile.get(claim) or "")) for claim in ("email", "name"))
     return Claims(provider.issuer, subject, email[:254], name[:100])

@@ -1,6 +1,8 @@
 import socket
 
+import jwt
 import pytest
+from allauth.socialaccount.providers.oauth2.client import OAuth2Client
 from django.contrib.auth.hashers import make_password
 
 from quad.accounts import links
@@ -90,6 +92,33 @@ def test_a_code_that_was_issued_for_another_request_is_refused(teammate, server,
 
     assert words in client.get(server.authorize(leaving, "ada"), follow=True).text
     assert not is_signed_in(client)
+
+
+def test_an_id_token_must_be_the_providers_for_quad_and_unexpired(teammate, go_through, monkeypatch):
+    go_through(with_password(teammate), "ada", LINK)
+    fetch, changes = OAuth2Client.get_access_token, {}
+
+    def fetch_altered(*args, **options):
+        tokens = fetch(*args, **options)
+        claims = jwt.decode(tokens["id_token"], options={"verify_signature": False}) | changes
+        kept = {name: value for name, value in claims.items() if value is not None}
+        return tokens | {"id_token": jwt.encode(kept, None, "none")}
+
+    monkeypatch.setattr(OAuth2Client, "get_access_token", fetch_altered)
+    client = browser_client()
+    for claim, value, words in [
+        ("iss", "another issuer", "Invalid issuer"),
+        ("aud", "another client", "Audience"),
+        ("exp", 1, "has expired"),
+        ("exp", None, "has no expiry"),
+    ]:
+        changes[claim] = value
+        assert words in go_through(client, "ada").text
+        assert not is_signed_in(client)
+        changes.clear()
+
+    go_through(client, "ada")
+    assert is_signed_in(client)
 
 
 def test_the_second_factor_is_asked_for_after_the_provider_too(teammate, provider, go_through):
