@@ -97,6 +97,7 @@ def complete_setup(*, link: AccessLink, email: str, name: str, password: str, or
         organization.slug, organization.name = slug, organization_name
         organization.save()
     member, _ = Membership.objects.update_or_create(organization=organization, user=user, defaults={"role": Role.ADMIN})
+    _drop_needless_invitations(user)
     audit.record(member, "organization.created", organization)
     return member
 
@@ -108,29 +109,26 @@ def create_invitation(*, organization: Organization, email: str, role: str, acto
     return _create(Kind.INVITATION, email, organization, role=role, created_by=actor)
 
 
-def _is_claimed(user: User) -> bool:
-    """`quad configure` makes accounts that wait for their person. One who uses single sign-on has no password."""
-    return user.has_usable_password() or user.last_login is not None or user.identities.exists()
-
-
 @transaction.atomic
 def invite(*, email: str, role: str, actor: Membership) -> str | None:
-    """Return the link's path. A member gets the higher role at once, and no link if they can sign in."""
+    """Return the link's path. A member gets the higher of the two roles at once, and no link if they can sign in."""
     actor.require(Role.ADMIN)
     if member := actor.organization.memberships.filter(user__email=email).first():
-        if _is_claimed(member.user) and member.has_role(role):
+        if not member.has_role(role):
+            change_role(member=member, role=role, actor=actor)
+        elif member.user.is_claimed:
             raise Conflict(
                 f"{email} is a member already, as {member.role}. To change that, use the list below.", field="email"
             )
-        change_role(member=member, role=role, actor=actor)
-        if _is_claimed(member.user):
+        if member.user.is_claimed:
             return None
+        role = member.role
     return create_invitation(organization=actor.organization, email=email, role=role, actor=actor)
 
 
 def must_sign_in_to_accept(link: AccessLink) -> bool:
     user = User.objects.filter(email=link.email).first()
-    return user is not None and (_is_claimed(user) or not _may_choose_password_of(user, link.created_by))
+    return user is not None and (user.is_claimed or not _may_choose_password_of(user, link.created_by))
 
 
 @transaction.atomic

@@ -50,6 +50,11 @@ class User(AbstractBaseUser):
     def initials(self) -> str:
         return "".join(word[0] for word in str(self).split()[:2]).upper()
 
+    @property
+    def is_claimed(self) -> bool:
+        """`quad configure` makes accounts that wait for their person. One who uses single sign-on has no password."""
+        return self.has_usable_password() or self.last_login is not None or self.identities.exists()
+
     @cached_property
     def is_staff(self) -> bool:
         return self.is_superuser or self.memberships.filter(role=Role.ADMIN).exists()

@@ -52,7 +52,7 @@ def _save_member(organization: Organization, table: MemberTable) -> str | None:
     _, is_new = Membership.objects.update_or_create(organization=organization, user=user, defaults={"role": table.role})
     if not is_new:
         return None
-    if user.has_usable_password():  # QUAD sends no mail, so it has never checked who owns an address.
+    if user.is_claimed:  # QUAD sends no mail, so it has never checked who owns an address.
         return f"{user.email} joins with the account that has this address. If in doubt, use `quad reset_password`."
     path = create_invitation(organization=organization, email=table.email, role=table.role, actor=None)
     return f"Invitation for {user.email}: {absolute_url(path)}"

@@ -3,7 +3,7 @@ from django.contrib.sessions.models import Session
 
 from quad.accounts import links
 from quad.models import AccessLink, ApiToken, Membership, Role, User
-from tests.quad.accounts.test_accounts import NEW_PASSWORD, shown_link
+from tests.quad.accounts.test_accounts import NEW_PASSWORD, command, shown_link
 from tests.support.factories import MembershipFactory
 
 MEMBERS, INVITE = "/o/acme/settings", "/o/acme/settings/invitations"
@@ -50,6 +50,25 @@ def test_a_member_who_has_never_signed_in_gets_a_link_and_the_role(owner, viewer
     assert Membership.objects.get(pk=viewer.pk).role == Role.MAINTAINER
 
 
+def test_replacing_a_lost_link_does_not_lower_a_members_role(acme, owner, client_as):
+    waiting = MembershipFactory(organization=acme, role=Role.ADMIN)
+    User.objects.filter(pk=waiting.user_id).update(password=make_password(None))
+
+    client_as(owner).post(INVITE, {"email": waiting.user.email, "role": "developer"})
+
+    waiting.refresh_from_db()
+    assert (waiting.role, AccessLink.objects.get().role) == (Role.ADMIN, Role.ADMIN)
+
+
+def test_the_first_run_link_ends_its_persons_invitation(acme, owner, client):
+    links.create_invitation(organization=acme, email=owner.user.email, role="admin", actor=None)
+    account = {"name": "O", "email": owner.user.email, "password": NEW_PASSWORD, "organization_name": "Acme"}
+
+    client.post(links.create_setup_link(), account)
+
+    assert invited(client) == []
+
+
 def test_only_invitations_that_work_are_listed(acme, owner, viewer, client_as, client):
     demoted, deactivated = MembershipFactory.create_batch(2, organization=acme, role=Role.ADMIN)
     for name, actor in {"a": owner, "b": demoted, "c": deactivated}.items():
@@ -93,3 +112,13 @@ def test_the_only_operator_keeps_their_rights(owner, teammate, client_as):
     client.post(f"/admin/quad/user/{teammate.user_id}/change/", {"is_active": "on", "is_superuser": "on"})
     client.post(page, {"is_active": "on"})
     assert User.objects.get(is_superuser=True) == teammate.user
+
+
+def test_configuring_a_member_who_uses_single_sign_on_warns_that_the_account_exists(outsider, tmp_path):
+    User.objects.update(password=make_password(None))
+    outsider.user.identities.create(issuer="an issuer", subject="1")
+    file = tmp_path / "quad.toml"
+    file.write_text(f'organization = "new"\n[[members]]\nemail = "{outsider.user.email}"\nrole = "admin"')
+
+    assert "joins with the account that has this address" in command("configure", file)
+    assert not AccessLink.objects.exists()
