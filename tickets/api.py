@@ -151,7 +151,7 @@ class TicketView(TicketApiView):
 
     def edited(self, ticket: Ticket, fields: dict[str, Any], expected: dict[str, Any]) -> dict[str, Any]:
         """As in the form: what the caller did not change is not written, and what both changed is a conflict."""
-        sent, now = self.request.data, TicketSerializer(ticket).data
+        sent, now = dict(self.request.data), TicketSerializer(ticket).data
         if unknown := sorted(expected.keys() - now.keys()):
             raise InvalidInput(f"expected: a ticket has no field {one_line(unknown[0])[:50]}.")
         edited = {name: value for name, value in fields.items() if name not in expected or expected[name] != sent[name]}
