@@ -2,6 +2,7 @@
 
 import os
 import sys
+import warnings
 from contextlib import ExitStack, suppress
 
 import django
@@ -41,7 +42,9 @@ def _has_own_migrations() -> bool:
     """Goes by the files' names, because importing them would load every app."""
     files = (settings.PACKAGE_FOLDER.parent / app / "migrations" for app in OWN_APPS)
     on_disk = {(folder.parent.name, file.stem) for folder in files for file in folder.glob("[0-9]*.py")}
-    with suppress(ProgrammingError), connection.cursor() as cursor:
+    # Django warns of a query before it is set up, but this one decides how to set it up.
+    quietly = warnings.catch_warnings(action="ignore", category=RuntimeWarning)
+    with quietly, suppress(ProgrammingError), connection.cursor() as cursor:
         cursor.execute("SELECT app, name FROM django_migrations WHERE app = ANY(%s)", [list(OWN_APPS)])
         return set(cursor.fetchall()) == on_disk
     return False

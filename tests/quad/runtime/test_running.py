@@ -32,7 +32,8 @@ def quad():
 
 
 def test_commands_work_with_no_server_and_leave_nothing_running(quad):
-    assert quad.run("token", "lead@example.com").stdout.count(".") == 2
+    done = quad.run("token", "lead@example.com")
+    assert (done.stdout.count("."), done.stderr) == (2, "")
     assert not quad.processes()
     assert stat.S_IMODE((quad.home / "secret.key").stat().st_mode) == 0o600
 
