@@ -3,8 +3,6 @@ from typing import Any
 from allauth.mfa.base.forms import AuthenticateForm
 from django import forms
 
-from quad.accounts.models import IdentityProvider
-
 
 def _code_field(label: str, **attributes: Any) -> forms.CharField:
     widget = forms.TextInput({"autocomplete": "one-time-code", "inputmode": "numeric", **attributes})
@@ -27,10 +25,3 @@ class CodeForm(AuthenticateForm):
 
 class FirstCodeForm(forms.Form):
     code = _code_field("Then enter the code that the app shows")
-
-
-class RequirementsForm(forms.Form):
-    provider = forms.ModelChoiceField(
-        IdentityProvider.objects.all(), label="Required identity provider", required=False, empty_label="None"
-    )
-    second_factor = forms.BooleanField(label="Require two-factor authentication", required=False)

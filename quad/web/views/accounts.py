@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django import forms
 from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
 from django.http import HttpRequest, HttpResponse
@@ -12,10 +13,17 @@ from quad.accounts import audit
 from quad.accounts.forms import ChangePasswordForm, ProfileForm
 from quad.accounts.models import ApiToken, IdentityProvider, Membership, Role
 from quad.accounts.sign_in import identities, requirements, second_factor, sessions
-from quad.accounts.sign_in.forms import RequirementsForm
 from quad.web import new_secrets
 from quad.web.forms import errors_shown_on
 from quad.web.pages import form_page, next_url, submitted
+from quad.web.shared_forms import SharedForm
+
+
+class RequirementsForm(SharedForm, forms.Form):
+    provider = forms.ModelChoiceField(
+        IdentityProvider.objects.all(), label="Required identity provider", required=False, empty_label="None"
+    )
+    second_factor = forms.BooleanField(label="Require two-factor authentication", required=False)
 
 
 def _account_page(request: HttpRequest, member: Membership, **context: Any) -> HttpResponse:
@@ -60,7 +68,8 @@ def sign_in_settings(request: HttpRequest, member: Membership) -> HttpResponse:
     form = RequirementsForm(submitted(request), initial=initial)
     if form.is_valid():
         with errors_shown_on(form):
-            requirements.set_requirements(request, actor=member, **form.cleaned_data)
+            provider, with_code = form.cleaned_data["provider"], form.cleaned_data["second_factor"]
+            requirements.set_requirements(request, provider=provider, second_factor=with_code, actor=member)
             messages.success(request, "Saved. It applies at once, also to members who are signed in.")
             return redirect("sign_in_settings", organization.slug)
     people = organization.memberships

@@ -128,6 +128,18 @@ def test_an_admin_must_use_a_second_factor_before_requiring_one(owner):
     assert client.post("/accounts/two-factor/off").status_code == 409
 
 
+def test_a_page_that_was_open_does_not_undo_a_colleagues_requirement(owner):
+    client = with_password(owner)
+    set_up_second_factor(client)
+    as_shown = client.get(SETTINGS).context["form"]["as_shown"].value()
+    require_second_factor()
+
+    page = client.post(SETTINGS, {"provider": "", "as_shown": as_shown}, follow=True)
+
+    assert ("Saved." in page.text, 'name="as_shown"' in page.text) == (True, True)
+    assert Organization.objects.get().requires_second_factor
+
+
 def test_a_requirement_goes_by_the_session_and_closes_only_its_organization(owner, outsider, api_as, repository):
     MembershipFactory(organization=outsider.organization, user=owner.user, role=Role.ADMIN)
     earlier, api = with_password(owner), api_as(owner)
