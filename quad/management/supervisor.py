@@ -132,4 +132,4 @@ class Supervisor:
         try:
             scheduler.release_jobs_of(self.workers.worker_id, crashed=False)
         except DatabaseError:
-            logger.warning("The database does not answer. Unfinished jobs will resume after the next start.")
+            logger.warning("The database does not answer. Unfinished jobs will continue after the next start.")

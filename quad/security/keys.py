@@ -33,7 +33,7 @@ def has_right_key() -> bool:
 def wrong_key_remedy() -> str:
     return (
         f"Copy the right key to {settings.HOME.key_file}, from the first machine or from a backup. If it is lost for "
-        "good, run `quad rotate_key --lost`, then enter the provider keys and forge tokens again."
+        "good, run `quad rotate_key --lost`, then enter the provider keys and Git host tokens again."
     )
 
 
