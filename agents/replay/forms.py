@@ -36,5 +36,5 @@ class CapForm(forms.Form):
         min_value=Decimal("0.01"),
         max_digits=8,
         decimal_places=2,
-        help_text="The replay stops before it could cost more, and can be resumed.",
+        help_text="The replay stops before it could cost more, and you can continue it.",
     )

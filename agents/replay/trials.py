@@ -60,7 +60,9 @@ def failing_tests(job: RunningJob, task: Task, tree: Tree) -> list[str]:
     try:
         return task.new_tests if tree == base.tree() else Judge(job, base, real).failing(tree, task.tests)
     except Unusable as reason:
-        raise Conflict(f"Commit {task.commit[:10]} {reason}. Mend that and go on, or start another replay.") from None
+        raise Conflict(
+            f"Commit {task.commit[:10]} {reason}. Fix that and press Continue, or start a new replay."
+        ) from None
 
 
 def run_trial(job: RunningJob, run: Run, trial: Trial) -> None:

@@ -64,7 +64,7 @@ def _release(jobs: QuerySet[Job], *, crashed: bool) -> None:
             job_failed.send(Job, job=job, message=message)
         else:
             fields = {"state": State.QUEUED, "dispatched_at": None}
-            JobEvent.objects.create(job=job, message="The worker stopped. Resuming from the last stored step")
+            JobEvent.objects.create(job=job, message="The worker stopped. Continuing from the last stored step")
         Job.objects.filter(pk=job.pk).update(crashes=crashes, **fields)
         announce(job.pk)
 
