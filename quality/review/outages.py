@@ -85,9 +85,11 @@ def finish_despite_outages(
         with postpone_on_rate_limit():
             result = finish()
     except QuadError as error:
-        if not is_outage(error):
-            raise
-        raise (_wait if is_retry else _hand_over)(job, work, error) from error
+        if is_outage(error):
+            raise (_wait if is_retry else _hand_over)(job, work, error) from error
+        if is_retry:
+            _tell_the_others(job, work, f"“{work.title}” is unfinished. {error.message}")
+        raise
     if is_retry:
         number = result["pull_request"] and result["pull_request"]["number"]
         opened = work.repository.pull_requests.filter(number=number).first()

@@ -91,6 +91,17 @@ def test_a_pull_request_that_a_poll_found_first_is_still_quads(api, change, outa
     assert heard_by(maintainer) == ["shop #1 needs a maintainer to merge it: SHOP-1: Fifty ships free"]
 
 
+def test_those_who_were_told_to_wait_hear_of_a_refusal(api_as, change, outage, request, maintainer, teammate):
+    outage(lambda asked: "/api/" in asked.path)
+    api_as(maintainer).refusal(502, APPROVE, message_id=change.pk, create_pr=True)
+    outage(lambda asked: False)
+    request.getfixturevalue("github").script(refusal(403, "Not for this token"))
+
+    wait()
+
+    assert "is unfinished." in heard_by(teammate)[0]
+
+
 def test_quad_gives_up_after_three_days_and_does_not_wait_for_a_refusal(api, change, outage, request, teammate):
     outage(lambda asked: "/api/" in asked.path)
     api.refusal(502, APPROVE, message_id=change.pk, create_pr=True)
