@@ -29,10 +29,13 @@ from quad.security.masking import mask
 State = PullRequest.State
 
 
-def gather_commits(*, repository: Repository, commits: Sequence[str], branch: str, actor: Membership) -> Tree:
+def gather_commits(
+    *, repository: Repository, commits: Sequence[str], branch: str, actor: Membership, sign_off: bool = False
+) -> Tree:
     """Make the branch hold all of these commits, as well as any that it has, and return its tree."""
     require_pushable(repository, branch)
-    mirror = Mirror(repository)
+    mirror, author = Mirror(repository), identity_of(actor.user)
+    signed = f"Signed-off-by: {author.name} <{author.email}>\n" if sign_off else ""
     with exclusive(f"push {repository.job_subject}"):
         before = mirror.branch_head(branch)
         tip = before or commits[0]
@@ -41,8 +44,8 @@ def gather_commits(*, repository: Repository, commits: Sequence[str], branch: st
                 tip = commit
             elif not mirror.contains(tip, commit):
                 merged = merge_trees(*map(mirror.tree, (mirror.merge_base(tip, commit), tip, commit)))
-                message = f"Merge {commit[:10]} into {branch}\n\nGenerated-by: QUAD\n"
-                tip = mirror.commit(merged, [tip, commit], message, identity_of(actor.user), timezone.now())
+                message = f"Merge {commit[:10]} into {branch}\n\nGenerated-by: QUAD\n{signed}"
+                tip = mirror.commit(merged, [tip, commit], message, author, timezone.now())
         if tip != before:
             mirror.push(tip, branch)
     return mirror.tree(tip)

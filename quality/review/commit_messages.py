@@ -31,10 +31,14 @@ def recent_commits(repository: Repository, commit: str) -> list[Commit]:
     return Mirror(repository).log(commit, RECENT)
 
 
+def is_signed_off(message: str) -> bool:
+    return bool(_SIGN_OFF.search(message))
+
+
 def uses_sign_off(repository: Repository, commit: str) -> bool:
     """Whether most of the recent commits up to this one have a Signed-off-by trailer."""
     recent = recent_commits(repository, commit)
-    return 2 * sum(bool(_SIGN_OFF.search(earlier.message)) for earlier in recent) > len(recent)
+    return 2 * sum(is_signed_off(earlier.message) for earlier in recent) > len(recent)
 
 
 def _lower_first(words: str) -> str:

@@ -15,8 +15,9 @@ from quad.core.text import one_line
 from quality.evidence.models import Evidence
 from quality.gates.services import outcomes_of
 from quality.gates.trail import Trail
+from quality.review.pull_requests.checkboxes import unticked
 from quality.review.pull_requests.editable_text import BOUNDARY, MAX_BYTES, contained, imitates_quad, shortened_to_fit
-from quality.review.pull_requests.repository_templates import filled_in, template_in, unticked
+from quality.review.pull_requests.repository_templates import filled_in, template_in
 from quality.review.usage import spending
 from tickets.models import Ticket
 from tickets.services import has_open_subtasks

@@ -13,7 +13,7 @@ from django.utils.timesince import timesince
 
 from gitops.changes.services import Base, tree_of
 from gitops.git.trees import Difference, Tree
-from gitops.mirrors.mirror import QUAD_IDENTITY, Mirror
+from gitops.mirrors.mirror import QUAD_IDENTITY, Identity, Mirror
 from gitops.models import Approval, Change
 from quad.core.locks import exclusive
 from quad.core.markdown import as_code
@@ -26,6 +26,7 @@ from quality.ai_folder.sources import CommitSource
 from quality.evidence.models import Evidence
 from quality.evidence.services import evidence_for
 from quality.gates.services import decisions_of, outcomes_of
+from quality.review.commit_messages import is_signed_off
 from quality.review.descriptions import authors_of
 from quality.review.memory_suggestions import BASES, restricted_sources
 from quality.review.usage import spending
@@ -33,6 +34,7 @@ from tickets.models import Ticket
 
 MAX_FILES = 100
 MAX_LINE_LENGTH = 500
+SUBJECT = "Log the work on"
 
 
 def _line(text: object) -> str:
@@ -143,8 +145,9 @@ def pushed_log(approval: Approval) -> LogCommit | None:
     head = mirror.branch_head(approval.branch) or (pull_request.head_commit if pull_request else "")
     if not (head and mirror.contains(head, approval.commit_sha)):
         return None
-    only_quads = ("--fixed-strings", f"--author=<{QUAD_IDENTITY.email}>", "--no-merges", "--reverse")
-    found = mirror.git("rev-list", *only_quads, head, f"^{approval.commit_sha}", "--", SESSIONS).stdout.decode().split()
+    only_quads = ("--fixed-strings", f"--committer=<{QUAD_IDENTITY.email}>", f"--grep={SUBJECT} ")
+    above = ("--no-merges", "--reverse", head, f"^{approval.commit_sha}")
+    found = mirror.git("rev-list", *only_quads, *above, "--", SESSIONS).stdout.decode().split()
     for sha in found:
         tree = mirror.tree(sha)
         for difference in mirror.tree(f"{sha}~").differences(tree):
@@ -157,6 +160,16 @@ def preview_log(change: Change, approver: Membership) -> LogCommit:
     approval = Approval(change=copy(change), commit_sha="(new)", author_name=str(approver), approved_at=timezone.now())
     session = Session(Base.of(change), change.title, [approval], list(change.tickets.all()), evidence_for(change))
     return LogCommit(session.path, session.as_markdown(tree_of(change)))
+
+
+def _author_and_message(session: Session) -> tuple[Identity, str]:
+    """A sign-off counts only if it is the author's, so an approver who has signed off is the log's author too."""
+    last, subject = session.approvals[-1], session.tickets[0].key if session.tickets else "this change"
+    message = f"{SUBJECT} {subject}\n\nGenerated-by: QUAD\n"
+    if not is_signed_off(last.message):
+        return QUAD_IDENTITY, message
+    author = Identity(last.author_name, last.author_email)
+    return author, f"{message}Signed-off-by: {author.name} <{author.email}>\n"
 
 
 def commit_session_log(job: RunningJob, branch: str, session: Session) -> None:
@@ -174,8 +187,7 @@ def commit_session_log(job: RunningJob, branch: str, session: Session) -> None:
         logged = source.tree.with_files(
             {session.path: with_block(source, session.path, session.as_markdown(source.tree))}
         )
-        subject = session.tickets[0].key if session.tickets else "this change"
-        message = f"Log the work on {subject}\n\nGenerated-by: QUAD\n"
+        author, message = _author_and_message(session)
         job.checkpoint()
-        mirror.push(mirror.commit(logged, [head], message, QUAD_IDENTITY, session.approvals[-1].approved_at), branch)
+        mirror.push(mirror.commit(logged, [head], message, author, session.approvals[-1].approved_at), branch)
     job.report(f"Added the session log, {session.path}")

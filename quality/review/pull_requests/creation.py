@@ -15,8 +15,10 @@ from quad.jobs.models import Queue
 from quad.jobs.running import RunningJob
 from quality.evidence.services import evidence_for_trees, prove
 from quality.review.bases import pending_changes, tickets_covered_by, unmerged_approvals
+from quality.review.commit_messages import is_signed_off
 from quality.review.descriptions import describe, title_of
-from quality.review.pull_requests.editable_text import store_text
+from quality.review.pull_requests.checkboxes import with_ticks_of
+from quality.review.pull_requests.editable_text import BOUNDARY, store_text
 from quality.review.pull_requests.jobs import ticket_of
 from quality.review.pull_requests.merge_state import approvals_in
 from quality.review.pull_requests.notifications import notify_maintainers
@@ -30,8 +32,22 @@ def describe_pull_request(pull_request: PullRequest) -> dict[str, Any]:
     return {"number": pull_request.number, "url": url, "state": pull_request.state}
 
 
+def _keeping_ticks(body: str, earlier: str, *, is_edited: bool) -> str:
+    """Whoever has just edited the text saw its ticks, and may have taken some out."""
+    if not is_edited:
+        return with_ticks_of(earlier, body)
+    editable, boundary, rest = body.rpartition(BOUNDARY)
+    return editable + boundary + with_ticks_of(earlier.rpartition(BOUNDARY)[2], rest)
+
+
 def _open(
-    job: RunningJob, branch: str, title: str, approvals: Sequence[Approval], tickets: list[Ticket]
+    job: RunningJob,
+    branch: str,
+    title: str,
+    approvals: Sequence[Approval],
+    tickets: list[Ticket],
+    *,
+    is_edited: bool = False,
 ) -> PullRequest:
     repository = approvals[0].change.repository
     mirror = Mirror(repository)
@@ -44,13 +60,14 @@ def _open(
         evidence = prove(job, fork, tree, built_on=[approval.change.tree for approval in approvals])
     commit_session_log(job, branch, Session(fork, title, approvals, tickets, evidence))
     body = describe(fork, tree, approvals, tickets, evidence)
+    if existing := repository.pull_requests.filter(head_branch=branch, state=PullRequest.State.OPEN).first():
+        body = _keeping_ticks(body, existing.body, is_edited=is_edited)
     draft = any(approval.change.suggestion.is_automatic for approval in approvals)
     title = title_of([approval.change for approval in approvals], title)
-    seemed_external = repository.pull_requests.filter(head_branch=branch, is_external=True, closed_at=None).exists()
     pull_request = open_pull_request(
         repository=repository, branch=branch, title=title, body=body, actor=job.actor, draft=draft
     )
-    if seemed_external:  # A poll found it first, so nobody was told.
+    if existing and existing.is_external:  # A poll found it first, so nobody was told.
         notify_maintainers(pull_request=pull_request)
     link_pull_request(tickets=tickets, pull_request=pull_request, actor=job.actor)
     job.report(f"Pull request {pull_request.reference} is {pull_request.state}", url=pull_request.get_absolute_url())
@@ -73,7 +90,7 @@ def rewrite(job: RunningJob, pull_request: PullRequest, *, title: str | None, bo
         raise Conflict(f"{pull_request.reference} has been merged or closed, so its text stays as it is.")
     store_text([approval.change for approval in approvals], title=title, body=body)
     tickets = sorted(pull_request.tickets.all(), key=lambda ticket: ticket != first)
-    _open(job, pull_request.head_branch, pull_request.title, approvals, tickets)
+    _open(job, pull_request.head_branch, pull_request.title, approvals, tickets, is_edited=body is not None)
 
 
 def _branch_for(ticket: Ticket, mirror: Mirror, commits: Sequence[str]) -> str:
@@ -115,7 +132,8 @@ def open_for_ticket(
     branch = _branch_for(ticket, mirror, [approval.commit_sha for approval in wanted])
     if commits != [mirror.branch_head(branch)]:
         job.report(f"Gathering {counted(len(commits), 'approved change')} on {branch}")
-        gather_commits(repository=ticket.repository, commits=commits, branch=branch, actor=job.actor)
+        sign_off = is_signed_off(wanted[-1].message)
+        gather_commits(repository=ticket.repository, commits=commits, branch=branch, actor=job.actor, sign_off=sign_off)
 
     head = mirror.branch_head(branch)
     included = [approval for approval in unmerged_approvals(family) if mirror.contains(head, approval.commit_sha)]

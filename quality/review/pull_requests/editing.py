@@ -12,6 +12,7 @@ from quad.jobs.running import RunningJob
 from quad.models import Membership
 from quality.review.descriptions import editable_part
 from quality.review.jobs import start_or_join
+from quality.review.pull_requests.checkboxes import with_ticks_of
 from quality.review.pull_requests.creation import rewrite
 from quality.review.pull_requests.editable_text import require_publishable
 from quality.review.pull_requests.jobs import pull_request_of, ticket_of
@@ -25,7 +26,7 @@ def editable_text_of(pull_request: PullRequest) -> str:
     if not (changes := changes_up_to(repository, pull_request.head_commit) if is_ours else []):
         raise Conflict("QUAD can edit only an open pull request of its own, with a change that was approved here.")
     base = Base(repository, pull_request.base_branch, fork_point(pull_request))
-    return editable_part(base, changes, ticket_of(pull_request))
+    return with_ticks_of(pull_request.body, editable_part(base, changes, ticket_of(pull_request)))
 
 
 @job_kind("quality.edit_pull_request", Queue.INTERACTIVE)

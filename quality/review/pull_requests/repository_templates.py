@@ -7,13 +7,13 @@ from typing import Any
 import yaml
 
 from quad.core.text import storable
+from quality.review.pull_requests.checkboxes import unticked
 
 MAX_TEMPLATE_BYTES = 20_000
 
 _FRONT_MATTER = re.compile(r"\A---\n(?=[\w-]+:).*?\n---\n", re.DOTALL)
 # Folds, which QUAD's text may not hold, and GitLab's variables and quick actions, which only its own form acts on.
 _UNUSABLE = re.compile(r"</?(?:details|summary)\b[^<>]*>|%\{\w+\}|^/[a-z_]+(?: .*)?$", re.MULTILINE)
-_TICKED = re.compile(r"^([ \t>]*(?:(?:[-*+]|\d+[.)])[ \t]+)+)\[[xX]\]", re.MULTILINE)
 # A heading or a line in bold. Comments and code are matched too, so that none is found inside them.
 _HEADING = re.compile(
     r"<!--(?s:.*?)(?:-->|\Z)|^```(?s:.*?)(?:^```|\Z)|^(?P<heading>#{1,6} .*|\*\*.*\*\*:?[ \t]*|\w.*\n[=-]{3,})$",
@@ -23,10 +23,6 @@ _SUMMARY = re.compile(r"descri|summar|overview|what|why|purpose|motivation|chang
 _NO_SUMMARY = re.compile(r"type|kind|breaking|check|test", re.IGNORECASE)
 _TESTING = re.compile(r"\btest(?:s|ed|ing)?\b", re.IGNORECASE)
 _TICKET = re.compile(r"\b(?:issue|ticket)", re.IGNORECASE)
-
-
-def unticked(markdown: str) -> str:
-    return _TICKED.sub(r"\1[ ]", markdown)
 
 
 def _form_parts(form: Any) -> Iterator[str]:

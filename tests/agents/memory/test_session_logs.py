@@ -46,6 +46,18 @@ def test_the_log_is_the_servers_own_commit_above_the_approved_one(opened, remote
     assert log.count("<!--") == 2
 
 
+def test_the_approver_signs_the_log_off_as_its_author_where_that_is_usual(remembering, implemented, api, remote):
+    for number in range(3):
+        remote.commit({f"{number}.txt": "x\n"}, "Add a file\n\nSigned-off-by: Colleague <colleague@example.com>")
+
+    opened = api.post(APPROVE, message_id=implemented().pk, create_pr=True)
+
+    assert opened["log_commit_sha"] == remote.branches()[opened["branch"]]
+    for commit in (opened["commit_sha"], opened["log_commit_sha"]):
+        names = remote.git("log", "-1", "--format=%an <%ae>%n%(trailers:key=Signed-off-by,valueonly)", commit)
+        assert names.splitlines() == ["Teammate <teammate@example.com>"] * 2
+
+
 def test_the_review_shows_the_log_commit_before_and_after(
     remembering, implemented, api, client_as, teammate, remote, log_path
 ):

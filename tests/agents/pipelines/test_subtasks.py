@@ -59,6 +59,20 @@ def test_what_a_colleague_added_to_a_subtasks_branch_is_gathered_too(api, model,
     assert b"WELCOME" in remote.read("shop/codes.py", gathered)
 
 
+def test_a_merge_of_signed_off_subtasks_is_signed_off(api, model, remote):
+    for number in range(3):
+        remote.commit({f"{number}.txt": "x\n"}, "Add a file\n\nSigned-off-by: Colleague <colleague@example.com>")
+    model.reply("implement", FIRST, SECOND)
+    branch = api.post(APPROVE, message_id=implement(api, "SHOP-1-1"))["branch"]
+    api.post(APPROVE, message_id=implement(api, "SHOP-1-2"))
+    remote.commit({"by_hand.txt": "x\n"}, branch=branch)
+
+    gathered = api.post(CREATE_PR, ticket_id="SHOP-1")["branch"]
+
+    merge = remote.git("log", "--merges", "--format=%B", f"main..{gathered}")
+    assert merge.endswith("Signed-off-by: Teammate <teammate@example.com>")
+
+
 def test_implement_all_offers_one_review_and_one_commit(api, model, remote):
     model.reply("implement", FIRST, SECOND)
     change = implement(api, "SHOP-1", action="implement_all")

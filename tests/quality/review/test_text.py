@@ -6,6 +6,7 @@ from markdown_it import MarkdownIt
 from gitops.forges.descriptions import marked, own_part, with_section
 from gitops.models import Change, PullRequest, Repository
 from quality.review.commit_messages import commit_message
+from quality.review.pull_requests.checkboxes import with_ticks_of
 from quality.review.pull_requests.editable_text import BOUNDARY, contained
 from quality.review.pull_requests.repository_templates import filled_in, template_in
 from tests.support.jobs import run_jobs
@@ -137,6 +138,29 @@ def test_text_from_the_api_is_used_and_outlasts_a_further_change(api, change, pr
     run_jobs()
     opened.refresh_from_db()
     assert (opened.title, opened.body.partition("\n\n---")[0]) == ("Both", "All of it.")
+
+
+def test_ticked_boxes_outlast_a_further_change_and_an_edit(api, propose, remote, client_as, teammate):
+    remote.commit({".github/pull_request_template.md": TEMPLATE})
+    approve(api, propose(diff(FIX_SHIPPING) | {"validation_steps": ["Order fifty"]}), create_pr=True)
+    opened = PullRequest.objects.get()
+    opened.body = opened.body.replace("[ ] All tests", "[x] All tests").replace("[ ] Order", "[X] Order")
+    opened.save()  # As a poll stores what was ticked on the host.
+
+    approve(api, propose(diff(create("NOTES.md", "Fifty.\n"), explanation="Adds notes.")))
+
+    opened.refresh_from_db()
+    assert all(words in opened.body for words in ("Adds notes.", "[ ] Bug fix", "[x] All tests", "[x] Order fifty"))
+    client, url = client_as(teammate), f"{opened.get_absolute_url()}/edit"
+    assert "[x] All tests" in client.get(url).text
+    client.post(url, {"pull_request_body": "- [ ] All tests pass"})
+    run_jobs()
+    opened.refresh_from_db()
+    assert all(words in opened.body for words in ("[ ] All tests", "[x] Order fifty"))
+
+
+def test_boxes_with_one_label_keep_their_own_ticks():
+    assert with_ticks_of("- [ ] Yes\r\n- [x] Yes\r\n", "- [ ] Yes\n" * 3) == "- [ ] Yes\n- [x] Yes\n- [ ] Yes\n"
 
 
 def test_a_typed_body_cannot_pass_for_quads_trailers():
