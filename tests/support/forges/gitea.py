@@ -44,8 +44,6 @@ PASSWORD_HASH_ALGO = pbkdf2
 ENABLED = false
 [api]
 MAX_RESPONSE_ITEMS = 2
-[queue]
-TYPE = channel
 [webhook]
 ALLOWED_HOST_LIST = loopback
 DELIVER_TIMEOUT = 120
