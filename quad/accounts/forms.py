@@ -63,9 +63,13 @@ class TokenForm(forms.Form):
         required=False,
     )
     access = forms.ChoiceField(
-        choices=[("write", "All that your role allows"), ("read", "Read-only")],
+        choices=[
+            ("write", "All that your role allows"),
+            ("read", "Read-only"),
+            ("mcp", "MCP only, for a coding agent"),
+        ],
         required=False,
-        help_text="A read-only token can neither change anything nor use a model.",
+        help_text="Read-only changes nothing and uses no model. MCP only cannot approve or merge.",
     )
 
 

@@ -232,6 +232,8 @@ class ApiToken(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     expires_at = models.DateTimeField("expires", null=True, blank=True)
     is_read_only = models.BooleanField("read-only", default=False, db_default=False)
+    # An agent with a shell can read its own token, and the API would let it approve its own work.
+    is_mcp_only = models.BooleanField("MCP only", default=False, db_default=False)
     last_used_minute = models.DateTimeField(null=True, editable=False)
     calls_that_minute = models.PositiveIntegerField(default=0, editable=False)
 

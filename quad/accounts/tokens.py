@@ -20,14 +20,22 @@ MAX_DAYS = 3650
 MAKE_ONE = "under Settings, API tokens."
 
 
-def create_token(*, actor: Membership, name: str, days: int | None = None, is_read_only: bool = False) -> str:
+def create_token(
+    *, actor: Membership, name: str, days: int | None = None, is_read_only: bool = False, is_mcp_only: bool = False
+) -> str:
     """With no `days`, the token works until it is revoked."""
     if days is not None and not 1 <= days <= MAX_DAYS:
         raise InvalidInput(f"A token can last from 1 to {MAX_DAYS:,} days, not {days:,}.")
     name = one_line(name)[:100] or "Unnamed"
     expires_at = timezone.now() + timedelta(days=days) if days else None
-    token = ApiToken.objects.create(member=actor, name=name, expires_at=expires_at, is_read_only=is_read_only)
-    limits = ["read-only" if is_read_only else "", f"until {expires_at:%Y-%m-%d}" if expires_at else ""]
+    token = ApiToken.objects.create(
+        member=actor, name=name, expires_at=expires_at, is_read_only=is_read_only, is_mcp_only=is_mcp_only
+    )
+    limits = [
+        "read-only" * is_read_only,
+        "MCP only" * is_mcp_only,
+        f"until {expires_at:%Y-%m-%d}" if expires_at else "",
+    ]
     audit.record(actor, "token.created", name, ", ".join(filter(None, limits)))
     claims = {"jti": str(token.pk), "sub": actor.user.email, "org": actor.organization.slug}
     return jwt.encode(claims, derive_key("API tokens"), ALGORITHM)

@@ -124,7 +124,7 @@ class MemberAdmin(OrganizationAdmin):
 class ApiTokenAdmin(ReadOnly, OrganizationAdmin):
     purpose = "Members make their own tokens, under Settings, API tokens. Deleting one here revokes it."
     organization_path = "member__organization"
-    fields = list_display = ["name", "member", "is_read_only", "created_at", "expires_at", "last_used"]
+    fields = list_display = ["name", "member", "is_read_only", "is_mcp_only", "created_at", "expires_at", "last_used"]
     list_select_related = ["member__user"]
 
     @admin.display(ordering="last_used_minute")

@@ -17,9 +17,18 @@ class Command(BaseCommand):
         parser.add_argument("--name", default="Command line", help="What Settings lists the token as.")
         parser.add_argument("--expires-in", type=int, metavar="DAYS", help="By default it works until it is revoked.")
         parser.add_argument("--read-only", action="store_true", help="It can neither change anything nor use a model.")
+        parser.add_argument("--mcp-only", action="store_true", help="For a coding agent: the API refuses it.")
 
     def handle(
-        self, *, email: str, org: str | None, name: str, expires_in: int | None, read_only: bool, **_: Any
+        self,
+        *,
+        email: str,
+        org: str | None,
+        name: str,
+        expires_in: int | None,
+        read_only: bool,
+        mcp_only: bool,
+        **_: Any,
     ) -> None:
         found = Membership.objects.filter(user__email=User.normalize_username(email), user__is_active=True)
         members = list(found.filter(organization__slug=org) if org else found)
@@ -28,4 +37,5 @@ class Command(BaseCommand):
         if len(members) > 1:
             slugs = ", ".join(sorted(member.organization.slug for member in members))
             raise InvalidInput(f"{email} belongs to several organizations. Choose one with --org: {slugs}.")
-        self.stdout.write(create_token(actor=members[0], name=name, days=expires_in, is_read_only=read_only))
+        token = create_token(actor=members[0], name=name, days=expires_in, is_read_only=read_only, is_mcp_only=mcp_only)
+        self.stdout.write(token)

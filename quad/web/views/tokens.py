@@ -29,7 +29,7 @@ def _page(request: HttpRequest, member: Membership, form: TokenForm) -> HttpResp
 
 @page
 def tokens(request: HttpRequest, member: Membership) -> HttpResponse:
-    return _page(request, member, TokenForm())
+    return _page(request, member, TokenForm(initial={"access": request.GET.get("access")}))
 
 
 @action(Role.VIEWER)
@@ -37,7 +37,13 @@ def create(request: HttpRequest, member: Membership) -> HttpResponse:
     if not (form := TokenForm(request.POST)).is_valid():
         return _page(request, member, form)
     asked = form.cleaned_data
-    token = create_token(actor=member, name=asked["name"], days=asked["days"], is_read_only=asked["access"] == "read")
+    token = create_token(
+        actor=member,
+        name=asked["name"],
+        days=asked["days"],
+        is_read_only=asked["access"] == "read",
+        is_mcp_only=asked["access"] == "mcp",
+    )
     new_secrets.show(request, _path(member), f"Here is the token “{asked['name']}”.", token)
     return redirect(_path(member))
 

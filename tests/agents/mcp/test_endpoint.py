@@ -90,6 +90,21 @@ def test_a_viewer_and_a_read_only_token_can_only_read(agent_as, viewer, owner, t
     assert agent.call("get_ticket", ticket=ticket.key)["title"] == ticket.title
 
 
+def test_a_token_for_mcp_only_does_not_open_the_api(agent_as, api, owner, ticket):
+    agent = agent_as(owner, is_mcp_only=True)
+    assert agent.call("update_ticket", ticket=ticket.key, title="New")["title"] == "New"
+    api.token = agent.token
+    for method, path in [("POST", "/api/ai/dev-agent/approve"), ("GET", f"/api/tickets/{ticket.key}")]:
+        assert api.refusal(403, path, method)["code"] == "mcp_only_token"
+
+
+def test_settings_offers_a_token_for_mcp_only(client_as, teammate):
+    client = client_as(teammate)
+    assert 'value="mcp" selected' in client.get("/o/acme/settings/tokens?access=mcp").text
+    client.post("/o/acme/settings/tokens/new", {"name": "My editor", "access": "mcp"})
+    assert teammate.tokens.get().is_mcp_only
+
+
 def test_a_wrong_argument_is_named(agent, repository):
     schema = agent.tools()["verify_patch"].input_schema
     assert (schema["required"], "caller" in schema["properties"]) == (["repository", "patch"], False)
