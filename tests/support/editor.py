@@ -128,7 +128,7 @@ class Editor:
         return self.run("workbench.branch")
 
     def open_pull_request(self):
-        self.page.get_by_role("button", name="Open a pull request").click()
+        self.page.get_by_role("button", name="Open pull request").click()
         expect(self.messages).to_contain_text(re.compile(r"Pull request #\d+ is open"))
 
 

@@ -42,7 +42,7 @@ export function startCommands({ stage, tabs, tree, files, navigation, search, br
     commands.push(
       { label: "Show or hide this file's changes", run: () => tabs.toggleDiff() },
       { label: "Switch, create or delete a branch", button: "branch", run: () => branches.choose() },
-      { label: "Open a pull request", run: () => changes.openPullRequest() },
+      { label: "Open pull request", run: () => changes.openPullRequest() },
     );
   }
 

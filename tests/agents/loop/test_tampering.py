@@ -37,7 +37,7 @@ def test_a_weakened_test_proves_nothing_and_needs_a_reason(implement, api, teamm
     assert (again["verdict"], again["alterations"]) == ("tests_altered", data["evidence"]["alterations"])
     assert api.refusal(409, APPROVE, message_id=data["message_id"])["code"] == "tests_altered"
     api.post(APPROVE, message_id=data["message_id"], override_reason="Fifty costs one.", create_pr=True)
-    assert "`tests_altered`" in PullRequest.objects.get().body
+    assert "**Tests altered.**" in PullRequest.objects.get().body
 
 
 def test_a_corrected_test_that_proves_the_change_needs_no_reason(implement):
