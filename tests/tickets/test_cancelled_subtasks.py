@@ -3,7 +3,7 @@
 import pytest
 from django.db import connection
 
-from agents.pipelines.tasks import start_implementation
+from agents.pipelines.tasks import request_changes, start_implementation
 from gitops.changes.services import tree_of
 from gitops.models import Change
 from quad.jobs.services import resume_job
@@ -53,6 +53,17 @@ def test_its_change_leaves_the_stack_and_can_be_brought_back(steps, cancel, api,
     api.call("PATCH", "/api/tickets/SHOP-1-1", {"status": "cancelled"})
     assert written(implement(api, "SHOP-1", action="implement_all")) == ["second.txt"]
     assert api.call("DELETE", "/api/tickets/SHOP-1-1")["key"] == "SHOP-1-1"
+
+
+@pytest.mark.parametrize("key", ["SHOP-1", "SHOP-1-1"])
+def test_a_revision_that_was_asked_for_is_stopped(steps, api, model, teammate, key):
+    model.reply("implement", FIRST)
+    job = request_changes(change=implement(api, "SHOP-1-1"), actor=teammate, message="Make it 2.")
+
+    api.call("PATCH", f"/api/tickets/{key}", {"status": "cancelled"})
+
+    job.refresh_from_db()
+    assert job.state == "cancelled"
 
 
 def test_an_approved_change_is_said_to_stay(steps, cancel, api, model):

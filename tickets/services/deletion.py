@@ -74,7 +74,7 @@ def delete_tickets(*, tickets: Sequence[Ticket], actor: Membership) -> Deletion:
     actor.require(Role.DEVELOPER)
     ids = [ticket.pk for ticket in tickets]
     families = Ticket.objects.filter(Q(pk__in=ids) | Q(parent__in=ids))
-    cancel_jobs(list(families.all()), actor)
+    cancel_jobs(unfinished_jobs(families.all()), actor)
     deletion = plan_deletion(list(families.select_for_update(no_key=True).order_by("pk")))
     if not deletion.tickets:
         raise NotFound("That has already been deleted.")

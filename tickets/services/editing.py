@@ -41,8 +41,8 @@ def lock(ticket: Ticket) -> None:
 def locked(ticket: Ticket) -> Iterator[None]:
     """A transaction in which the ticket is up to date, and nobody else can change it."""
     with transaction.atomic():
-        list(unfinished_jobs(family_of(ticket)).select_for_update(no_key=True))  # First, as in `cancel_jobs`.
-        lock(ticket)
+        list(_jobs_on_them_and_their_changes(family_of(ticket)).select_for_update(no_key=True))
+        lock(ticket)  # After the jobs, as `cancel_jobs` asks.
         yield
 
 
@@ -56,9 +56,16 @@ def unfinished_jobs(tickets: Iterable[Ticket]) -> QuerySet[Job]:
     return Job.objects.filter(subject__in=[ticket.job_subject for ticket in tickets], state__in=UNFINISHED)
 
 
-def cancel_jobs(tickets: Sequence[Ticket], actor: Membership) -> None:
-    """Call it before locking the tickets, since a job locks its own row first."""
-    for job in unfinished_jobs(tickets).select_for_update(no_key=True):
+def _jobs_on_them_and_their_changes(tickets: Sequence[Ticket]) -> QuerySet[Job]:
+    """A change that has been approved is left to be pushed."""
+    changes = Change.objects.filter(tickets__in=tickets, state__in=OPEN).only("pk")
+    subjects = [change.job_subject for change in changes]
+    return unfinished_jobs(tickets) | Job.objects.filter(subject__in=subjects, state__in=UNFINISHED)
+
+
+def cancel_jobs(jobs: QuerySet[Job], actor: Membership) -> None:
+    """Call it before locking their tickets, since a job locks its own row first."""
+    for job in jobs.select_for_update(no_key=True):
         cancel_job(job=job, actor=actor)
 
 
@@ -176,7 +183,8 @@ def _stop_work_if_cancelled(tickets: Sequence[Ticket], actor: Membership | None,
     if actor and fields.get("status") == Status.CANCELLED:
         # The parent's job would hand over what it has of a subtask that is under way. It skips one that is not.
         parents = [one.parent for one in tickets if one.parent and one.status == Status.IN_PROGRESS]
-        cancel_jobs([*tickets, *Ticket.objects.filter(parent__in=tickets), *parents], actor)
+        cancelled = [*tickets, *Ticket.objects.filter(parent__in=tickets)]
+        cancel_jobs(_jobs_on_them_and_their_changes(cancelled) | unfinished_jobs(parents), actor)
 
 
 @transaction.atomic
