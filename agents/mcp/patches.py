@@ -12,7 +12,7 @@ from gitops.models import Change, ChangeFile, Repository
 from gitops.patches.applying import PatchConflict, apply_patch
 from gitops.patches.parsing import Patch, PatchRefused
 from gitops.repositories.services import sync_repository
-from quad.core.errors import Conflict, Forbidden, InvalidInput
+from quad.core.errors import Conflict, Forbidden, InvalidInput, NotFound
 from quad.core.text import counted, one_line
 from quad.jobs.running import RunningJob
 from quad.models import Membership
@@ -26,7 +26,7 @@ from quality.gates.trail import Trail
 from quality.review.bases import base_for, current_base
 from quality.review.drafts import Draft
 from quality.review.submission import Origin, submit_change
-from tickets.models import Ticket
+from tickets.models import Status, Ticket
 from tickets.services import start_work
 
 JOB_KIND = "agents.verify_patch"
@@ -152,6 +152,16 @@ def _sent_before(submission: Submission, actor: Membership, base: Base, tree: Tr
     return (same.filter(tickets=submission.ticket) if submission.ticket else same).first()
 
 
+def _as_it_is_now(ticket: Ticket, repository: Repository) -> Ticket:
+    """The job is the repository's, so nothing that is done to the ticket stops it."""
+    cure = "Send the patch again without `ticket`."
+    if (now := repository.tickets.filter(pk=ticket.pk).first()) is None:
+        raise NotFound(f"{ticket.key} was deleted or moved while the patch was tested. {cure}")
+    if now.status == Status.CANCELLED and ticket.status != Status.CANCELLED:
+        raise Conflict(f"{ticket.key} was cancelled while the patch was tested. {cure}", code="ticket_cancelled")
+    return now
+
+
 def _submit(job: RunningJob, submission: Submission, base: Base, draft: Draft, title: str) -> Change:
     actor, ticket = job.actor, submission.ticket
     key = ticket.key if ticket else ""
@@ -191,6 +201,8 @@ def verify(job: RunningJob, submission: Submission) -> Change:
     title, explanation = _title(submission, files), _explanation(submission)
     if same and same == submission.previous and title == same.title and explanation in ("", same.explanation):
         return same
+    if submission.ticket:
+        submission = replace(submission, ticket=_as_it_is_now(submission.ticket, submission.repository))
     if not submission.previous:  # The ticket may have got a change while the tests ran.
         submission = replace(submission, previous=change_to_replace(job.actor, submission.ticket, None))
     return _submit(job, submission, base, Draft(tree, explanation), title)

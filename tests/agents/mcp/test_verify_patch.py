@@ -1,5 +1,7 @@
 """Another agent's patch, from its verdict to a pull request."""
 
+from functools import partial
+
 import pytest
 from django.utils import timezone
 
@@ -17,6 +19,8 @@ from tests.support.jobs import run_jobs
 from tests.support.mcp import patch_of
 from tests.support.remotes import BUG, FIX, git
 from tests.support.replies import APPROVE, IMPLEMENT, THE_FIX
+from tickets.models import Ticket
+from tickets.services import delete_ticket, update_ticket
 
 pytestmark = pytest.mark.usefixtures("tested")
 
@@ -145,6 +149,24 @@ def test_a_change_that_arrives_while_the_tests_run_is_not_replaced(agent, remote
     refusal = agent.refusal("verify_patch", repository="shop", patch=patch_of(remote, FIXED), ticket=ticket.key)
 
     assert (refusal["code"], Change.objects.get().state) == ("ticket_has_change", "proposed")
+
+
+@pytest.mark.parametrize(
+    ("act", "code", "left"),
+    [(partial(update_ticket, status="cancelled"), "ticket_cancelled", ["cancelled"]), (delete_ticket, "not_found", [])],
+)
+def test_a_ticket_that_is_given_up_while_the_tests_run_stays_so(
+    agent, remote, ticket, maintainer, monkeypatch, act, code, left
+):
+    def prove_while_a_colleague_acts(job, base, tree, **options):
+        act(ticket=ticket, actor=maintainer)
+        return prove(job, base, tree, **options)
+
+    monkeypatch.setattr("agents.mcp.patches.prove", prove_while_a_colleague_acts)
+    refusal = agent.refusal("verify_patch", repository="shop", patch=patch_of(remote, FIXED), ticket=ticket.key)
+
+    assert (refusal["code"], Change.objects.count()) == (code, 0)
+    assert list(Ticket.objects.values_list("status", flat=True)) == left
 
 
 def test_a_call_that_does_not_wait_gives_one_job_to_follow(agent, api, remote, repository):
