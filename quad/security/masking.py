@@ -5,6 +5,7 @@ import hmac
 import logging
 import re
 import secrets
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from django.core.exceptions import ImproperlyConfigured
@@ -114,6 +115,10 @@ def has_placeholder(text: str) -> bool:
 
 def adds_placeholder(old: str, new: str) -> bool:
     return not set(_TRACE_OF_PLACEHOLDER.findall(new)) <= set(_TRACE_OF_PLACEHOLDER.findall(old))
+
+
+def loses_placeholder(old: str, new: str) -> bool:
+    return not Counter(_PLACEHOLDER.findall(old)) <= Counter(_PLACEHOLDER.findall(new))
 
 
 def restore(text: str, original: str, path: str = "", known: KnownSecrets = NO_SECRETS) -> str:

@@ -4,6 +4,7 @@ from functools import cache
 from itertools import islice
 from typing import Annotated, Any
 
+from django.db import transaction
 from django.db.models import TextChoices
 from pydantic import Field, WithJsonSchema
 
@@ -15,10 +16,10 @@ from gitops.repositories.access import access_repository
 from quad.core.errors import InvalidInput
 from quad.jobs.models import UNFINISHED
 from quad.models import Membership, Role, User
-from quad.security.masking import restore
+from quad.security.masking import loses_placeholder, restore
 from tickets import services
 from tickets.models import Priority, Status, Ticket, TicketType
-from tickets.selectors.lists import NEWEST_FIRST, matching
+from tickets.selectors.lists import MAX_WORDS, NEWEST_FIRST, matching
 
 MAX_COMMENTS = 30
 
@@ -86,6 +87,14 @@ def _details(caller: Caller, ticket: Ticket) -> Result:
     }
 
 
+def _matches_when_masked(ticket: Ticket, query: str, redactor: Redactor) -> bool:
+    """Or a secret could be guessed letter by letter."""
+    if query.upper() in ("", ticket.key, ticket.original_key.upper()):
+        return True
+    text = "\n".join(redactor.masked([ticket.title, ticket.description])).upper()
+    return all(word in text for word in query.upper().split()[:MAX_WORDS])
+
+
 @tool("List and search tickets")
 def list_tickets(
     caller: Caller,
@@ -102,12 +111,14 @@ def list_tickets(
         is_archived=False, **_given(caller, repository=chosen, status=status, assignee=assignee)
     )
     tickets = tickets if chosen else tickets.filter(repository__archived_at=None)
-    tickets = tickets.filter(matching(query.strip())) if query.strip() else tickets
+    query = query.strip()
+    tickets = tickets.filter(matching(query)) if query else tickets.defer("description")
     redactor_of = cache(Redactor)
-    ordered = tickets.select_related("repository", "assignee").defer("description").order_by(*NEWEST_FIRST)
+    ordered = tickets.select_related("repository", "assignee").order_by(*NEWEST_FIRST)
     # A withheld ticket is left out, since even a match would tell what it says.
     shown = (one for one in ordered.iterator(200) if not redactor_of(one.repository).hides(*one.derived_from))
-    page = list(islice(shown, offset, offset + limit + 1))
+    found = (one for one in shown if _matches_when_masked(one, query, redactor_of(one.repository)))
+    page = list(islice(found, offset, offset + limit + 1))
     rows = [_summary(ticket, redactor_of(ticket.repository)) for ticket in page[:limit]]
     return {"tickets": rows, "next_offset": offset + limit if page[limit:] else None}
 
@@ -157,10 +168,16 @@ def update_ticket(
     """Replaces the fields that are given, and leaves the others as they are."""
     found = access_visible_ticket(caller.member, ticket)
     fields = _given(caller, status=status, ticket_type=ticket_type, priority=priority, labels=labels, assignee=assignee)
-    for name, text in _given(caller, title=title, description=description).items():
-        # The agent read the text masked, and must not wipe out what it could not see.
-        fields[name] = restore(text, getattr(found, name), known=Redactor(found.repository).known)
-    return _details(caller, services.update_ticket(ticket=found, actor=caller.member, **fields))
+    texts, redactor = _given(caller, title=title, description=description), Redactor(found.repository)
+    # The agent read the text masked, and must not wipe out what it could not see.
+    fields |= {name: restore(text, getattr(found, name), known=redactor.known) for name, text in texts.items()}
+    with transaction.atomic():
+        services.update_ticket(ticket=found, actor=caller.member, **fields)
+        for name, text in texts.items():
+            # A secret may be told only by the words around it. Moved away from them, it would be read back unmasked.
+            if loses_placeholder(text, redactor.masked(getattr(found, name))):
+                raise InvalidInput(f"{name}: This would expose a masked secret. Leave its line as it is, or remove it.")
+    return _details(caller, found)
 
 
 @tool("Comment on a ticket", Role.DEVELOPER)

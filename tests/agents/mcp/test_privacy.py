@@ -72,6 +72,23 @@ def test_secrets_are_masked_and_an_edit_does_not_wipe_them_out(agent, repository
     assert "placeholder" in agent.refusal("verify_patch", repository="shop", patch=copied)["message"]
 
 
+def test_a_secret_in_a_ticket_can_be_neither_moved_into_view_nor_searched_for(agent, repository, teammate):
+    secret = "Qw8Zr3Np6Hy1Bc5D"  # In no file, so only its name marks it.
+    written = f'It fails with password = "{secret}"'
+    ticket = create_ticket(repository=repository, actor=teammate, title="Log in", description=written)
+    masked = agent.call("get_ticket", ticket=ticket.key)["description"]
+    placeholder = masked.split('"')[1]
+
+    for moved in (placeholder, f"{masked}\n\nSee {placeholder}"):
+        assert "expose" in agent.refusal("update_ticket", ticket=ticket.key, description=moved)["message"]
+    agent.call("update_ticket", ticket=ticket.key, description=f"On Mondays.\n\n{masked}")
+
+    ticket.refresh_from_db()
+    assert ticket.description == f"On Mondays.\n\n{written}"
+    found = [agent.call("list_tickets", query=query)["tickets"] for query in (secret[:5], "FAILS log", "shop-1")]
+    assert list(map(len, found)) == [0, 1, 1]
+
+
 def test_a_patch_can_neither_change_nor_move_a_restricted_file(agent, repository, remote):
     for files in ({DEAL: "x = 1\n"}, {DEAL: None, "shop/deal.py": PRIVATE[DEAL]}):
         assert agent.refusal("verify_patch", repository="shop", patch=patch_of(remote, files))["code"] == "restricted"
