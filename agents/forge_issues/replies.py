@@ -8,6 +8,7 @@ import hashlib
 import textwrap
 
 from agents.forge_issues.models import IssueRequest, IssueTrigger
+from agents.runs.restrictions import may_quote_hidden_files, may_show_question
 from gitops.forges import Denied, Forge
 from quad.core.absolute_urls import absolute_url
 from quad.core.markdown import fenced
@@ -18,6 +19,7 @@ from quality.review.gate_replies import question_key
 from tickets.services import record_history
 
 WRAP_AT = 90
+WITHHELD = "It may quote files that the team keeps to local models, so only QUAD shows the text."
 
 
 def _mark(state: str) -> str:
@@ -54,10 +56,12 @@ def _news_of(job: Job) -> list[str]:
             how = f"To go on, comment `/quad` and your answer, or answer in QUAD: {link}"
         else:
             how = f"A member has to decide this in QUAD: {link}"
-        return ["QUAD needs an answer first.", _as_text(job.question["text"]), how]
+        question = _as_text(job.question["text"]) if may_show_question(job) else WITHHELD
+        return ["QUAD needs an answer first.", question, how]
     if job.state == State.FAILED:
         how = f"To try again, comment `/quad` as before. The details are in QUAD: {link}"
-        return ["QUAD could not finish this.", _as_text(job.error["message"]), how]
+        cause = WITHHELD if may_quote_hidden_files(job) else _as_text(job.error["message"])
+        return ["QUAD could not finish this.", cause, how]
     return [f"The work on this was cancelled in QUAD: {link}", "Comment `/quad` to start it again."]
 
 

@@ -7,6 +7,7 @@ alternative text and attributes alike, with no list of tricks to keep up to date
 import re
 import unicodedata
 from html.parser import HTMLParser
+from urllib.parse import unquote
 
 import nh3
 from markdown_it import MarkdownIt
@@ -16,7 +17,7 @@ from quad.core.markdown import fenced
 # Without emphasis, __init__.py stays as it was typed.
 _markdown = MarkdownIt("commonmark", {"html": True}).enable("table").disable("emphasis")
 _cleaner = nh3.Cleaner(
-    attributes={"*": {"hidden", "style"}, "code": {"class"}},
+    attributes={"*": {"hidden", "style"}, "code": {"class"}, "img": {"src"}},
     clean_content_tags={"script", "style", "template", "noscript", "iframe", "object", "video", "audio", "svg"},
 )
 
@@ -48,6 +49,7 @@ class _Reader(HTMLParser):
     def __init__(self) -> None:
         super().__init__()
         self.text = ""
+        self.image_links: set[str] = set()
         self._hidden_depth = 0
         self._listing: str | None = None
         self._is_suggestion = False
@@ -64,6 +66,8 @@ class _Reader(HTMLParser):
             self._is_suggestion |= given.get("class") == "language-suggestion"
         elif tag == "pre":
             self._listing, self._is_suggestion = "", False
+        elif tag == "img":
+            self.image_links.add(unquote(given.get("src") or ""))
         else:
             if tag in _BLOCKS or tag == "br":
                 self._end_line()
@@ -90,8 +94,17 @@ class _Reader(HTMLParser):
             self.text += _PHANTOM.sub("", data)
 
 
-def visible_text(markdown: str) -> str:
+def _read(markdown: str) -> _Reader:
     reader = _Reader()
     reader.feed(_cleaner.clean(_markdown.render(markdown)))
     reader.close()
-    return without_invisibles(reader.text).strip()
+    return reader
+
+
+def visible_text(markdown: str) -> str:
+    return without_invisibles(_read(markdown).text).strip()
+
+
+def visible_image_links(markdown: str) -> set[str]:
+    """Without their percent-encoding."""
+    return _read(markdown).image_links

@@ -7,7 +7,6 @@ from django.db import transaction
 from django.http import Http404
 from pydantic import Field
 
-from agents.gateway.models import Run
 from agents.mcp.calls import Caller
 from agents.mcp.privacy import WITHHELD, Redactor, access_visible_ticket
 from agents.mcp.results import describe_change
@@ -15,6 +14,7 @@ from agents.mcp.tasks import verify_patch_job
 from agents.mcp.tools.base import Result, TicketKey, Wait, WaitSeconds, tool
 from agents.mcp.tools.code import search_results
 from agents.pipelines.tasks import implement_job, start_implementation
+from agents.runs.restrictions import may_quote_hidden_files, may_show_question
 from gitops.models import Repository
 from gitops.repositories.access import access_change
 from indexing.search.tasks import search_when_indexed
@@ -24,7 +24,6 @@ from quad.jobs.models import Job, JobEvent, State
 from quad.models import Membership, Role
 from quad.web.views.jobs import access_job
 from quality.evidence.verdicts import Failure
-from quality.gates.assessments import Readiness
 from quality.review.gate_replies import question_key
 from tickets.selectors.access import access_ticket
 
@@ -51,22 +50,10 @@ def _repository_of(member: Membership, job: Job) -> Repository:
     raise NotFound("The job's repository has been deleted.")
 
 
-def _may_quote_hidden_files(job: Job, redactor: Redactor) -> bool:
-    """Whether a model's words may be in its timeline, its question or its error, and may come from such files."""
-    return redactor.hides_output and Run.objects.filter(job=job, replies__isnull=False).exists()
-
-
-def _shows_question(member: Membership, job: Job, redactor: Redactor) -> bool:
-    if job.question["key"] in map(question_key, ("size", "context")):  # These record what their model had seen.
-        ticket = access_ticket(member, job.arguments["ticket_id"])
-        return not redactor.hides(*Readiness.of(ticket).assessment.derived_from)
-    return not _may_quote_hidden_files(job, redactor)
-
-
-def _may_answer(member: Membership, job: Job, redactor: Redactor) -> bool:
+def _may_answer(job: Job) -> bool:
     """Only a request for facts. To install, spend more or accept a split, a person presses a button."""
     asks_for_facts = job.question["wants_text"] and not job.question["decline"]
-    return asks_for_facts and job.question["key"] != question_key("size") and _shows_question(member, job, redactor)
+    return asks_for_facts and job.question["key"] != question_key("size") and may_show_question(job)
 
 
 def _outcome(caller: Caller, job: Job, redactor: Redactor) -> Result:
@@ -77,12 +64,10 @@ def _outcome(caller: Caller, job: Job, redactor: Redactor) -> Result:
     return describe_change(caller, change, safe_failures=failures)
 
 
-def _question(caller: Caller, job: Job, redactor: Redactor) -> Result:
-    can_answer = _may_answer(caller.member, job, redactor)
+def _question(job: Job, redactor: Redactor) -> Result:
+    can_answer = _may_answer(job)
     return {
-        "question": redactor.masked(job.question["text"])
-        if _shows_question(caller.member, job, redactor)
-        else WITHHELD,
+        "question": redactor.masked(job.question["text"]) if may_show_question(job) else WITHHELD,
         "can_answer": can_answer,
         "next_step": "Ask the person if you do not know, then call answer_question."
         if can_answer
@@ -92,7 +77,7 @@ def _question(caller: Caller, job: Job, redactor: Redactor) -> Result:
 
 def _progress(job: Job, redactor: Redactor) -> Result:
     newest = job.events.filter(kind=JobEvent.Kind.STEP).reverse().values_list("message", flat=True)[:MAX_STEPS]
-    steps = [] if _may_quote_hidden_files(job, redactor) else list(newest)[::-1]
+    steps = [] if may_quote_hidden_files(job) else list(newest)[::-1]
     return {"steps": redactor.masked(steps), "next_step": "It is still at work. Call get_job with the job_id."}
 
 
@@ -104,12 +89,12 @@ def describe_job(caller: Caller, job_id: UUID) -> Result:
     if job.state == State.DONE:
         return described | _outcome(caller, job, redactor)
     if job.state == State.FAILED:
-        is_withheld = _may_quote_hidden_files(job, redactor)
+        is_withheld = may_quote_hidden_files(job)
         message = f"The job failed. A person can see why at {url}" if is_withheld else job.error["message"]
         raise QuadError(redactor.masked(message), code=job.error["code"], link=job.error.get("link"))
     described["job_url"] = url
     if job.state == State.WAITING:
-        return described | _question(caller, job, redactor)
+        return described | _question(job, redactor)
     return described | (_progress(job, redactor) if job.is_working else {})
 
 
@@ -148,7 +133,7 @@ def answer_question(
         job = Job.objects.select_for_update(no_key=True).get(pk=_access_job(member, job_id).pk)
         if job.state != State.WAITING:
             raise Conflict(f"This job is {job.state}, and has no question.", code="no_question")
-        if not _may_answer(member, job, Redactor(_repository_of(member, job))):
+        if not _may_answer(job):
             url = caller.link(job.get_absolute_url())
             raise Forbidden(f"Only a person can answer this, at {url}", code="needs_a_person")
         return Wait(services.resume_job(job=job, actor=member, answer=answer), wait_seconds)
