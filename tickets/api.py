@@ -107,7 +107,8 @@ class TicketApiView(ApiView):
 class TicketsView(TicketApiView):
     def get_queryset(self) -> QuerySet[Ticket]:
         organization, query = self.member.organization, self.request.query_params
-        tickets = organization.tickets.filter(parent=None, is_archived=query.get("archived") == "true").order_by("id")
+        is_archived = serializers.BooleanField().to_internal_value(query.get("archived") or False)
+        tickets = organization.tickets.filter(parent=None, is_archived=is_archived).order_by("id")
         if name := query.get("repository"):
             tickets = tickets.filter(repository=access_repository(self.member, storable(name)))
         if status := query.get("status"):
