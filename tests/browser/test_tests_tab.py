@@ -54,5 +54,7 @@ def test_a_maintainer_mends_the_set_up_and_sees_the_checks(site, connect, mainta
     Suggestion.objects.create(change=change)
     start_validation(change, maintainer)
     site.open(f"/o/acme/changes/{change.pk}")
-    expect(page.get_by_text("Ruff: 1 new finding")).to_be_visible(timeout=PATIENCE)
+    expect(page.get_by_text("Checks with new findings: Ruff")).to_be_visible(timeout=PATIENCE)
+    page.get_by_text("Test details").click()
+    expect(page.get_by_text("Ruff: 1 new finding")).to_be_visible()
     assert not list(faults_of(page, "review-checks", axe))
