@@ -90,7 +90,7 @@ def test_a_job_waits_for_an_answer_and_goes_on_with_it(start, api):
     api.post(f"/api/jobs/{job.pk}/resume", answer="blue")
 
     assert result_of(job) == {"colour": "blue"}
-    assert "nothing to resume" in api.refusal(409, f"/api/jobs/{job.pk}/resume")["message"]
+    assert "nothing to continue" in api.refusal(409, f"/api/jobs/{job.pk}/resume")["message"]
     assert "already ended" in api.refusal(409, f"/api/jobs/{job.pk}/cancel")["message"]
 
 
