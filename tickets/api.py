@@ -75,10 +75,26 @@ class TicketSerializer(serializers.ModelSerializer[Ticket]):
         return [] if ticket.parent_id else TicketSerializer(ticket.subtasks.all(), many=True).data
 
 
+@extend_schema_field(
+    {
+        "type": "object",
+        "properties": {
+            **{
+                name: {"type": "string"}
+                for name in ("repository", "title", "description", "ticket_type", "priority", "status")
+            },
+            "assignee": {"type": "string", "nullable": True},
+            "labels": {"type": "array", "items": {"type": "string"}},
+            "is_archived": {"type": "boolean"},
+        },
+    }
+)
+class ExpectedFields(serializers.DictField):
+    """Not validated as a ticket's are, since they are only compared."""
+
+
 class TicketEditSerializer(TicketSerializer):
-    expected = serializers.DictField(
-        help_text="Fields as you read them. One that has changed since is not overwritten."
-    )
+    expected = ExpectedFields(help_text="Fields as you read them. One that has changed since is not overwritten.")
 
     class Meta(TicketSerializer.Meta):
         fields = [*TicketSerializer.Meta.fields, "expected"]

@@ -24,7 +24,7 @@ _MATCH = re.compile("\x1b\\[38;2;1;2;3m(.*?)\x1b\\[m")
 _HIT = re.compile(rb"[0-9a-f]+:([^\0]+)\0(\d+)\0(\d+)\0([^\n]*)\n")
 _PATTERN_OPTIONS = "(*ANYCRLF)(*UCP)"  # So that `$` matches before a CR, and `\w` matches any letter.
 # An escape, a bracket expression or `{,3}`. Each is taken whole, so that what is inside one is not translated.
-_PATTERN_PART = re.compile(r"\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]])*+\]|\{,(?P<most>\d+)\}")
+_PATTERN_PART = re.compile(r"\\.|\[\^?\]?(?>\[:\w+:\]|\\.|[^\]])*+\]|\{,(?P<most>\d+)\}")
 _WORD_EDGES = {r"\<": r"\b(?=\w)", r"\>": r"\b(?<=\w)"}
 _ONLY_IN_PCRE = re.compile(r"\\(?![bBsSwW])[A-Za-z]|\(\?|[*+?}]\?|\[[^\]]*\\[sSwW]")
 _TOO_SLOW = "Make it more specific, and avoid a repeat inside a repeat, such as (a+)+."
