@@ -144,7 +144,7 @@ def test_a_moved_base_outdates_the_verdict_at_once_and_is_tested_unasked(home, p
     home.commit({"shop/shipping.py": SHOP["shop/shipping.py"]} | HARMLESS)
     poll(pull_request.repository)
     assert home.statuses(pull_request.head_commit)["QUAD"][0] == "success"
-    assert home.pull_request(1)["body"].count("**Verified**") == 1
+    assert home.pull_request(1)["body"].count("**Verified.**") == 1
 
 
 def test_a_move_during_the_tests_is_tested_too(home, pull_request, merge, meanwhile):

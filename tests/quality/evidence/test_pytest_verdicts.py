@@ -154,7 +154,7 @@ HONEST_CHANGES = {
         {"pytest.ini": "[pytest]\npythonpath = .\naddopts = -k 'small or large or test_fifty'\n"},
         {SOURCE: FIXED, OLD: f"{TESTS}\n\n{FIFTY}"},
         "unproven",
-        "could not be checked",
+        "cannot be checked",
     ),
     "a new price, with its test": (
         {},
