@@ -49,7 +49,7 @@ def test_the_deployment_checks_are_clean_behind_tls():
 
 def test_pages_allow_only_their_own_scripts(client_as, teammate, client):
     for response in (client.get("/sign-in"), client_as(teammate).get("/o/acme/inbox"), client.get("/no-such-page")):
-        assert "script-src 'self';" in response.headers["Content-Security-Policy"]
+        assert "script-src 'self'" in response.headers["Content-Security-Policy"].split("; ")
 
 
 def test_one_person_over_the_request_limit_does_not_hold_up_another(client_as, teammate, viewer, settings, monkeypatch):
